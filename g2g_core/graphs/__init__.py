@@ -1,0 +1,1 @@
+"""Sentences, graphs and guidelines. Imports nothing else of ours."""

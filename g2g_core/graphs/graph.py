@@ -1,0 +1,102 @@
+"""Labelled arcs between numbered nodes. Node 0 is the root; an arc from it marks a top."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+ROOT = 0
+
+
+class Arc(NamedTuple):
+    head: int
+    dependent: int
+    label: str
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Graph:
+    """A set of arcs. Their order is kept only so that a file can be written back as it came."""
+
+    arcs: tuple[Arc, ...] = ()
+
+    @classmethod
+    def of(cls, arcs: Iterable[tuple[int, int, str]]) -> "Graph":
+        """The graph of these (head, dependent, label) triples, in CoNLL-U's order."""
+        return cls(tuple(sorted({Arc(*arc) for arc in arcs}, key=lambda arc: (arc.dependent, arc.head, arc.label))))
+
+    def __iter__(self) -> Iterator[Arc]:
+        return iter(self.arcs)
+
+    def __len__(self) -> int:
+        return len(self.arcs)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Graph) and set(self.arcs) == set(other.arcs)
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self.arcs))
+
+    def incoming(self) -> defaultdict[int, list[Arc]]:
+        """Each node's arcs from its heads."""
+        arcs = defaultdict(list)
+        for arc in self.arcs:
+            arcs[arc.dependent].append(arc)
+        return arcs
+
+    def outgoing(self) -> defaultdict[int, list[Arc]]:
+        """Each node's arcs to its dependents."""
+        arcs = defaultdict(list)
+        for arc in self.arcs:
+            arcs[arc.head].append(arc)
+        return arcs
+
+    def within(self, size: int) -> "Graph":
+        """Only the arcs between the first `size` nodes: with the number of words, those that touch no empty node."""
+        return Graph(tuple(arc for arc in self.arcs if arc.head <= size and arc.dependent <= size))
+
+    def reachable(self, start: int) -> set[int]:
+        """The nodes that can be reached from `start` in one step or more."""
+        outgoing = self.outgoing()
+        seen: set[int] = set()
+        waiting = [start]
+        while waiting:
+            for arc in outgoing[waiting.pop()]:
+                if arc.dependent not in seen:
+                    seen.add(arc.dependent)
+                    waiting.append(arc.dependent)
+        return seen
+
+    def arcs_on_cycles(self) -> list[Arc]:
+        # Peel off nodes with no head left; what remains lies on or below a cycle.
+        outgoing = self.outgoing()
+        heads_left = {node: len(arcs) for node, arcs in self.incoming().items()}
+        free = [node for node in outgoing if node not in heads_left]
+        while free:
+            for arc in outgoing.pop(free.pop(), ()):
+                heads_left[arc.dependent] -= 1
+                if not heads_left[arc.dependent]:
+                    free.append(arc.dependent)
+        rest = Graph(tuple(arc for arcs in outgoing.values() for arc in arcs))
+        below = {node: rest.reachable(node) for node in {arc.dependent for arc in rest}}
+        return [arc for arc in rest if arc.head in below[arc.dependent]]
+
+
+def changed_nodes(first: Graph, second: Graph) -> set[int]:
+    """The nodes whose heads or labels differ between two graphs."""
+    return {arc.dependent for arc in set(first.arcs) ^ set(second.arcs)}
+
+
+def find_cycle(heads: Sequence[int]) -> list[int]:
+    """The nodes of one cycle, given each node's only head. Empty if all nodes lead to the root."""
+    visited_from = [0] * len(heads)
+    for start in range(1, len(heads)):
+        node = start
+        while node and not visited_from[node]:
+            visited_from[node], node = start, heads[node]
+        if node and visited_from[node] == start:
+            cycle = [node]
+            while heads[cycle[-1]] != node:
+                cycle.append(heads[cycle[-1]])
+            return cycle
+    return []

@@ -1,0 +1,102 @@
+"""A guideline: the labels that a target graph may use and the shape that it must have."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+
+from pydantic import BaseModel, ConfigDict, field_validator
+
+from g2g_core.graphs.graph import ROOT
+from g2g_core.graphs.pair import Pair
+from g2g_core.graphs.sentence import Layer
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Rules(_Strict):
+    single_root: bool = False
+    connected: bool = False  # every word can be reached from the root, so every word has a head
+    acyclic: bool = False
+    single_head: bool = False
+    one_arc_per_pair: bool = False
+
+
+TREE_RULES = Rules(single_root=True, connected=True, acyclic=True, single_head=True, one_arc_per_pair=True)
+
+
+class Label(_Strict):
+    name: str
+    definition: str = ""
+    examples: tuple[str, ...] = ()
+    group: str = ""
+
+    @field_validator("name")
+    @classmethod
+    def _fits_a_file(cls, name: str) -> str:
+        if not is_writable_label(name):
+            raise ValueError("a label needs a name, with no space and no “|” in it")
+        return name
+
+
+class Guideline(_Strict):
+    name: str
+    description: str = ""
+    root_label: str = "root"  # empty if tops may take any label
+    subtypes: bool = False  # whether `label:anything` is allowed for each label
+    rules: Rules = Rules()
+    labels: tuple[Label, ...] = ()
+
+    @field_validator("labels")
+    @classmethod
+    def _unique(cls, labels: tuple[Label, ...]) -> tuple[Label, ...]:
+        for name, count in Counter(label.name for label in labels).items():
+            if count > 1:
+                raise ValueError(f"the label {name} is listed {count} times")
+        return labels
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        return frozenset(label.name for label in self.labels) | ({self.root_label} - {""})
+
+    def allows(self, label: str) -> bool:
+        return label in self.names or (
+            self.subtypes and is_writable_label(label) and label.partition(":")[0] in self.names
+        )
+
+    def changed(self, **fields: object) -> "Guideline":
+        return Guideline.model_validate(self.model_dump() | fields)
+
+    def with_labels(self, names: Sequence[str]) -> "Guideline":
+        """A copy that also allows these labels."""
+        new = [Label(name=name) for name in dict.fromkeys(names) if not self.allows(name)]
+        return self.changed(labels=[*self.labels, *new]) if new else self
+
+    def for_layer(self, layer: Layer) -> "Guideline":
+        """HEAD and DEPREL can hold nothing but a tree, whatever the guideline would allow."""
+        return self.changed(rules=TREE_RULES) if layer == "tree" else self
+
+
+def is_writable_label(label: str) -> bool:
+    return bool(label) and "|" not in label and label.split() == [label]
+
+
+def induce_guideline(parallel: Sequence[Pair]) -> Guideline:
+    """The labels that a parallel set uses, and every rule that none of its graphs breaks."""
+    graphs = [pair.target for pair in parallel]
+    counts = Counter(arc.label for graph in graphs for arc in graph)
+    root_labels = {arc.label for graph in graphs for arc in graph if arc.head == ROOT}
+    return Guideline(
+        name="Induced from the parallel set",
+        root_label=root_labels.pop() if len(root_labels) == 1 else "",
+        subtypes=any(":" in label for label in counts),
+        labels=tuple(Label(name=name) for name, _ in counts.most_common()),
+        rules=Rules(
+            single_root=all(sum(arc.head == ROOT for arc in graph) == 1 for graph in graphs),
+            connected=all(p.target.reachable(ROOT).issuperset(range(1, len(p.sentence.words) + 1)) for p in parallel),
+            acyclic=not any(graph.arcs_on_cycles() for graph in graphs),
+            single_head=all(len({arc.dependent for arc in graph}) == len(graph) for graph in graphs),
+            one_arc_per_pair=all(len({arc[:2] for arc in graph}) == len(graph) for graph in graphs),
+        ),
+    )

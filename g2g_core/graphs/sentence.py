@@ -1,0 +1,135 @@
+"""A sentence with its two layers, in CoNLL-U's terms.
+
+Words are nodes 1..n. Empty nodes follow as n+1.., so adding or removing one never renumbers a word.
+"""
+
+import unicodedata
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
+
+from g2g_core.graphs.graph import Graph
+
+Layer = Literal["tree", "graph"]
+MAX_WORDS = 1000
+
+
+class Word(NamedTuple):
+    form: str
+    lemma: str = "_"
+    upos: str = "_"
+    xpos: str = "_"
+    feats: str = "_"
+    misc: str = "_"
+    extra: tuple[tuple[str, str], ...] = ()  # (column, value) that no field or layer holds
+
+    @property
+    def pos(self) -> str:
+        return self.upos if self.upos != "_" else self.xpos
+
+    @property
+    def base_form(self) -> str:
+        return (self.lemma if self.lemma != "_" else self.form).lower()
+
+
+class EmptyNode(NamedTuple):
+    after: int  # the word that it follows, or 0
+    word: Word
+
+
+class MultiwordToken(NamedTuple):
+    first: int
+    last: int
+    word: Word
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Sentence:
+    words: tuple[Word, ...]
+    tree: Graph = field(default_factory=Graph)
+    graph: Graph = field(default_factory=Graph)
+    comments: tuple[str, ...] = ()  # whole lines, with their "#"
+    empty_nodes: tuple[EmptyNode, ...] = ()
+    multiword_tokens: tuple[MultiwordToken, ...] = ()
+    file: str = field(default="", compare=False)
+    line: int = field(default=0, compare=False)
+
+    def comment(self, key: str) -> str | None:
+        """The value of the comment `# key = value`."""
+        for line in self.comments:
+            name, equals, value = line[1:].partition("=")
+            if equals and name.strip() == key:
+                return value.strip()
+        return None
+
+    def with_comment(self, key: str, value: str | None) -> "Sentence":
+        """A copy in which `# key = value` is set, or removed by None."""
+        new = () if value is None else (f"# {key} = {value}",)
+        for index, line in enumerate(self.comments):
+            if line[1:].partition("=")[0].strip() == key:
+                return replace(self, comments=self.comments[:index] + new + self.comments[index + 1 :])
+        return replace(self, comments=self.comments + new)
+
+    @property
+    def id(self) -> str:
+        return self.comment("sent_id") or ""
+
+    @property
+    def forms(self) -> tuple[str, ...]:
+        """The words' forms, with accents composed so that two spellings of one letter compare equal."""
+        return tuple(unicodedata.normalize("NFC", word.form) for word in self.words)
+
+    @property
+    def text(self) -> str:
+        return self.comment("text") or self.text_from_tokens()
+
+    def tokens(self) -> list[MultiwordToken]:
+        """The tokens as they are written, each with the words that it covers."""
+        starts = {token.first: token for token in self.multiword_tokens}
+        tokens: list[MultiwordToken] = []
+        for number, word in enumerate(self.words, 1):
+            if not tokens or number > tokens[-1].last:
+                tokens.append(starts.get(number, MultiwordToken(number, number, word)))
+        return tokens
+
+    def text_from_tokens(self) -> str:
+        return "".join(
+            word.form + ("" if "SpaceAfter=No" in word.misc else " ") for _, _, word in self.tokens()
+        ).rstrip()
+
+    @property
+    def size(self) -> int:
+        """The number of nodes: words and empty nodes."""
+        return len(self.words) + len(self.empty_nodes)
+
+    def word(self, node: int) -> Word:
+        return self.words[node - 1] if node <= len(self.words) else self.empty_nodes[node - len(self.words) - 1].word
+
+    def node_ids(self) -> list[str]:
+        """CoNLL-U's ID for each node, the root's first."""
+        ids = [str(node) for node in range(len(self.words) + 1)]
+        seen: dict[int, int] = {}
+        for after, _ in self.empty_nodes:
+            seen[after] = seen.get(after, 0) + 1
+            ids.append(f"{after}.{seen[after]}")
+        return ids
+
+    def reading_order(self) -> list[int]:
+        """All nodes, with each empty node where it stands."""
+        count = len(self.words)
+        nodes = list(range(1, self.size + 1))
+        if self.empty_nodes:
+            nodes.sort(key=lambda node: (node if node <= count else self.empty_nodes[node - count - 1].after, node))
+        return nodes
+
+    def layer(self, layer: Layer) -> Graph:
+        return self.tree if layer == "tree" else self.graph
+
+    def with_layer(self, layer: Layer, graph: Graph) -> "Sentence":
+        return replace(self, tree=graph) if layer == "tree" else replace(self, graph=graph)
+
+    def without_empty_nodes(self) -> "Sentence":
+        return replace(self, empty_nodes=(), graph=self.graph.within(len(self.words))) if self.empty_nodes else self
+
+    def is_right_to_left(self) -> bool:
+        directions = [unicodedata.bidirectional(letter) for word in self.words for letter in word.form]
+        return directions.count("R") + directions.count("AL") > directions.count("L")

@@ -1,0 +1,1 @@
+"""Scores against gold, and agreement between analyses."""
