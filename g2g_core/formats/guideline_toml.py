@@ -43,4 +43,6 @@ def _line_of(location: tuple[int | str, ...], text: str) -> int:
 def serialize(guideline: Guideline) -> str:
     fields = guideline.model_dump(exclude={"labels"})
     labels = (label.model_dump(exclude_defaults=True) for label in guideline.labels)
-    return "\n".join([tomli_w.dumps(fields), *("[[labels]]\n" + tomli_w.dumps(label) for label in labels)])
+    return "\n".join(
+        [tomli_w.dumps(fields, multiline_strings=True), *("[[labels]]\n" + tomli_w.dumps(label) for label in labels)]
+    )

@@ -87,9 +87,10 @@ def induce_guideline(parallel: Sequence[Pair]) -> Guideline:
     graphs = [pair.target for pair in parallel]
     counts = Counter(arc.label for graph in graphs for arc in graph)
     root_labels = {arc.label for graph in graphs for arc in graph if arc.head == ROOT}
+    only_for_tops = not any(arc.head != ROOT and arc.label in root_labels for graph in graphs for arc in graph)
     return Guideline(
         name="Induced from the parallel set",
-        root_label=root_labels.pop() if len(root_labels) == 1 else "",
+        root_label=root_labels.pop() if len(root_labels) == 1 and only_for_tops else "",
         subtypes=any(":" in label for label in counts),
         labels=tuple(Label(name=name) for name, _ in counts.most_common()),
         rules=Rules(

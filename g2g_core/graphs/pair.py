@@ -43,9 +43,5 @@ class Layers:
         return pair.sentence.with_layer(self.target, pair.target)
 
 
-def default_source_layer(sentences: Sequence[Sentence]) -> Layer:
-    return "tree" if any(sentence.tree for sentence in sentences) else "graph"
-
-
 def default_target_layer(sentences: Sequence[Sentence]) -> Layer:
-    return "graph" if any(sentence.graph for sentence in sentences) else "tree"
+    return "graph" if not sentences or any(sentence.graph for sentence in sentences) else "tree"

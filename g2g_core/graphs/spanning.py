@@ -33,4 +33,4 @@ def maximum_spanning_tree(scores: NDArray[np.floating], *, single_root: bool = T
         expanded[outer] = np.where(from_cycle, inner[departure], np.append(outer, 0)[heads[:-1]])
         expanded[inner[entry[heads[-1]]]] = outer[heads[-1]]
         heads = expanded
-    return heads
+    return np.asarray(heads)

@@ -1,0 +1,105 @@
+"""A sentence as the editor holds it. Nodes have keys that never change, so words can be split and merged freely.
+
+Turning a document back into a pair numbers the nodes afresh, in every layer at once.
+"""
+
+import re
+from dataclasses import replace
+
+from pydantic import BaseModel
+
+from g2g_core.graphs.errors import G2GError
+from g2g_core.graphs.graph import ROOT, Graph
+from g2g_core.graphs.guideline import is_writable_label
+from g2g_core.graphs.pair import Layers, Pair
+from g2g_core.graphs.sentence import EmptyNode, MultiwordToken, Sentence, Word
+
+Triple = tuple[int, int, str]
+
+
+class Token(BaseModel):
+    form: str
+    lemma: str = "_"
+    upos: str = "_"
+    xpos: str = "_"
+    feats: str = "_"
+    misc: str = "_"
+    extra: tuple[tuple[str, str], ...] = ()
+
+    def word(self) -> Word:
+        fields = (self.form, self.lemma, self.upos, self.xpos, self.feats, self.misc)
+        form, lemma, upos, xpos, feats, misc = (_one_line(field) for field in fields)
+        return Word(form, lemma, upos, xpos, feats, misc, self.extra)
+
+
+class Node(Token):
+    key: int
+    empty: bool = False
+
+
+class Range(Token):
+    keys: list[int]  # of the words that it covers
+
+
+class Document(BaseModel):
+    nodes: list[Node]  # in reading order
+    ranges: list[Range]
+    tree: list[Triple]
+    graph: list[Triple]
+    target: list[Triple]
+
+
+def _one_line(field: str) -> str:
+    return " ".join(part for part in re.split(r"[\t\r\n\0]+", field) if part).strip(" \xa0") or "_"
+
+
+def to_document(pair: Pair) -> Document:
+    """Keys are the nodes' present numbers."""
+    sentence = pair.sentence
+    words = len(sentence.words)
+    return Document(
+        nodes=[Node(key=key, empty=key > words, **sentence.word(key)._asdict()) for key in sentence.reading_order()],
+        ranges=[
+            Range(keys=list(range(first, last + 1)), **word._asdict())
+            for first, last, word in sentence.multiword_tokens
+        ],
+        tree=list(sentence.tree),
+        graph=list(sentence.graph),
+        target=list(pair.target),
+    )
+
+
+def from_document(document: Document, before: Sentence, layers: Layers) -> Pair:
+    words = [node for node in document.nodes if not node.empty]
+    empty = [node for node in document.nodes if node.empty]
+    numbers = {ROOT: ROOT} | {node.key: number for number, node in enumerate([*words, *empty], 1)}
+    if len(numbers) != len(document.nodes) + 1 or not words:
+        raise G2GError("The sentence has no words, or two nodes with one key.")
+
+    def graph(arcs: list[Triple], unchanged: Graph) -> Graph:
+        for head, dependent, label in arcs:
+            if head not in numbers or dependent == ROOT or dependent not in numbers or not is_writable_label(label):
+                raise G2GError(
+                    f"The arc “{label}” joins no two words of the sentence, or its label has a space or “|”."
+                )
+        new = Graph.of((numbers[head], numbers[dependent], label) for head, dependent, label in arcs)
+        return unchanged if new == unchanged else new  # the same arcs keep the order that the file gave them
+
+    empty_nodes, after = [], 0
+    for node in document.nodes:
+        if node.empty:
+            empty_nodes.append(EmptyNode(after, node.word()))
+        else:
+            after += 1
+    spans = [([numbers[key] for key in token.keys if key in numbers], token.word()) for token in document.ranges]
+    sentence = replace(
+        before,
+        words=tuple(node.word() for node in words),
+        empty_nodes=tuple(empty_nodes),
+        multiword_tokens=tuple(MultiwordToken(min(span), max(span), word) for span, word in spans if len(span) > 1),
+        tree=graph(document.tree, before.tree),
+        graph=graph(document.graph, before.graph),
+    )
+    if before.comment("text") and sentence.text_from_tokens() != before.text_from_tokens():
+        sentence = sentence.with_comment("text", sentence.text_from_tokens())
+    return Pair(sentence, sentence.layer(layers.source), graph(document.target, Graph()))

@@ -1,0 +1,136 @@
+"""Word vectors from a pretrained transformer."""
+
+import math
+import warnings
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import torch
+import transformers
+from torch import Tensor, nn
+
+from g2g_core.graphs.errors import G2GError
+
+Words = tuple[str, ...]
+_MOST_PIECES = 20  # of one word; the rest of a long URL says nothing more
+_LARGEST_WINDOW = 512
+
+
+class Window(NamedTuple):
+    """A run of words that fits the encoder."""
+
+    pieces: list[int]  # with the opening and closing marks
+    piece_counts: list[int]  # for each word
+
+
+def _pretrained(kind: Any, name: str, **options: Any) -> Any:
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        try:  # a copy on disk spares the wait for a network that may not be there
+            return kind.from_pretrained(name, local_files_only=True, **options)
+        except (OSError, ValueError):
+            return kind.from_pretrained(name, **options)
+    except Exception as error:  # the hub and its HTTP client raise many kinds
+        detail = str(error).strip().partition("\n")[0]
+        raise G2GError(
+            f"The encoder {name} could not be downloaded or loaded. Check the name and the internet connection, "
+            f"or give a folder that holds the model. ({detail})"
+        ) from error
+
+
+class Encoder(nn.Module):
+    def __init__(self, name: str, *, layers: int | None) -> None:
+        super().__init__()
+        config = _pretrained(transformers.AutoConfig, name)
+        config.num_hidden_layers = min(layers or config.num_hidden_layers, config.num_hidden_layers)
+        self.transformer = _pretrained(transformers.AutoModel, name, config=config, dtype=torch.float32)
+        if hasattr(self.transformer, "pooler"):
+            self.transformer.pooler = None
+        self.tokenizer = _pretrained(transformers.AutoTokenizer, name)
+        if len(self.tokenizer) <= len(self.tokenizer.all_special_ids):  # the files are missing, and it does not say
+            raise G2GError(f"The encoder {name} has no tokenizer files. Download it again.")
+        self.width: int = config.hidden_size
+        self._marks: list[int] = self.tokenizer("")["input_ids"]
+        self._room = min(_LARGEST_WINDOW, config.max_position_embeddings - 2) - len(self._marks)
+
+    def windows(self, sentences: Sequence[Words]) -> list[list[Window]]:
+        """Each sentence in as few windows, of about equal size, as will hold it."""
+        forms = list({form for words in sentences for form in words})
+        split = self.tokenizer([f" {form}" for form in forms], add_special_tokens=False, split_special_tokens=True)
+        most = min(_MOST_PIECES, self._room)
+        unknown = [self.tokenizer.unk_token_id]
+        pieces = {form: ids[:most] or unknown for form, ids in zip(forms, split["input_ids"], strict=True)}
+        return [self._windows([pieces[form] for form in words]) for words in sentences]
+
+    def _windows(self, words: list[list[int]]) -> list[Window]:
+        total = sum(map(len, words))
+        size = min(self._room, total // math.ceil(total / self._room) + _MOST_PIECES)
+        runs: list[list[list[int]]] = [[]]
+        used = 0
+        for word in words:
+            if used + len(word) > size:
+                runs.append([])
+                used = 0
+            runs[-1].append(word)
+            used += len(word)
+        opening, closing = self._marks[:1], self._marks[1:]
+        return [Window(opening + [p for word in run for p in word] + closing, list(map(len, run))) for run in runs]
+
+    def forward(self, windows: Sequence[Window], *, mix_layers: bool = False) -> Tensor:
+        """[words, width]: the mean of each word's pieces, for the words of all windows in turn."""
+        device = self.transformer.device
+        longest = max(len(window.pieces) for window in windows)
+        padding = self.tokenizer.pad_token_id or 0
+        pieces = torch.tensor([w.pieces + [padding] * (longest - len(w.pieces)) for w in windows], device=device)
+        lengths = torch.tensor([len(window.pieces) for window in windows], device=device)[:, None]
+        position = torch.arange(longest, device=device)
+        output = self.transformer(pieces, attention_mask=(position < lengths).long(), output_hidden_states=mix_layers)
+        states = output.last_hidden_state  # [windows, pieces, width]
+        if mix_layers:
+            states = torch.stack(output.hidden_states[1:]).mean(dim=0)
+        opening = len(self._marks[:1])
+        in_words = (position >= opening) & (position < lengths - len(self._marks) + opening)
+        counts = torch.tensor([count for window in windows for count in window.piece_counts], device=device)
+        sums = states.new_zeros(len(counts), states.shape[-1])
+        means: Tensor = sums.index_add(0, torch.repeat_interleave(counts), states[in_words]) / counts[:, None]
+        return means
+
+    def quantise(self) -> None:
+        """Run the linear layers in int8, where this build of torch can. The encoder cannot be trained afterwards."""
+        engines = [engine for engine in torch.backends.quantized.supported_engines if engine != "none"]
+        if not engines:
+            return
+        if torch.backends.quantized.engine == "none":
+            torch.backends.quantized.engine = engines[0]
+        for module in list(self.transformer.modules()):
+            for name, child in module.named_children():
+                if isinstance(child, nn.Linear):
+                    setattr(module, name, _Int8Linear(child))
+
+
+class _Int8Linear(nn.Module):
+    """Torch scales a whole batch by its extremes, which makes a word's vector depend on the other sentences in it.
+
+    Here each row is scaled by itself, and one extra row pins the batch's range.
+    """
+
+    def __init__(self, linear: nn.Linear) -> None:
+        super().__init__()
+        weight = linear.weight.detach()
+        scales = weight.abs().amax(dim=1).double().clamp(min=1e-8) / 127
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # quantised tensors are deprecated; pyproject.toml bounds torch for that
+            small = torch.quantize_per_channel(weight, scales, torch.zeros_like(scales).long(), 0, torch.qint8)
+        self._packed = torch.ops.quantized.linear_prepack(small, None)
+        self._bias = linear.bias.detach().clone() if linear.bias is not None else weight.new_zeros(len(weight))
+        self._extremes = torch.linspace(-1, 1, linear.in_features)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        rows = inputs.flatten(0, -2)
+        scale = torch.maximum(rows.amax(dim=1), -rows.amin(dim=1)).clamp(min=1e-8)[:, None]
+        scaled = rows.new_empty(len(rows) + 1, rows.shape[1])
+        torch.div(rows, scale, out=scaled[:-1])
+        scaled[-1] = self._extremes
+        outputs = torch.ops.quantized.linear_dynamic(scaled, self._packed, True)[:-1]
+        return torch.addcmul(self._bias, outputs, scale, out=outputs).view(*inputs.shape[:-1], -1)

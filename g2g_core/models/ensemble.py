@@ -1,0 +1,132 @@
+"""Average the members' scores, and decode a graph for the committee and for each member."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from g2g_core.graphs.graph import ROOT, Arc, Graph
+from g2g_core.graphs.guideline import Guideline
+from g2g_core.graphs.prediction import Option, Prediction
+from g2g_core.models.batches import Arcs, Batch
+from g2g_core.models.decoding import choose_arcs
+from g2g_core.models.parser import IMPOSSIBLE, Parser
+from g2g_core.models.templates import Filler
+
+_SURE = 0.98  # no options are listed for a word above this confidence
+_LEAST_OPTION = 0.02
+
+
+def with_mean(scores: Sequence[Tensor]) -> Tensor:
+    """[1 + members, ...]: the committee's scores, then each member's."""
+    members = torch.stack(list(scores))
+    return torch.cat([members.mean(dim=0, keepdim=True), members])
+
+
+@dataclass(frozen=True)
+class _Verdicts:
+    """For each voice (the committee, then each member) and each candidate arc."""
+
+    arcs: NDArray[np.int64]  # [candidates, 3] sentence, dependent, head
+    kept: NDArray[np.bool_]  # [voices, candidates]
+    probability: NDArray[np.float32]  # [voices, candidates, labels] of the arc with that label
+    best_label: NDArray[np.int64]  # [voices, candidates]
+    confidence: NDArray[np.float64]  # [sentences, nodes] the committee's
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    members: Mapping[str, Parser]
+    guideline: Guideline
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return next(iter(self.members.values())).labels
+
+    def predict(self, batch: Batch, fillers: Sequence[Filler]) -> list[Prediction]:
+        verdicts = self._judge(batch)
+        committee, *members = self._graphs(verdicts, fillers)
+        options = self._options(verdicts, fillers)
+        confidence = verdicts.confidence.round(4).tolist()
+        return [
+            Prediction(
+                committee[row],
+                tuple(confidence[row][1 : len(words) + 1]),
+                {name: graphs[row] for name, graphs in zip(self.members, members, strict=True)},
+                tuple(options[row]),
+            )
+            for row, words in enumerate(batch.words)
+        ]
+
+    @torch.inference_mode()
+    def _judge(self, batch: Batch) -> _Verdicts:
+        rules, parsers = self.guideline.rules, list(self.members.values())
+        scored = [parser(batch) for parser in parsers]
+        arc_scores = with_mean([one.arcs for one in scored]).cpu()  # [voices, sentences, dependent, head]
+        lengths = batch.lengths.cpu().numpy()
+        kept = torch.from_numpy(np.stack([choose_arcs(voice.numpy(), lengths, rules) for voice in arc_scores]))
+        one_head = rules.single_head and rules.connected
+        arc_probability = arc_scores.softmax(dim=-1) if one_head else arc_scores.sigmoid()
+
+        # Labels are scored only for arcs that are kept, or nearly.
+        likely = (arc_probability[0] >= _LEAST_OPTION) & batch.possible_arcs().cpu()
+        candidates = (kept.any(dim=0) | likely).nonzero()
+        sentence, dependent, head = candidates.T
+        arcs = Arcs(*candidates.T.to(batch.lengths.device))
+        label_scores = with_mean([p.label_scores(batch, one, arcs) for p, one in zip(parsers, scored, strict=True)])
+        label_probability = self._keep_root_label_for_tops(label_scores.cpu(), head).softmax(dim=-1)
+        best, best_label = label_probability.max(dim=-1)
+
+        right = torch.where(kept[0], arc_probability[0], 1.0 if one_head else 1 - arc_probability[0])
+        right[sentence, dependent, head] *= torch.where(kept[0, sentence, dependent, head], best[0], 1.0)
+        return _Verdicts(
+            candidates.numpy(),
+            kept[:, sentence, dependent, head].numpy(),
+            (label_probability * arc_probability[:, sentence, dependent, head, None]).numpy(),
+            best_label.numpy(),
+            right.prod(dim=-1).double().numpy(),
+        )
+
+    def _keep_root_label_for_tops(self, scores: Tensor, head: Tensor) -> Tensor:
+        is_root_label = torch.tensor([label == self.guideline.root_label for label in self.labels])
+        if not is_root_label.any():
+            return scores
+        return scores.masked_fill((head == ROOT)[:, None] != is_root_label, IMPOSSIBLE)
+
+    def _graphs(self, verdicts: _Verdicts, fillers: Sequence[Filler]) -> list[list[Graph]]:
+        """[voice][sentence]. A member that agrees with the committee on a sentence shares its graph."""
+        labels = self.labels
+        choices = np.where(verdicts.kept, verdicts.best_label, -1)
+        graphs: list[list[Graph]] = []
+        for choice in choices:
+            rows = np.unique(verdicts.arcs[choice != choices[0], 0]) if graphs else np.arange(len(fillers))
+            arcs: dict[int, list[Arc]] = {row: [] for row in rows.tolist()}
+            wanted = (choice >= 0) & np.isin(verdicts.arcs[:, 0], rows)
+            for row, dependent, head, label in np.column_stack([verdicts.arcs, choice])[wanted].tolist():
+                arcs[row].append(Arc(head, dependent, fillers[row].fill(labels[label], dependent)))
+            graphs.append([Graph(tuple(arcs[row])) if row in arcs else graphs[0][row] for row in range(len(fillers))])
+        return graphs
+
+    def _options(self, verdicts: _Verdicts, fillers: Sequence[Filler]) -> list[list[Option]]:
+        sentence, dependent, _ = verdicts.arcs.T
+        choices = np.where(verdicts.kept, verdicts.best_label, -1)
+        doubtful = verdicts.confidence < _SURE
+        disputed = (choices != choices[0]).any(axis=0)
+        doubtful[sentence[disputed], dependent[disputed]] = True
+        listed = np.flatnonzero(doubtful[sentence, dependent])
+
+        probability = verdicts.probability[:, listed]
+        offered = (probability[0] >= _LEAST_OPTION) | (choices[:, listed, None] == np.arange(len(self.labels))).any(
+            axis=0
+        )
+        arc, label = offered.nonzero()
+        places = np.column_stack([verdicts.arcs[listed[arc]], label]).tolist()
+        chances = probability[:, arc, label].T.astype(np.float64).round(3).tolist()
+        labels = self.labels
+        options: list[list[Option]] = [[] for _ in fillers]
+        for (row, node, head, number), (chance, *by_member) in zip(places, chances, strict=True):
+            options[row].append(Option(head, node, fillers[row].fill(labels[number], node), chance, tuple(by_member)))
+        return options

@@ -1,0 +1,109 @@
+"""What the user chooses, and the numbers behind each preset."""
+
+import os
+from collections.abc import Callable
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
+
+from g2g_core.graphs.errors import G2GError
+
+Method = Literal["dft", "tsft", "ls", "gglt", "ls+gglt"]
+Preset = Literal["fast", "paper"]
+Freeze = Literal["biaffine", "all"]
+Share = Annotated[float, Field(ge=0, lt=1)]
+Progress = Callable[[str, float], None]  # the step's name, and how much of it is done (0–1)
+
+DEFAULT_ENCODER = "FacebookAI/roberta-base"
+MULTILINGUAL_ENCODER = "FacebookAI/xlm-roberta-base"
+
+
+def no_progress(step: str, done: float) -> None:
+    """For callers that show none."""
+
+
+class Recipe(BaseModel):
+    """Sizes, rates and lengths of training. The defaults are the `fast` preset."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    fine_tune: bool = False
+    read_source: bool = True
+    encoder_layers: PositiveInt | None = 6  # None keeps them all
+    input_units: PositiveInt = 192
+    lstm_layers: PositiveInt = 1
+    lstm_units: PositiveInt = 96
+    arc_units: PositiveInt = 96
+    label_units: PositiveInt = 32
+    pair_units: int = Field(default=96, ge=2)
+    graph_layers: NonNegativeInt = 1
+    dropout: Share = 0.15
+    vector_dropout: Share = 0.35
+    feature_dropout: Share = 0.25
+    rate: PositiveFloat = 4e-3
+    gglt_rate: PositiveFloat = 4e-3
+    encoder_rate: PositiveFloat = 2e-5
+    weight_decay: Share = 0.2
+    batch_words: PositiveInt = 300
+    first_stage_sentences: PositiveInt | None = 2000  # a random sample of the corpus; None takes it all
+    first_stage_epochs: PositiveInt = 1
+    tsft_epochs: PositiveInt = 5
+    epochs: PositiveInt = 16
+    least_steps: NonNegativeInt = 650  # a small parallel set gets more epochs, up to `most_epochs`
+    most_epochs: PositiveInt = 50
+    warm_share: PositiveFloat = 0.12  # of the epochs, when going on from an earlier round
+
+
+RECIPES: dict[Preset, Recipe] = {
+    "fast": Recipe(),
+    "paper": Recipe(
+        fine_tune=True,
+        read_source=False,
+        encoder_layers=None,
+        input_units=768,
+        lstm_layers=3,
+        lstm_units=400,
+        arc_units=500,
+        label_units=100,
+        dropout=0.33,
+        vector_dropout=0.33,
+        rate=2e-2,
+        gglt_rate=2e-3,
+        weight_decay=0.0,
+        batch_words=500,
+        first_stage_sentences=None,
+        first_stage_epochs=10,
+        epochs=50,
+    ),
+}
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    method: Method = "ls+gglt"
+    preset: Preset = "fast"
+    encoder: str = Field(default_factory=lambda: os.environ.get("G2G_ENCODER") or DEFAULT_ENCODER)
+    seed: int = Field(default=0, ge=0, lt=2**32)
+    freeze: Freeze = "biaffine"  # what GGLT keeps fixed of the source parser
+    overrides: dict[str, int | float | bool | None] = {}  # fields of the preset's Recipe
+
+    @property
+    def recipe(self) -> Recipe:
+        return Recipe.model_validate(RECIPES[self.preset].model_dump() | self.overrides)
+
+    @property
+    def members(self) -> list[str]:
+        return self.method.upper().split("+")
+
+
+def make_settings(**choices: object) -> Settings:
+    """Settings from a user's choices. None stands for the default."""
+    try:
+        settings = Settings.model_validate({name: value for name, value in choices.items() if value is not None})
+        fine_tune = settings.recipe.fine_tune
+    except ValidationError as error:
+        raise G2GError("; ".join(f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors())) from error
+    if settings.method == "tsft" and not fine_tune:
+        raise G2GError("TSFT carries over only a fine-tuned encoder, so it needs the preset `paper`.")
+    return settings

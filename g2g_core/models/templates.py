@@ -1,0 +1,197 @@
+"""Labels that repeat a nearby word, such as `obl:in`, are learned as a template (`obl:[word]`) and filled in after.
+
+Nothing here knows a language or a guideline: where to find the word is induced from the parallel set, as a list of
+rules that are tried in turn.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from g2g_core.graphs.graph import ROOT, Graph
+from g2g_core.graphs.pair import Pair
+
+SLOT = "[word]"
+_LONGEST_PATH = 3
+_LEAST_FILLERS = 3  # a path that yields fewer different words matches by chance
+
+Step = tuple[bool, str]  # whether it goes up to a head, and the source label without its subtype
+Path = tuple[Step, ...]
+
+
+class Rule(NamedTuple):
+    path: Path  # from the arc's dependent, in the source graph
+    pick: str  # where the path leads to several words: the "first", the "last", or the "next" after the dependent
+    lemma: bool
+
+
+class _Neighbours:
+    """One sentence's source graph, ready for walking."""
+
+    def __init__(self, pair: Pair, joiner: str) -> None:
+        self.words, self.joiner = pair.sentence.words, joiner
+        self.steps: list[dict[Step, list[int]]] = [{} for _ in range(len(self.words) + 1)]
+        for head, dependent, label in pair.source.within(len(self.words)):
+            if head != ROOT:
+                base = label.partition(":")[0]
+                self.steps[head].setdefault((False, base), []).append(dependent)
+                self.steps[dependent].setdefault((True, base), []).append(head)
+
+    def paths(self, start: int) -> dict[Path, set[int]]:
+        found = defaultdict[Path, set[int]](set)
+        walks: list[tuple[Path, tuple[int, ...]]] = [((), (start,))]
+        for _ in range(_LONGEST_PATH):
+            walks = [
+                ((*path, step), (*visited, node))
+                for path, visited in walks
+                for step, nodes in self.steps[visited[-1]].items()
+                for node in nodes
+                if node not in visited
+            ]
+            for path, visited in walks:
+                found[path].add(visited[-1])
+        return found
+
+    def expression(self, node: int, *, lemma: bool) -> str:
+        nodes = [node, *self.steps[node].get((False, self.joiner), ())]
+        words = [self.words[number - 1] for number in sorted(nodes)]
+        return "_".join("_".join((word.base_form if lemma else word.form.lower()).split()) for word in words)
+
+    def filler(self, start: int, rule: Rule) -> str | None:
+        nodes, visited = [start], {start}
+        for step in rule.path:
+            nodes = [after for node in nodes for after in self.steps[node].get(step, ()) if after not in visited]
+            if not nodes:
+                return None
+            visited.update(nodes)
+        if rule.pick == "next":
+            nodes = [node for node in nodes if node > start] or [max(nodes)]
+        return self.expression(max(nodes) if rule.pick == "last" else min(nodes), lemma=rule.lemma)
+
+
+class _Example(NamedTuple):
+    neighbours: _Neighbours
+    dependent: int
+    template: str
+    filler: str
+
+
+class Templates(NamedTuple):
+    joiner: str  # the source label that makes one expression of several words, as in `because_of`
+    rules: dict[str, list[Rule]]  # for each template
+    symbols: frozenset[str] = frozenset()  # the fillers with no letter in them that were seen; no others are used
+
+    @classmethod
+    def induce(cls, parallel: Sequence[Pair]) -> "Templates":
+        joiner = _induce_joiner(parallel)
+        examples = _examples(parallel, joiner)
+        candidates = _candidate_rules(examples)
+        by_template = defaultdict[str, list[_Example]](list)
+        for example in examples:
+            if any(example.neighbours.filler(example.dependent, rule) == example.filler for rule in candidates):
+                by_template[example.template].append(example)
+        shared = _decision_list([example for group in by_template.values() for example in group], candidates)
+        rules = {name: _decision_list(group, shared + candidates) for name, group in by_template.items()}
+        symbols = frozenset(example.filler for example in examples if not _has_letter(example.filler))
+        return cls(joiner, {name: list(dict.fromkeys(own + shared)) for name, own in rules.items() if own}, symbols)
+
+    def abstract(self, pair: Pair) -> Graph:
+        """The target graph, with a template for each label that the rules can give back."""
+        filler = Filler(self, pair)
+        arcs = []
+        for arc in pair.target.within(len(pair.sentence.words)):
+            fitting = (name for name, _ in _templates_of(arc.label) if name in self.rules)
+            label = next((name for name in fitting if filler.can_give(name, arc.dependent, arc.label)), arc.label)
+            arcs.append(arc._replace(label=label))
+        return Graph(tuple(arcs))
+
+
+class Filler:
+    """Fills in templates for one sentence."""
+
+    def __init__(self, templates: Templates, pair: Pair) -> None:
+        self._templates, self._pair = templates, pair
+        self._neighbours: _Neighbours | None = None
+
+    def _fillings(self, template: str, dependent: int) -> Iterator[str]:
+        self._neighbours = self._neighbours or _Neighbours(self._pair, self._templates.joiner)
+        for rule in self._templates.rules[template]:
+            word = self._neighbours.filler(dependent, rule)
+            if word and "|" not in word and (_has_letter(word) or word in self._templates.symbols):
+                yield template.replace(SLOT, word)
+
+    def can_give(self, template: str, dependent: int, label: str) -> bool:
+        return label in self._fillings(template, dependent)
+
+    def fill(self, label: str, dependent: int) -> str:
+        """A label with no slot is returned as it is. A slot that no word fits is left out."""
+        if label not in self._templates.rules:
+            return label
+        return next(self._fillings(label, dependent), label.replace(":" + SLOT, ""))
+
+
+def _has_letter(text: str) -> bool:
+    return any(map(str.isalpha, text))
+
+
+def _templates_of(label: str) -> list[tuple[str, str]]:
+    """Each way to make a slot of one subtype, with the text that it held."""
+    parts = label.split(":")
+    return [(":".join([*parts[:at], SLOT, *parts[at + 1 :]]), parts[at]) for at in range(1, len(parts))]
+
+
+def _examples(parallel: Sequence[Pair], joiner: str) -> list[_Example]:
+    examples = []
+    for pair in parallel:
+        neighbours = _Neighbours(pair, joiner)
+        for arc in pair.target.within(len(pair.sentence.words)):
+            examples += [_Example(neighbours, arc.dependent, *split) for split in _templates_of(arc.label)]
+    return examples
+
+
+def _induce_joiner(parallel: Sequence[Pair]) -> str:
+    votes = Counter[str]()
+    for pair in parallel:
+        subtypes = {part for arc in pair.target for part in arc.label.split(":")[1:] if "_" in part}
+        words = pair.sentence.words
+        for head, dependent, label in pair.source.within(len(words)) if subtypes else ():
+            if head != ROOT and f"{words[head - 1].base_form}_{words[dependent - 1].base_form}" in subtypes:
+                votes[label.partition(":")[0]] += 1
+    return max(votes, key=votes.__getitem__, default="")
+
+
+def _candidate_rules(examples: Sequence[_Example]) -> list[Rule]:
+    """Rules for the paths that lead to the repeated word, shortest first."""
+    fillers = defaultdict[Path, set[str]](set)
+    for neighbours, dependent, _, filler in examples:
+        if any(filler.startswith((word.base_form, word.form.lower())) for word in neighbours.words):
+            for path, nodes in neighbours.paths(dependent).items():
+                if any(filler == neighbours.expression(node, lemma=lemma) for node in nodes for lemma in (True, False)):
+                    fillers[path].add(filler)
+    # A rare path is believed if it ends in the same step as a well-attested one.
+    endings = {path[-1] for path, words in fillers.items() if len(words) >= _LEAST_FILLERS}
+    paths = sorted((path for path in fillers if path[-1] in endings), key=lambda path: (len(path), path))
+    return [Rule(path, pick, lemma) for path in paths for lemma in (True, False) for pick in ("next", "last", "first")]
+
+
+def _decision_list(examples: Sequence[_Example], candidates: Sequence[Rule]) -> list[Rule]:
+    """Take the most precise rule, drop the examples that it settles, and repeat."""
+    outcomes = {
+        rule: {
+            index: filler == example.filler
+            for index, example in enumerate(examples)
+            if (filler := example.neighbours.filler(example.dependent, rule))
+        }
+        for rule in candidates
+    }
+    left = set(range(len(examples)))
+
+    def precision(rule: Rule) -> float:
+        results = [right for index, right in outcomes[rule].items() if index in left]
+        return sum(results) / (len(results) + 2)
+
+    chosen = []
+    while outcomes and precision(best := max(outcomes, key=precision)) > 0:
+        chosen.append(best)
+        left -= outcomes.pop(best).keys()
+    return chosen

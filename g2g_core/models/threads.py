@@ -1,0 +1,57 @@
+"""Small matrices do not divide well between cores, so each core gets a task of its own instead.
+
+A task always runs on one thread, which also keeps its sums, and so the output, the same on any number of cores.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
+
+import torch
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_MOST_WORKERS = 8
+_random_state = threading.Lock()
+_worker = threading.local()
+
+
+class _AbandonedError(Exception):
+    """Nobody waits for this task's result any more."""
+
+
+def in_threads(task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Like `map`. After a failure or Ctrl-C, running tasks end at their next `stop_if_abandoned`."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    threads_before = torch.get_num_threads()
+    abandoned = threading.Event()
+
+    def start() -> None:
+        torch.get_num_threads()  # lets torch set this thread up now, or it would undo the next line later
+        torch.set_num_threads(1)
+        _worker.abandoned = abandoned
+
+    pool = ThreadPoolExecutor(min(cores, _MOST_WORKERS), initializer=start)
+    try:
+        yield from pool.map(task, items)
+    finally:
+        abandoned.set()
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(threads_before)
+
+
+def stop_if_abandoned() -> None:
+    if hasattr(_worker, "abandoned") and _worker.abandoned.is_set():
+        raise _AbandonedError
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Torch's random state is global: borrow it, one thread at a time, and put it back."""
+    with _random_state, torch.random.fork_rng():
+        torch.manual_seed(seed)
+        yield
