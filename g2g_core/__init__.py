@@ -1,0 +1,33 @@
+"""G2G Annotator. The names below are its Python API (see docs/python.md); every submodule is internal."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from g2g_core.formats.files import read, write
+    from g2g_core.graphs.errors import G2GError
+    from g2g_core.graphs.graph import Arc, Graph
+    from g2g_core.graphs.sentence import Sentence, Word
+    from g2g_core.workflow.converter import Converter
+    from g2g_core.workflow.scoring import score
+
+__all__ = ["Arc", "Converter", "G2GError", "Graph", "Sentence", "Word", "read", "score", "write"]
+
+# Imported on first use, since `Converter` brings in torch.
+_MODULES = {
+    "Arc": "graphs.graph",
+    "Converter": "workflow.converter",
+    "G2GError": "graphs.errors",
+    "Graph": "graphs.graph",
+    "Sentence": "graphs.sentence",
+    "Word": "graphs.sentence",
+    "read": "formats.files",
+    "score": "workflow.scoring",
+    "write": "formats.files",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -1,0 +1,3 @@
+from g2g_core.cli.main import main
+
+main()

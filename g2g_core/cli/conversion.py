@@ -1,0 +1,97 @@
+"""g2g convert and score: from file to file, with no project."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from g2g_core.cli import options
+from g2g_core.cli.terminal import progress_bars, tell, tell_notes
+from g2g_core.formats import files
+from g2g_core.graphs.errors import G2GError
+from g2g_core.graphs.sentence import Layer, Sentence
+from g2g_core.models.settings import make_settings
+
+
+def convert(
+    source: Annotated[list[Path], Argument(help="The corpus to convert.")],
+    output: options.Output,
+    parallel: options.Parallel = None,
+    guideline: options.GuidelineName = None,
+    method: options.MethodName = None,
+    preset: options.PresetName = None,
+    encoder: options.EncoderName = None,
+    seed: options.Seed = None,
+    freeze: options.FreezeWhat = None,
+    overrides: options.Overrides = None,
+    source_layer: options.SourceLayer = None,
+    target_layer: options.TargetLayer = None,
+    save: Annotated[Path | None, Option(help="Save the trained converter in this folder.")] = None,
+    converter: Annotated[Path | None, Option(help="Use a saved converter instead of training one.")] = None,
+    checkpoints: Annotated[
+        Path | None, Option(help="Keep a checkpoint here after each epoch, and resume from it.")
+    ] = None,
+) -> None:
+    """Train on a parallel set and convert a corpus."""
+    from g2g_core.workflow.guidelines import load_guideline
+    from g2g_core.workflow.preparation import prepare
+
+    choices = {"method": method, "preset": preset, "encoder": encoder, "seed": seed, "freeze": freeze}
+    settings = make_settings(**choices, overrides=options.parse_overrides(overrides))
+    for_training = (*choices.values(), parallel, guideline, overrides, source_layer, target_layer, checkpoints)
+    if converter and any(value is not None for value in for_training):
+        raise G2GError("A saved converter is trained already: give --converter with only the source and -o.")
+    files.check_writable(output)
+    # The corpus is read several times rather than kept, except from a pipe, which can be read only once.
+    piped = {path: files.read(path) for path in source if path.is_fifo()}
+
+    def corpus() -> Iterator[Sentence]:
+        for path in source:
+            yield from piped.get(path) or files.stream(path)
+
+    with progress_bars() as progress:
+        progress("Reading", 0)
+        prepared = None
+        if not converter:
+            prepared = prepare(
+                corpus(),
+                files.read(parallel) if parallel else (),
+                guideline=load_guideline(guideline) if guideline else None,
+                source_layer=source_layer,
+                target_layer=target_layer,
+            )
+            tell_notes(prepared.notes)
+        size = prepared.corpus_size if prepared else sum(1 for _ in corpus())
+
+        from g2g_core.models.saving import check_free
+        from g2g_core.workflow.converter import Converter, convert_corpus, train_converter
+
+        if save:
+            check_free(save)
+        if prepared:
+            trained = train_converter(prepared, corpus(), settings, checkpoints=checkpoints, progress=progress)
+        else:
+            trained = Converter.load(converter or "")
+        if save:
+            trained.save(save)
+        progress("Converting", 0)
+        files.write(convert_corpus(trained, corpus(), size, prepared, progress), output)
+    tell(f"Wrote {size:,} sentences to {output}.")
+
+
+def score(
+    gold: Path,
+    system: Path,
+    layer: Annotated[Layer | None, Option(help="Default: the graph where the gold file's DEPS is filled.")] = None,
+    no_root: Annotated[bool, Option("--no-root", help="Leave root arcs out.")] = False,
+    as_json: options.AsJson = False,
+) -> None:
+    """Score a system's output against gold."""
+    from g2g_core.workflow import scoring
+
+    figures = scoring.score(files.read(gold), files.read(system), layer=layer, root=not no_root)
+    print(
+        json.dumps(figures) if as_json else "\n".join(f"{key.upper():4}{value:6.2f}" for key, value in figures.items())
+    )

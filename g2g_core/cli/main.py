@@ -1,0 +1,37 @@
+"""The `g2g` command. Commands import what they need when they run, so that `--help` is quick."""
+
+import gc
+import sys
+
+import typer
+
+from g2g_core.cli import conversion, experiment, projects, serving
+from g2g_core.graphs.errors import G2GError
+
+app = typer.Typer(
+    help="Convert a treebank to a new guideline, and correct the result in the browser.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    serving.demo,
+    projects.init,
+    serving.serve,
+    projects.train,
+    projects.export,
+    conversion.convert,
+    conversion.score,
+    experiment.experiment,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    gc.set_threshold(100_000, 20, 100)  # a corpus is millions of small objects with no cycles among them
+    try:
+        app(prog_name="g2g")
+    except G2GError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}")

@@ -1,0 +1,43 @@
+"""Options that several commands share."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from g2g_core.graphs.errors import G2GError
+from g2g_core.graphs.sentence import Layer
+from g2g_core.models.settings import Freeze, Method, Preset
+
+ProjectFolder = Annotated[Path, Argument(metavar="PROJECT", help="The project's folder.")]
+Output = Annotated[Path, Option("--output", "-o", help="The file to write.")]
+Parallel = Annotated[Path | None, Option(help="Sentences that already have their target graphs.")]
+GuidelineName = Annotated[
+    str | None,
+    Option("--guideline", help="A bundled guideline (sdg, eud, ud) or a TOML file. Default: from the parallel set."),
+]
+SourceLayer = Annotated[Layer | None, Option(help="Default: the tree where there is one.")]
+TargetLayer = Annotated[Layer | None, Option(help="Default: the graph where DEPS is filled, else the tree.")]
+MethodName = Annotated[Method | None, Option("--method", case_sensitive=False, help="Default: ls+gglt.")]
+PresetName = Annotated[Preset | None, Option("--preset", help="fast (the default), or paper, which needs a GPU.")]
+EncoderName = Annotated[
+    str | None, Option("--encoder", help="A Hugging Face model or a folder. Default: FacebookAI/roberta-base.")
+]
+Seed = Annotated[int | None, Option(help="The same seed gives the same output. Default: 0.")]
+FreezeWhat = Annotated[Freeze | None, Option("--freeze", help="What GGLT keeps fixed. Default: biaffine.")]
+Overrides = Annotated[
+    list[str] | None, Option("--set", metavar="NAME=VALUE", help="Change a number of the preset, such as epochs=10.")
+]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+def parse_overrides(items: list[str] | None) -> dict[str, object] | None:
+    overrides = {}
+    for item in items or ():
+        name, _, value = item.partition("=")
+        try:
+            overrides[name] = json.loads(value)
+        except ValueError as error:
+            raise G2GError(f"--set {item}: expected NAME=VALUE, with a number, true, false or null") from error
+    return overrides or None

@@ -1,0 +1,88 @@
+"""g2g init, train and export."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from g2g_core.cli import options
+from g2g_core.cli.terminal import progress_bars, tell, tell_notes
+from g2g_core.formats import files
+from g2g_core.models.settings import make_settings
+
+
+def init(
+    project: options.ProjectFolder,
+    source: Annotated[list[Path], Argument(help="The corpus to convert.")],
+    parallel: options.Parallel = None,
+    guideline: options.GuidelineName = None,
+    source_layer: options.SourceLayer = None,
+    target_layer: options.TargetLayer = None,
+    preset: options.PresetName = None,
+    encoder: options.EncoderName = None,
+    seed: options.Seed = None,
+    overrides: options.Overrides = None,
+) -> None:
+    """Make a project from your own files."""
+    from g2g_core.workflow.guidelines import load_guideline
+    from g2g_core.workflow.importing import create_project
+    from g2g_core.workflow.preparation import prepare
+
+    settings = make_settings(preset=preset, encoder=encoder, seed=seed, overrides=options.parse_overrides(overrides))
+    with progress_bars() as progress:
+        progress("Reading", 0)
+        sentences = [sentence for path in source for sentence in files.read(path)]
+        prepared = prepare(
+            sentences,
+            files.read(parallel) if parallel else (),
+            guideline=load_guideline(guideline) if guideline else None,
+            source_layer=source_layer,
+            target_layer=target_layer,
+        )
+        progress("Making drafts", 0.5)
+        create_project(project, sentences, prepared, settings)
+    tell_notes(prepared.notes)
+    print(f"Made {project}: {len(sentences):,} sentences, {len(prepared.given):,} of them parallel.")
+    print(f"Guideline: {prepared.guideline.name}. Next: g2g serve {project}")
+
+
+def train(
+    project: options.ProjectFolder,
+    from_scratch: Annotated[bool, Option("--from-scratch", help="Do not start from the last round's parsers.")] = False,
+    encoder: Annotated[str | None, Option(help="Change the project's encoder first.")] = None,
+    reserved_round: Annotated[int | None, Option(hidden=True)] = None,
+) -> None:
+    """Run one round: retrain on the parallel set, and reconvert what nobody has reviewed."""
+    from g2g_core.workflow.project import Project
+    from g2g_core.workflow.rounds import reserve_round
+
+    opened = Project(project)
+    if reserved_round and hasattr(os, "nice"):
+        os.nice(10)  # started from the app: reviewing comes first
+    from g2g_core.workflow.training import run_round
+
+    if encoder:
+        opened.set_settings(opened.settings.model_copy(update={"encoder": encoder}))
+    round_id = reserved_round or reserve_round(opened)
+    with progress_bars() as progress:
+        report = run_round(opened, round_id, from_scratch=from_scratch, progress=progress)
+    print(f"Round {round_id}: trained on {len(report.trained_on):,} sentences and converted {report.converted:,}.")
+    for name, figures in report.scores.items():
+        print(f"  {name}: LF {figures['lf']:.2f} on {len(report.held_out)} held-out sentences")
+
+
+def export(
+    project: options.ProjectFolder,
+    output: options.Output,
+    status_comments: Annotated[bool, Option(help="Add each sentence's status and round as comments.")] = True,
+    accepted_only: Annotated[bool, Option("--accepted-only", help="Leave out what nobody has accepted.")] = False,
+) -> None:
+    """Write the corpus as it stands."""
+    from g2g_core.workflow import exporting
+    from g2g_core.workflow.project import Project
+
+    files.write(
+        exporting.export(Project(project), status_comments=status_comments, accepted_only=accepted_only), output
+    )
+    tell(f"Wrote {output}.")

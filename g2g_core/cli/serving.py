@@ -1,0 +1,60 @@
+"""g2g demo and serve."""
+
+import os
+import runpy
+import socket
+import sys
+import tomllib
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any
+
+from typer import Option
+
+from g2g_core.cli import options
+from g2g_core.graphs.errors import G2GError
+
+Port = Annotated[int | None, Option(min=1, max=65535, help="Default: 8501, or the next free port.")]
+NoBrowser = Annotated[bool, Option("--no-browser", help="Do not open a browser.")]
+LOOPBACK = "127.0.0.1"
+
+
+def demo(port: Port = None, no_browser: NoBrowser = False) -> None:
+    """Create or reopen the demo project, and serve it."""
+    from g2g_core.workflow.importing import open_demo
+
+    serve(open_demo().folder, LOOPBACK, port, no_browser)
+
+
+def serve(
+    project: options.ProjectFolder,
+    host: Annotated[str, Option(help="The address to listen on.")] = LOOPBACK,
+    port: Port = None,
+    no_browser: NoBrowser = False,
+) -> None:
+    """Open a project in the app."""
+    from g2g_core.workflow.places import APP_FOLDER
+    from g2g_core.workflow.project import Project
+
+    opened = Project(project)
+    opened.database.close()
+    settings = dict(_flattened(tomllib.loads((APP_FOLDER / ".streamlit" / "config.toml").read_text("utf-8"))))
+    settings |= {"server.address": host, "server.headless": no_browser}
+    if port:
+        _check_free(host, port)
+        settings["server.port"] = port
+    os.environ["G2G_PROJECT"] = str(opened.folder)
+    flags = [f"--{name}={value}" for name, value in settings.items()]
+    sys.argv = ["streamlit", "run", str(APP_FOLDER / "app.py"), *flags]
+    runpy.run_module("streamlit", run_name="__main__")
+
+
+def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
+    for name, value in table.items():
+        yield from _flattened(value, f"{prefix}{name}.") if isinstance(value, dict) else [(prefix + name, value)]
+
+
+def _check_free(host: str, port: int) -> None:
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        raise G2GError(f"Cannot listen on {host}, port {port} ({error.strerror}). Try another --port.") from error

@@ -1,0 +1,96 @@
+"""The tables. A change here needs a migration in `migrations/versions`; a test compares the two."""
+
+from sqlalchemy import JSON, Boolean, Column, Float, ForeignKey, Index, Integer, MetaData, String, Table, Text
+
+metadata = MetaData()
+
+properties = Table(
+    "properties",
+    metadata,
+    Column("key", String, primary_key=True),
+    Column("value", JSON, nullable=False),
+)
+
+sentences = Table(
+    "sentences",
+    metadata,
+    Column("id", Integer, primary_key=True),  # from 1, in corpus order
+    Column("name", Text, nullable=False),
+    Column("document", Text, nullable=False),
+    Column("file", Text, nullable=False),
+    Column("conllu", Text, nullable=False),  # as imported
+    Column("words", Integer, nullable=False),
+    Column("in_corpus", Boolean, nullable=False),  # if not, it is an example that only teaches the parsers
+    Column("held_out", Boolean, nullable=False),
+    Column("flagged", Boolean, nullable=False),
+    # The rest follows from revisions and predictions, and is kept here so that the queue is one index scan.
+    Column("status", String, nullable=False),
+    Column("revision_id", Integer),
+    Column("round_id", Integer),
+    Column("priority", Float, nullable=False),
+    Index("sentences_queue", "status", "priority"),
+)
+
+revisions = Table(
+    "revisions",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("sentence_id", ForeignKey("sentences.id"), nullable=False, index=True),
+    Column("parent_id", ForeignKey("revisions.id")),
+    Column("round_id", Integer),  # the round whose graph the author started from
+    Column("author", Text, nullable=False),
+    Column("created", Float, nullable=False),  # seconds since 1970, as are all times
+    Column("status", String, nullable=False),
+    Column("origin", String, nullable=False),
+    Column("conllu", Text),  # null while the words are as imported
+    Column("target", JSON(none_as_null=True)),  # null where the model's graph still stands
+    Column("settled", JSON(none_as_null=True)),  # the only words that the author decided, or null for all
+    Column("writer", String, nullable=False),  # an editor tab or a rewrite
+    Column("number", Integer, nullable=False),  # the writer's count of its changes
+    Column("refused", Boolean, nullable=False),  # it began from a stale revision: kept, but never current
+    Index("revisions_once", "writer", "number", "sentence_id", unique=True),
+)
+
+rounds = Table(
+    "rounds",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),  # 0 holds the drafts
+    Column("state", String, nullable=False),
+    Column("step", Text, nullable=False),
+    Column("progress", Float, nullable=False),
+    Column("started", Float, nullable=False),
+    Column("finished", Float),
+    Column("error", Text, nullable=False),
+    Column("report", JSON, nullable=False),
+)
+
+predictions = Table(
+    "predictions",
+    metadata,
+    Column("round_id", ForeignKey("rounds.id"), primary_key=True),
+    Column("sentence_id", ForeignKey("sentences.id"), primary_key=True),
+    Column("graph", JSON, nullable=False),
+    Column("detail", JSON, nullable=False),
+)
+
+disputes = Table(
+    "disputes",
+    metadata,
+    Column("sentence_id", ForeignKey("sentences.id"), nullable=False),
+    Column("first_label", Text, nullable=False),  # empty where that parser has no arc
+    Column("second_label", Text, nullable=False),
+)
+
+comments = Table(
+    "comments",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("sentence_id", ForeignKey("sentences.id"), nullable=False, index=True),
+    Column("author", Text, nullable=False),
+    Column("created", Float, nullable=False),
+    Column("about", Text, nullable=False),  # an arc in words, or empty for the whole sentence
+    Column("text", Text, nullable=False),
+    Column("writer", String, nullable=False),
+    Column("number", Integer, nullable=False),
+    Index("comments_once", "writer", "number", unique=True),
+)

@@ -1,0 +1,80 @@
+"""The project's sentences in memory, for browsing and search. Only what has changed is read again."""
+
+import threading
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from g2g_core.graphs.errors import G2GError
+from g2g_core.store import rounds, sentences
+from g2g_core.workflow.project import Entry, Project
+
+_SECONDS_BETWEEN_LOOKS = 2
+
+
+class Inventory(NamedTuple):
+    """What the corpus has, for choosing among."""
+
+    target_labels: list[str]
+    source_labels: list[str]
+    tags: list[str]
+    annotators: list[str]
+
+
+class CorpusView:
+    def __init__(self, project: Project, *, parallel_only: bool = False) -> None:
+        self.project, self._parallel_only = project, parallel_only
+        self._versions: dict[int, tuple[Any, ...]] = {}
+        self._entries: dict[int, Entry] = {}
+        self._seen: tuple[set[str], ...] = (set(), set(), set(), set())  # as in Inventory
+        self._lock = threading.Lock()
+
+    def entries(self) -> list[Entry]:
+        """As they stand now, in corpus order. The whole view leaves out examples that are not in the corpus."""
+        with self._lock, self.project.database.reading() as transaction:
+            versions = sentences.versions(transaction, parallel_only=self._parallel_only)
+            changed = [number for number, version in versions.items() if self._versions.get(number) != version]
+            known = {number: self._entries[number].pair for number in self._same_words(changed, versions)}
+            for entry in self.project.entries(sentences.by_ids(transaction, changed), known):
+                self._keep(entry)
+            self._versions = versions
+            found = (self._entries[number] for number in sorted(versions))
+            return [entry for entry in found if self._parallel_only or entry.stored.in_corpus]
+
+    def _keep(self, entry: Entry) -> None:
+        self._entries[entry.id] = entry
+        target_labels, source_labels, tags, annotators = self._seen
+        target_labels.update([arc.label for arc in entry.pair.target.arcs])
+        source_labels.update([arc.label for arc in entry.pair.source.arcs])
+        tags.update([word.upos for word in entry.pair.sentence.words])
+        annotators.add(entry.author)
+
+    def inventory(self) -> Inventory:
+        """Of all that `entries` has returned so far."""
+        with self._lock:
+            return Inventory(*(sorted(values - {"", "_"}, key=str.casefold) for values in self._seen))
+
+    def keep_fresh(self) -> None:
+        """Read the corpus now, and again after each round, in the background, so that no search waits for it."""
+
+        def follow() -> None:
+            seen = None
+            with suppress(G2GError):  # the next search will report it
+                while True:
+                    with self.project.database.reading() as transaction:
+                        newest = rounds.newest_published(transaction)
+                    if newest != seen:
+                        self.entries()
+                        seen = newest
+                    time.sleep(_SECONDS_BETWEEN_LOOKS)
+
+        threading.Thread(target=follow, daemon=True).start()
+
+    def _same_words(self, changed: Collection[int], versions: dict[int, tuple[Any, ...]]) -> list[int]:
+        """A new round changes most graphs but no words, so those need not be parsed again."""
+        return [
+            number
+            for number in changed
+            if number in self._versions and self._versions[number][0] == versions[number][0]
+        ]

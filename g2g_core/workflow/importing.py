@@ -1,0 +1,132 @@
+"""Make a project. It appears whole or not at all."""
+
+import re
+import tempfile
+import time
+import uuid
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from g2g_core.active.priority import priority, word_doubts
+from g2g_core.formats import conllu, files
+from g2g_core.graphs.errors import G2GError
+from g2g_core.graphs.graph import Graph
+from g2g_core.graphs.sentence import Sentence
+from g2g_core.models.drafts import draft
+from g2g_core.models.settings import Settings
+from g2g_core.models.switching import SwitchingTable
+from g2g_core.store import revisions, rounds, sentences
+from g2g_core.store.database import Database, Transaction, set_property
+from g2g_core.store.records import NewSentence, Ranked, Revision
+from g2g_core.workflow.guidelines import load_guideline
+from g2g_core.workflow.places import DEMO_CORPUS, projects_folder
+from g2g_core.workflow.preparation import Prepared, prepare
+from g2g_core.workflow.project import DATABASE_FILE, Project
+
+_DEMO_PARALLEL = 140
+_DEMO_DESCRIPTION = (
+    "A demo: 440 English sentences with UD trees, to be converted into Semantic Dependency Graphs. "
+    "The text is model-written, and both its trees and its graphs are model-labelled."
+)
+
+
+def create_project(
+    folder: Path,
+    source: Sequence[Sentence],
+    prepared: Prepared,
+    settings: Settings,
+    *,
+    name: str = "",
+    description: str = "",
+) -> Project:
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise G2GError(f"{folder} already exists. Choose another name; nothing was changed.")
+    folder = folder.resolve()
+    about = {
+        "uid": uuid.uuid4().hex[:12],
+        "name": name or folder.name,
+        "description": description,
+        "source_layer": prepared.layers.source,
+        "target_layer": prepared.layers.target,
+    }
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".importing-") as scratch:
+        partial = Path(scratch) / DATABASE_FILE
+        database = Database.create(partial)
+        try:
+            with database.writing() as transaction:
+                set_property(transaction, "about", about)
+                set_property(transaction, "guideline", prepared.guideline.model_dump())
+                set_property(transaction, "settings", settings.model_dump())
+                _add_sentences(transaction, source, prepared)
+                _add_parallel_set(transaction, source, prepared)
+                _add_drafts(transaction, source, prepared)
+        finally:
+            database.close()
+        folder.mkdir(exist_ok=True)
+        partial.rename(folder / DATABASE_FILE)
+    return Project(folder)
+
+
+def _add_sentences(transaction: Transaction, source: Sequence[Sentence], prepared: Prepared) -> None:
+    rows: list[NewSentence] = []
+    document = ""
+    for number, sentence in enumerate([*source, *(pair.sentence for pair in prepared.examples)], 1):
+        file = Path(sentence.file).name
+        if not rows or file != rows[-1].file:
+            document = file
+        document = sentence.comment("newdoc id") or document
+        text = conllu.serialize([sentence])
+        rows.append(NewSentence(number, sentence.id, document, file, text, len(sentence.words), number <= len(source)))
+    sentences.add(transaction, rows)
+
+
+def _add_parallel_set(transaction: Transaction, source: Sequence[Sentence], prepared: Prepared) -> None:
+    examples = dict(enumerate(prepared.examples, len(source)))
+    for position, pair in (prepared.given | examples).items():
+        revision = Revision(
+            sentence_id=position + 1,
+            author="parallel set",
+            created=time.time(),
+            status="accepted",
+            origin="parallel set",
+            conllu=conllu.serialize([pair.sentence]) if pair.sentence.empty_nodes else None,
+            target=pair.target,
+            writer="import",
+        )
+        revisions.append(transaction, revision)
+
+
+def _add_drafts(transaction: Transaction, source: Sequence[Sentence], prepared: Prepared) -> None:
+    table = SwitchingTable(prepared.parallel)
+    ranked = []
+    for position, sentence in enumerate(source):
+        if position not in prepared.given:
+            prediction = draft(prepared.layers.unconverted(sentence), table, prepared.guideline)
+            ranked.append(Ranked(position + 1, prediction, priority(word_doubts(prediction, {}))))
+    rounds.publish(transaction, rounds.add_waiting(transaction), ranked, (), {})
+
+
+def folder_for(name: str) -> Path:
+    """Where a project made in the app goes. Whatever the name holds, it is one folder among the projects."""
+    slug = re.sub(r"[\W_]+", "-", name).strip("-").lower()[:60]
+    if not slug:
+        raise G2GError("Give the project a name with a letter or a digit in it.")
+    return projects_folder() / slug
+
+
+def known_projects() -> list[Path]:
+    return sorted(path.parent for path in projects_folder().glob(f"[!.]*/{DATABASE_FILE}"))
+
+
+def open_demo() -> Project:
+    """The demo project, made on first use. The graphs outside its parallel set never enter it."""
+    folder = projects_folder() / "demo"
+    if (folder / DATABASE_FILE).exists():
+        return Project(folder)
+    corpus = files.read(DEMO_CORPUS)
+    parallel = [corpus[index * len(corpus) // _DEMO_PARALLEL] for index in range(_DEMO_PARALLEL)]
+    source = [replace(sentence, graph=Graph()) for sentence in corpus]
+    prepared = prepare(source, parallel, guideline=load_guideline("sdg"))
+    return create_project(folder, source, prepared, Settings(), name="Demo", description=_DEMO_DESCRIPTION)

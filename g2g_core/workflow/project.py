@@ -1,0 +1,122 @@
+"""A project folder, and the current state of its sentences."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from g2g_core.formats import conllu
+from g2g_core.graphs.errors import G2GError
+from g2g_core.graphs.graph import Graph
+from g2g_core.graphs.guideline import Guideline
+from g2g_core.graphs.pair import Layers, Pair
+from g2g_core.graphs.validation import violations
+from g2g_core.models.settings import Settings
+from g2g_core.store import sentences
+from g2g_core.store.database import Database, Transaction, get_property, set_property
+from g2g_core.store.records import TRAINED_ON, Revision, StoredSentence
+
+DATABASE_FILE = "project.sqlite"
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A sentence as it stands now: with a person's graph if there is one, else the model's."""
+
+    stored: StoredSentence
+    pair: Pair
+
+    @property
+    def id(self) -> int:
+        return self.stored.id
+
+    @property
+    def name(self) -> str:
+        return self.stored.name or f"sentence {self.id}"
+
+    @property
+    def revision_id(self) -> int | None:
+        return self.stored.revision.id if self.stored.revision else None
+
+    @property
+    def author(self) -> str:
+        return self.stored.revision.author if self.stored.revision else ""
+
+    @property
+    def accepted(self) -> bool:
+        return self.stored.status in TRAINED_ON
+
+
+class Project:
+    def __init__(self, folder: Path) -> None:
+        if not (folder / DATABASE_FILE).is_file():
+            raise G2GError(f"{folder} is not a project. Make one with: g2g init PROJECT SOURCE")
+        self.folder = folder.resolve()
+        self.database = Database.open(self.folder / DATABASE_FILE)
+        with self.database.reading() as transaction:
+            about = get_property(transaction, "about")
+        self.uid: str = about["uid"]
+        self.name: str = about["name"]
+        self.description: str = about["description"]
+        self.layers = Layers(about["source_layer"], about["target_layer"])
+
+    @property
+    def vector_cache(self) -> Path:
+        return self.folder / "vectors"
+
+    def model_folder(self, round_id: int) -> Path:
+        return self.folder / "models" / f"round-{round_id}"
+
+    @property
+    def guideline(self) -> Guideline:
+        with self.database.reading() as transaction:
+            return Guideline.model_validate(get_property(transaction, "guideline"))
+
+    @property
+    def settings(self) -> Settings:
+        with self.database.reading() as transaction:
+            return Settings.model_validate(get_property(transaction, "settings"))
+
+    def set_settings(self, settings: Settings) -> None:
+        with self.database.writing() as transaction:
+            set_property(transaction, "settings", settings.model_dump())
+
+    def imported_pair(self, text: str) -> Pair:
+        return self.layers.unconverted(conllu.parse(text)[0])
+
+    def pair_at(self, stored: StoredSentence, revision: Revision | None, known: Pair | None = None) -> Pair:
+        """The sentence as that revision left it."""
+        if known:
+            pair = known
+        elif revision and revision.conllu:
+            sentence = conllu.parse(revision.conllu)[0]
+            pair = Pair(sentence, sentence.layer(self.layers.source))
+        else:
+            pair = self.imported_pair(stored.conllu)
+        return pair.with_target(stored.predicted if not revision or revision.target is None else revision.target)
+
+    def entries(self, stored_sentences: Iterable[StoredSentence], known: Mapping[int, Pair] = {}) -> list[Entry]:
+        """`known` has pairs whose words are still right, which spares parsing them again."""
+        entries, guideline = [], None
+        for stored in stored_sentences:
+            pair = self.pair_at(stored, stored.revision, known.get(stored.id))
+            if stored.revision and stored.revision.settled is not None:
+                guideline = guideline or self.guideline
+                pair = _with_newer_rest(pair, stored.predicted, set(stored.revision.settled), guideline)
+            entries.append(Entry(stored, pair))
+        return entries
+
+    def entry(self, transaction: Transaction, sentence_id: int) -> Entry:
+        if not (0 < sentence_id < 2**31 and (found := self.entries(sentences.by_ids(transaction, [sentence_id])))):
+            raise G2GError(f"This project has no sentence {sentence_id}.")
+        return found[0]
+
+    def parallel_set(self) -> list[Entry]:
+        with self.database.reading() as transaction:
+            return self.entries(sentences.parallel_set(transaction))
+
+
+def _with_newer_rest(pair: Pair, predicted: Graph, settled: set[int], guideline: Guideline) -> Pair:
+    """The words that a person settled keep their arcs; the rest follow the newest round, if the two fit together."""
+    kept = [arc for arc in pair.target if arc.dependent in settled]
+    merged = pair.with_target(Graph.of([*kept, *(arc for arc in predicted if arc.dependent not in settled)]))
+    return pair if violations(merged, guideline) else merged
