@@ -1,0 +1,1 @@
+"""One file for each page; `app.py` routes to them."""

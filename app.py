@@ -1,0 +1,22 @@
+"""Routes. Start with `g2g serve PROJECT`, or `streamlit run app.py` for the demo."""
+
+import streamlit as st
+
+from pages.parts.frame import ICON, run_page
+
+st.set_page_config(page_title="G2G Annotator", page_icon=ICON, layout="wide")
+run_page(
+    st.navigation(
+        [
+            st.Page("pages/overview.py", title="Overview", icon=":material/home:", default=True),
+            st.Page("pages/review.py", title="Review", icon=":material/edit:"),
+            st.Page("pages/corpus.py", title="Corpus", icon=":material/search:"),
+            st.Page("pages/rounds.py", title="Rounds", icon=":material/autorenew:"),
+            st.Page("pages/agreement.py", title="Agreement", icon=":material/compare_arrows:"),
+            st.Page("pages/methods.py", title="Methods", icon=":material/science:"),
+            st.Page("pages/guideline.py", title="Guideline", icon=":material/menu_book:"),
+            st.Page("pages/data.py", title="Data", icon=":material/folder_open:"),
+        ],
+        position="top",
+    )
+)

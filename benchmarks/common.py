@@ -1,0 +1,61 @@
+"""What the benchmarks share."""
+
+import argparse
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from g2g_core import Graph, Sentence, read
+
+
+class Cost(NamedTuple):
+    seconds: float
+    gigabytes: float  # the most that was resident
+
+
+def arguments(description: str | None, parts: Sequence[str] = ()) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--data", type=Path, required=True, help="the folder of treebanks; see docs/benchmarks.md")
+    parser.add_argument("--work", type=Path, required=True, help="a folder for caches and outputs")
+    if parts:
+        parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    options = parser.parse_args()
+    options.work.mkdir(parents=True, exist_ok=True)
+    return options
+
+
+def g2g(*words: object, home: Path) -> Cost:
+    """Run a command in a new process, start-up included."""
+    start = time.perf_counter()
+    command = [sys.executable, "-m", "g2g_core.cli", *map(str, words)]
+    process = subprocess.Popen(command, env=os.environ | {"G2G_HOME": str(home)}, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"failed: {' '.join(command)}")
+    return Cost(time.perf_counter() - start, usage.ru_maxrss / 1e6)
+
+
+def ewt_files(data: Path) -> list[Path]:
+    return [data / "ewt-2.5" / f"en_ewt-ud-{part}.conllu" for part in ("train", "dev", "test")]
+
+
+class Ewt:
+    def __init__(self, data: Path) -> None:
+        self._data = data
+        self.gold = [sentence for path in ewt_files(data) for sentence in read(path)]
+        # DEPS and the empty nodes are the Enhanced UD answer.
+        self.source = [replace(sentence, graph=Graph(), empty_nodes=()) for sentence in self.gold]
+
+    def split(self, name: str) -> list[Sentence]:
+        by_id = {sentence.id: sentence for sentence in self.gold}
+        return [by_id[key] for key in (self._data / "ewt-2.5" / f"split-{name}.ids").read_text("utf-8").split()]
+
+    def repeated(self, times: int) -> Iterator[Sentence]:
+        yield from self.source
+        for copy in range(1, times):
+            yield from (sentence.with_comment("sent_id", f"{sentence.id}-{copy}") for sentence in self.source)

@@ -1,0 +1,56 @@
+"""Overview: what the project is, how far it has come, and what to do next."""
+
+import streamlit as st
+
+from g2g_core.workflow.overview import standing
+from pages.parts.frame import enter
+from pages.parts.text import counted, plain
+from pages.parts.training import show_training
+
+project = enter().project
+state = standing(project)
+report = state.report
+
+st.title(plain(project.name), anchor=False)
+st.markdown(
+    plain(
+        project.description
+        or f"{counted(state.total, 'sentence')}, to be converted from their source {project.layers.source}s."
+    )
+)
+st.caption(f"Guideline: {plain(project.guideline.name)}")
+show_training(project, state.rounds)
+
+page, advice = state.next_step()
+with st.container(border=True):
+    st.subheader("Next", anchor=False)
+    st.markdown(advice)
+    if st.button(f"Go to {page.title()}", type="primary"):
+        st.switch_page(f"pages/{page}.py")
+
+st.progress(state.accepted / state.total, text=f"{state.accepted:,} of {counted(state.total, 'sentence')} accepted")
+published = [one.id for one in state.rounds if one.state == "published"]
+scores = next(iter(report.scores.values()), None) if report else None
+columns = st.columns(5)
+columns[0].metric("Accepted", f"{state.accepted:,}", border=True, help="The parallel set, with your corrections.")
+columns[1].metric("Not yet reviewed", f"{state.counts.get('unreviewed', 0):,}", border=True)
+columns[2].metric("Begun or skipped", f"{state.counts.get('draft', 0) + state.counts.get('skipped', 0):,}", border=True)
+columns[3].metric("Graphs from", f"Round {published[-1]}" if published else "Drafts", border=True)
+columns[4].metric(
+    "Accuracy (LF)",
+    f"{scores['lf']:.1f}" if scores else "–",
+    border=True,
+    help="Labelled F1, from 0 to 100, on accepted sentences that the parsers were not trained on.",
+)
+if state.examples:
+    st.caption(f"The parsers also learn from {counted(state.examples, 'example sentence')} outside the corpus.")
+
+st.subheader("How it works", anchor=False)
+st.markdown(
+    """
+1. Two parsers, **LS** and **GGLT**, learn from the accepted sentences and convert all the others.
+2. In **Review** you correct their graphs, the most doubtful first. Every edit is saved by itself.
+3. In **Rounds** you retrain them on your corrections. **Agreement** shows which labels they dispute.
+4. In **Data** you export the corpus at any time, or start a project from your own files.
+"""
+)

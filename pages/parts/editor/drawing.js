@@ -1,0 +1,155 @@
+// The sentence as SVG: the target graph above the words, the source below. Every mark has a shape or sign of its own.
+import { classes, svg } from "./dom.js";
+import { numbering, sameArc } from "./edits.js";
+import { layOut } from "./layout.js";
+
+const LEVEL = 23;
+const LABEL_HEIGHT = 18;
+const WORD_HEIGHT = 44;
+const FONT = "system-ui, sans-serif";
+const SIZES = { word: 17, small: 10.5, label: 12.5 };
+
+/** @type {Map<string, number>} */
+const textWidths = new Map();
+/** @type {CanvasRenderingContext2D | null} */
+let ruler = null;
+
+/** @param {string} text @param {number} size */
+function measure(text, size) {
+  let width = textWidths.get(size + text);
+  if (width === undefined) {
+    ruler ??= /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));
+    ruler.font = `${size}px ${FONT}`;
+    textWidths.set(size + text, (width = ruler.measureText(text).width));
+  }
+  return width;
+}
+
+/**
+ * @typedef {object} Marks
+ * @property {boolean} rightToLeft
+ * @property {Arc[]} [source]
+ * @property {Selection_} [selection]
+ * @property {Arc[]} [disputed]
+ * @property {Arc[]} [edited]
+ * @property {number[]} [doubtful]
+ * @property {number[]} [marked]
+ * @property {Violation[]} [faults]
+ * @property {(width: number) => number} [zoom]
+ */
+
+/** @param {Doc} doc @param {Marks} marks */
+export function draw(doc, marks) {
+  const { source = [], selection, disputed = [], edited = [], doubtful = [], marked = [], faults = [] } = marks;
+  const ids = numbering(doc);
+  const faultsOf = (/** @type {number} */ key) => faults.filter((fault) => fault.node === key);
+  const words = (marks.rightToLeft ? [...doc.nodes].reverse() : doc.nodes).map((node) => {
+    const sign = faultsOf(node.key).length ? "⚠ " : doubtful.includes(node.key) ? "? " : "";
+    const tag = node.upos === "_" && node.xpos ? node.xpos : node.upos;
+    const note = sign + (faultsOf(node.key)[0]?.rule ?? `${ids.get(node.key)} ${tag === "_" ? "" : tag}`);
+    const range = doc.ranges.find(({ keys }) => keys.includes(node.key));
+    const share = range ? measure(range.form, SIZES.small) / range.keys.length : 0;
+    return { ...node, note, width: Math.max(measure(node.form, SIZES.word), measure(note, SIZES.small), share) + 10 };
+  });
+  const among = (/** @type {Arc[]} */ arcs, /** @type {Arc} */ arc) => arcs.some((other) => sameArc(arc, other));
+  const labelled = (/** @type {Arc} */ arc, /** @type {string} */ sign) => {
+    const text = sign + arc[2];
+    return { arc, text, width: measure(text, SIZES.label) + 8 };
+  };
+  const target = doc.target.map((arc) => labelled(arc, among(disputed, arc) ? "≠ " : among(edited, arc) ? "• " : ""));
+  const { placed, xs, widths, width } = layOut(words, [target, source.map((arc) => labelled(arc, ""))], 4);
+
+  const levels = placed.map((arcs) => Math.max(0, ...arcs.map((one) => one.level)));
+  const top = Math.max(levels[0], 3) * LEVEL + 20;
+  const bottom = top + WORD_HEIGHT + (doc.ranges.length ? 18 : 0);
+  const height = bottom + levels[1] * LEVEL + 20;
+  const lines = svg("g");
+  const labels = svg("g");
+  placed.forEach((arcs, layer) => {
+    for (const one of arcs) {
+      const { arc } = one;
+      const kind = layer
+        ? classes({ source: true, related: selection?.node === arc[1] })
+        : classes({
+            target: true,
+            disputed: among(disputed, arc),
+            related: selection?.node === arc[1],
+            selected: sameArc(selection?.arc ?? null, arc),
+            faulty: faultsOf(arc[1]).length,
+          });
+      const [base, up] = layer ? [bottom, -1] : [top, 1];
+      const y = base - up * (one.level * LEVEL + 4);
+      lines.append(svg("path", { class: `arc ${kind}`, d: route(one.from, one.to, base, y, up) }));
+      labels.append(
+        svg(
+          "g",
+          { class: `label ${kind}`, "data-arc": layer ? null : JSON.stringify(arc) },
+          svg("rect", {
+            x: one.labelX - one.width / 2,
+            y: y - LABEL_HEIGHT / 2,
+            width: one.width,
+            height: LABEL_HEIGHT,
+            rx: 4,
+          }),
+          svg("text", { x: one.labelX, y: y + 4.5, "font-size": SIZES.label }, one.text),
+        ),
+      );
+    }
+  });
+
+  const row = svg("g");
+  words.forEach((word, index) => {
+    const broken = faultsOf(word.key);
+    const kind = classes({
+      word: true,
+      empty: word.empty,
+      selected: selection?.node === word.key,
+      doubtful: doubtful.includes(word.key),
+      marked: marked.includes(word.key),
+      faulty: broken.length,
+    });
+    row.append(
+      svg(
+        "g",
+        { class: kind, "data-key": word.key },
+        svg("title", {}, broken.map((fault) => fault.reason).join(" ") || `Lemma: ${word.lemma}`),
+        svg("rect", {
+          x: xs[index] - widths[index] / 2,
+          y: top + 2,
+          width: widths[index],
+          height: WORD_HEIGHT - 4,
+          rx: 5,
+        }),
+        svg("text", { class: "form", x: xs[index], y: top + 21, "font-size": SIZES.word }, word.form),
+        svg("text", { class: "note", x: xs[index], y: top + 36, "font-size": SIZES.small }, word.note),
+      ),
+    );
+  });
+  for (const range of doc.ranges) {
+    const spots = xs.filter((_, index) => range.keys.includes(words[index].key));
+    const [left, right, y] = [Math.min(...spots) - 12, Math.max(...spots) + 12, top + WORD_HEIGHT];
+    row.append(
+      svg("path", { class: "range", d: `M${left} ${y - 2}v4H${right}v-4` }),
+      svg("text", { class: "range-form", x: (left + right) / 2, y: y + 14, "font-size": SIZES.small }, range.form),
+    );
+  }
+  const zoom = marks.zoom?.(width) ?? 1;
+  const size = { width: width * zoom, height: height * zoom, viewBox: `0 0 ${width} ${height}` };
+  const selectedAt = xs[words.findIndex(({ key }) => key === selection?.node)] ?? 0;
+  const places = { "data-zoom": zoom, "data-words-at": top * zoom, "data-selected-at": selectedAt * zoom };
+  return svg(
+    "svg",
+    { ...size, ...places, "font-family": FONT, role: "img", "aria-label": "The sentence's graph" },
+    lines,
+    labels,
+    row,
+  );
+}
+
+/** @param {number} from @param {number} to @param {number} base @param {number} y @param {number} up */
+function route(from, to, base, y, up) {
+  const arrow = `V${base}m-3 ${-up * 6}l3 ${up * 6}l3 ${-up * 6}`;
+  if (from === to) return `M${to} ${y}${arrow}`;
+  const across = Math.sign(to - from) * 6;
+  return `M${from} ${base}V${y + up * 6}q0 ${-up * 6} ${across} ${-up * 6}H${to - across}q${across} 0 ${across} ${up * 6}${arrow}`;
+}

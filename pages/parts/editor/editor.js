@@ -1,0 +1,315 @@
+// Which sentence is open, and the exchange with the server. Edits happen here at once and are saved afterwards.
+import { Actions } from "./actions.js";
+import { commandFor, keyName } from "./keys.js";
+import { Outbox } from "./outbox.js";
+import { followPointer } from "./pointer.js";
+import { violations } from "./rules.js";
+import { Sheet } from "./sheet.js";
+import { View } from "./view.js";
+
+const SHEETS_KEPT = 100;
+
+export class Editor {
+  /** @param {Component} component */
+  constructor(component) {
+    this.component = component;
+    this.data = component.data;
+    /** @type {Map<number, Sheet>} */
+    this.sheets = new Map();
+    /** @type {Sheet | null} */
+    this.sheet = null;
+    /** @type {number | null} the sentence that is open or asked for */
+    this.current = this.data.current;
+    /** @type {number[]} */
+    this.trail = [];
+    /** @type {Map<number, string>} sentences whose save needs a second look */
+    this.troubles = new Map();
+    /** @type {number | null} */
+    this.lastAccepted = null;
+    this.advancing = false;
+    this.finished = this.current === null;
+    this.message = "";
+    this.restored = this.data.restore?.nonce;
+    /** @type {HTMLElement | null} */
+    this.dialog = null;
+    const { project, visit } = this.data;
+    const send = (/** @type {string} */ tick, /** @type {Change[]} */ changes) =>
+      this.component.setStateValue("message", {
+        project,
+        visit,
+        tick,
+        changes,
+        current: this.current,
+        accepted: this.lastAccepted,
+      });
+    this.outbox = new Outbox(project, send, () => this.view.renderStatus());
+    this.view = new View(this);
+    this.listeners = new AbortController();
+    const { signal } = this.listeners;
+    component.parentElement.append(this.view.root);
+    this.view.root.addEventListener("pointerdown", (event) => followPointer(this, event));
+    addEventListener("keydown", (event) => this.onKey(event), { capture: true, signal });
+    addEventListener(
+      "beforeunload",
+      (event) => this.outbox.unprotected && this.outbox.changes.length && event.preventDefault(),
+      { signal },
+    );
+    this.view.root.addEventListener("keydown", (event) => event.stopPropagation()); // Streamlit has keys of its own
+    this.view.root.addEventListener(
+      "click",
+      (event) => event.detail && !this.dialog && this.view.root.focus({ preventScroll: true }),
+    );
+    this.view.root.focus({ preventScroll: true });
+    this.outbox.send();
+    this.render();
+  }
+
+  close() {
+    this.listeners.abort();
+    this.outbox.close();
+    this.view.root.remove();
+  }
+
+  get actions() {
+    return this.sheet && new Actions(this, this.sheet);
+  }
+
+  render() {
+    this.view.render();
+  }
+
+  /** @param {number} id */
+  link(id) {
+    const address = new URL(location.href);
+    address.search = new URLSearchParams({ project: this.data.project, sentence: String(id) }).toString();
+    return address.href;
+  }
+
+  /** @param {Component} component */
+  receive(component) {
+    const before = this.data;
+    this.component = component;
+    const data = (this.data = component.data);
+    const settled = this.outbox.receive(data);
+    for (const card of data.cards) {
+      const sheet = this.sheets.get(card.id);
+      if (sheet) sheet.latest = card;
+    }
+    for (const { change, receipt } of settled) this.settle(change, receipt);
+    if (this.outbox.recovering) return this.view.renderStatus();
+    if (this.advancing) this.advance();
+    else if (!this.sheet && this.current !== null) this.open(this.current);
+    if (data.restore && data.restore.nonce !== this.restored) {
+      this.restored = data.restore.nonce;
+      if (data.restore.sentence === this.sheet?.card.id) this.restore(this.sheet, data.restore.document);
+    }
+    if (JSON.stringify(before.guideline) === JSON.stringify(data.guideline)) this.view.renderStatus();
+    else this.render();
+  }
+
+  /** @param {Change} change @param {Receipt} receipt */
+  settle(change, receipt) {
+    if (change.kind === "comment" || change.kind === "flag" || change.kind === "label") return;
+    const card = this.data.cards.find(({ id }) => id === change.sentence);
+    let sheet = this.sheets.get(change.sentence);
+    if (receipt.outcome === "conflict" && card && change.document) {
+      if (!sheet)
+        this.sheets.set(card.id, (sheet = new Sheet({ ...card, document: change.document, rivals: {}, options: [] })));
+      sheet.conflict = { message: receipt.message, kind: change.kind };
+      sheet.base = change.base ?? null;
+    } else if (sheet) sheet.base = receipt.revision;
+    if (receipt.outcome === "saved") return;
+    if (sheet) sheet.status = "draft";
+    this.troubles.set(change.sentence, `${card?.name}: ${receipt.message}`);
+  }
+
+  /** @param {Sheet} sheet @param {Doc} doc */
+  restore(sheet, doc) {
+    const sameWords = JSON.stringify(doc.nodes) === JSON.stringify(sheet.card.document.nodes);
+    if (!sameWords) sheet.card = { ...sheet.card, rivals: {}, options: [], disputed: [], doubtful: [], marked: [] };
+    this.closeDialog();
+    this.edit(doc);
+  }
+
+  /** Show a sentence as soon as its card is here. @param {number} id */
+  open(id) {
+    const card = this.data.cards.find((one) => one.id === id);
+    let sheet = this.sheets.get(id) ?? null;
+    if (card && (!sheet || (sheet.outdated && !sheet.conflict && !this.outbox.waitingFor(id).length)))
+      sheet = new Sheet(card);
+    this.sheets.delete(id);
+    if (sheet) this.sheets.set(id, sheet);
+    for (const [old, { conflict }] of [...this.sheets].slice(0, -SHEETS_KEPT))
+      if (!conflict && !this.outbox.waitingFor(old).length) this.sheets.delete(old);
+    const moved = id !== this.current;
+    Object.assign(this, { sheet, current: id, advancing: false, finished: false, message: "" });
+    this.dialog?.remove();
+    this.dialog = null;
+    const address = new URL(location.href);
+    address.searchParams.set("project", this.data.project);
+    address.searchParams.set("sentence", String(id));
+    history.replaceState(history.state, "", address);
+    if (moved) this.outbox.send();
+    this.render();
+  }
+
+  /** @param {number | undefined} id */
+  visit(id) {
+    if (id === undefined) return;
+    if (this.sheet) this.trail.push(this.sheet.card.id);
+    this.open(id);
+  }
+
+  back() {
+    const id = this.trail.pop();
+    if (id !== undefined) this.open(id);
+  }
+
+  /** Go on to a sentence that was fetched ahead, or wait until the server names one. */
+  advance() {
+    const { upcoming, current } = this.data;
+    const ahead = upcoming.slice(upcoming.indexOf(this.current ?? 0) + 1);
+    const next = ahead.find((id) => !this.outbox.waitingFor(id).length);
+    if (next !== undefined && (current === this.current || upcoming.includes(this.current ?? 0)))
+      return this.open(next);
+    this.sheet = null;
+    this.finished = current === this.current && !this.outbox.changes.length;
+    this.advancing = !this.finished;
+    if (this.finished) this.current = null;
+    this.render();
+  }
+
+  /** @param {Sheet} sheet @param {Decision} kind */
+  save(sheet, kind) {
+    const onlyPassing = kind === "skipped" && !sheet.touched;
+    if (kind === "skipped" && (sheet.status === "accepted" || sheet.status === "approved")) return this.outbox.send();
+    sheet.touched ||= !onlyPassing;
+    sheet.status = kind;
+    this.troubles.delete(sheet.card.id);
+    this.outbox.add({
+      kind,
+      sentence: sheet.card.id,
+      base: sheet.base,
+      round: sheet.card.round,
+      document: onlyPassing ? null : sheet.doc,
+    });
+  }
+
+  /** @param {Doc} doc @param {Selection_ | null} selection @param {boolean} amend */
+  edit(doc, selection = null, amend = false) {
+    const { sheet } = this;
+    if (!sheet) return;
+    const summary = (/** @type {Doc} */ one) => JSON.stringify([one.nodes, one.ranges, one.target.map(String).sort()]);
+    if (summary(doc) !== summary(sheet.doc)) {
+      sheet.change(doc, amend);
+      this.save(sheet, "draft");
+    }
+    if (selection) sheet.select(selection.node, selection.arc);
+    this.message = "";
+    this.render();
+  }
+
+  /** @param {"undo" | "redo"} way */
+  travel(way) {
+    if (!this.sheet?.travel(way)) return this.say(`There is nothing to ${way} in this sentence.`);
+    this.save(this.sheet, "draft");
+    this.message = "";
+    this.render();
+  }
+
+  /** @param {NewChange} change */
+  post(change) {
+    this.outbox.add(change);
+    this.render();
+  }
+
+  /** @param {"accepted" | "skipped"} kind */
+  decide(kind) {
+    const { sheet } = this;
+    if (!sheet) return;
+    if (sheet.conflict) return this.say("First choose between your version and theirs.");
+    const [fault] = kind === "accepted" ? violations(sheet.doc, this.data.guideline) : [];
+    if (fault) return this.say(`This graph cannot be accepted yet. ${fault.reason}`);
+    this.save(sheet, kind);
+    if (kind === "accepted") this.lastAccepted = sheet.card.id;
+    this.trail.push(sheet.card.id);
+    this.advance();
+  }
+
+  keepMine() {
+    const { sheet } = this;
+    if (!sheet?.conflict) return;
+    const { kind } = sheet.conflict;
+    Object.assign(sheet, { conflict: null, base: sheet.latest.revision, touched: true });
+    this.save(sheet, kind);
+    this.say("");
+  }
+
+  takeLatest() {
+    if (!this.sheet) return;
+    const { latest } = this.sheet;
+    this.troubles.delete(latest.id);
+    this.sheets.set(latest.id, new Sheet(latest));
+    this.open(latest.id);
+  }
+
+  /** @param {string} message */
+  say(message) {
+    this.message = message;
+    this.view.renderStatus();
+  }
+
+  /** @param {HTMLElement} dialog */
+  openDialog(dialog) {
+    this.dialog?.remove();
+    this.dialog = dialog;
+    this.view.place(dialog);
+    const first = /** @type {HTMLElement} */ (dialog.querySelector("input") ?? dialog.querySelector("button"));
+    first.focus({ preventScroll: true });
+    if (first instanceof HTMLInputElement) first.select();
+  }
+
+  closeDialog() {
+    this.dialog?.remove();
+    this.dialog = null;
+    this.view.root.focus({ preventScroll: true });
+  }
+
+  /** @param {() => void} action */
+  closing(action) {
+    return () => {
+      this.closeDialog();
+      action();
+    };
+  }
+
+  /** @param {string} key */
+  run(key) {
+    const { actions } = this;
+    this.closeDialog();
+    if (actions) commandFor(key)?.(actions, key);
+    else if (key === "b") this.back();
+  }
+
+  /** Keys count while the editor has the focus, or nothing in particular has it. @param {KeyboardEvent} event */
+  onKey(event) {
+    if (!this.view.root.isConnected) return;
+    const path = event.composedPath();
+    const target = /** @type {HTMLElement} */ (path[0]);
+    const inside = path.includes(this.view.root);
+    if (
+      !inside &&
+      target !== document.body &&
+      !target.contains(/** @type {ShadowRoot} */ (this.view.root.getRootNode()).host)
+    )
+      return;
+    const key = keyName(event);
+    if (this.dialog && key !== "Escape" && !(key === "?" && this.dialog.matches(".keys"))) return;
+    const pressesButton = target.matches("button, a") && (key === "Enter" || key === " ");
+    if (!this.dialog && (pressesButton || !commandFor(key))) return;
+    event.preventDefault();
+    event.stopPropagation();
+    if (this.dialog) this.closeDialog();
+    else if (!(event.repeat && (key === "Enter" || key === "s"))) this.run(key);
+  }
+}

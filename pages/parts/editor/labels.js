@@ -1,0 +1,54 @@
+// Which labels to offer for an arc, and in what order.
+import { nodeOf } from "./edits.js";
+import { allows } from "./rules.js";
+
+/** @typedef {{ name: string, probability: number | undefined }} Offer */
+
+/** The parsers' own labels for this arc, then for this word; then what accepted sentences use between such words.
+ * @param {import("./sheet.js").Sheet} sheet @param {ServerData} data @param {number} head @param {number} dependent
+ * @returns {Offer[]} */
+export function rankedLabels(sheet, data, head, dependent) {
+  const { guideline, usage } = data;
+  if (!head && guideline.root_label) return [{ name: guideline.root_label, probability: undefined }];
+  const tag = (/** @type {number} */ key) => {
+    const node = nodeOf(sheet.doc, key);
+    return node?.upos === "_" ? node.xpos : node?.upos;
+  };
+  const commonest = (/** @type {string} */ key) =>
+    Object.entries(usage.counts[key] ?? {})
+      .sort((a, b) => b[1] - a[1])
+      .map(([name]) => name);
+  const ofWord = sheet.card.options.filter((option) => option[1] === dependent).sort((a, b) => b[3] - a[3]);
+  const ofArc = ofWord.filter((option) => option[0] === head);
+  const names = new Set([
+    ...[...ofArc, ...ofWord].map((option) => option[2]),
+    ...sheet.card.document.target.filter((arc) => arc[1] === dependent).map((arc) => arc[2]),
+    ...commonest(`${tag(head)} ${tag(dependent)}`),
+    ...commonest(""),
+    ...guideline.labels.map((label) => label.name),
+  ]);
+  return [...names]
+    .filter((name) => name !== guideline.root_label && allows(guideline, name))
+    .map((name) => ({ name, probability: ofArc.find((option) => option[2] === name)?.[3] }));
+}
+
+/** An exact name first, then names that start with the text, hold it, or have it in their definition.
+ * @param {Offer[]} offers @param {string} typed @param {Guideline} guideline */
+export function filterLabels(offers, typed, guideline) {
+  if (!typed) return offers;
+  const text = typed.toLowerCase();
+  const closeness = (/** @type {Offer} */ { name }) => {
+    const lower = name.toLowerCase();
+    const defined = text.length > 2 && definitionOf(guideline, name)?.definition.toLowerCase().includes(text);
+    return [name === typed, lower === text, lower.startsWith(text), lower.includes(text), !!defined].indexOf(true);
+  };
+  return offers.filter((offer) => closeness(offer) >= 0).sort((a, b) => closeness(a) - closeness(b));
+}
+
+/** @param {Guideline} guideline @param {string} name */
+export function definitionOf(guideline, name) {
+  return (
+    guideline.labels.find((label) => label.name === name) ??
+    guideline.labels.find((label) => label.name === name.split(":")[0])
+  );
+}

@@ -1,0 +1,82 @@
+// One sentence under the annotator's hands. Nothing that the server sends later changes its graph.
+import { headsOf, nodeOf, sameArc } from "./edits.js";
+
+export class Sheet {
+  /** @param {Card} card */
+  constructor(card) {
+    this.card = card; // as opened: its doubts and rivals refer to this document's keys
+    this.latest = card;
+    this.doc = card.document;
+    this.base = card.revision;
+    this.status = card.status;
+    this.flagged = card.flagged;
+    /** @type {{ doc: Doc, selection: Selection_ }[]} */
+    this.past = [];
+    /** @type {{ doc: Doc, selection: Selection_ }[]} */
+    this.future = [];
+    this.touched = false;
+    /** @type {{ message: string, kind: Decision } | null} */
+    this.conflict = null;
+    /** @type {Selection_} */
+    this.selection = { node: 0, arc: null };
+    const first = card.marked[card.marked.length - 1] ?? this.doubtful[0] ?? this.doc.nodes[0].key;
+    this.select(first);
+  }
+
+  /** Falls back on the word's first arc if `arc` is not among its own. @param {number} node @param {Arc | null} arc */
+  select(node, arc = null) {
+    if (!nodeOf(this.doc, node)) node = this.doc.nodes[0].key;
+    const own = headsOf(this.doc, node);
+    this.selection = { node, arc: own.find((other) => sameArc(other, arc)) ?? own[0] ?? null };
+  }
+
+  get word() {
+    return /** @type {WordNode} */ (nodeOf(this.doc, this.selection.node));
+  }
+
+  /** @param {Doc} doc @param {boolean} amend whether it belongs to the edit before, for undo */
+  change(doc, amend) {
+    if (!amend) this.past.push({ doc: this.doc, selection: this.selection });
+    this.future = [];
+    this.doc = doc;
+    this.select(this.selection.node, this.selection.arc);
+  }
+
+  /** @param {"undo" | "redo"} way */
+  travel(way) {
+    const [from, to] = way === "undo" ? [this.past, this.future] : [this.future, this.past];
+    const state = from.pop();
+    if (!state) return false;
+    to.push({ doc: this.doc, selection: this.selection });
+    ({ doc: this.doc, selection: this.selection } = state);
+    return true;
+  }
+
+  /** The arcs that were not there when the sentence was opened. */
+  get edited() {
+    const opened = new Set(this.card.document.target.map((arc) => arc.join(" ")));
+    return this.doc.target.filter((arc) => !opened.has(arc.join(" ")));
+  }
+
+  get reviewed() {
+    return this.card.status === "accepted" || this.card.status === "approved";
+  }
+
+  /** The words in doubt, in reading order. */
+  get doubtful() {
+    return this.reviewed
+      ? []
+      : this.doc.nodes.map((node) => node.key).filter((key) => this.card.doubtful.includes(key));
+  }
+
+  /** The selected word's rival analyses whose heads still exist. */
+  get rivals() {
+    const all = this.card.rivals[this.selection.node] ?? [];
+    return all.filter((rival) => rival.arcs.every(([head]) => !head || nodeOf(this.doc, head)));
+  }
+
+  /** Whether the server has another graph for this sentence than the one that it started from. */
+  get outdated() {
+    return this.latest.revision !== this.base || (!this.touched && this.latest.round !== this.card.round);
+  }
+}

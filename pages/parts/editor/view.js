@@ -1,0 +1,357 @@
+// The editor's page: everything around the drawing.
+import { button, classes, html, refill } from "./dom.js";
+import { draw } from "./drawing.js";
+import { formOf, headsOf, joinedToNext, numbering, sameArc } from "./edits.js";
+import { allows, violations } from "./rules.js";
+
+const ZOOMS = [0.5, 0.65, 0.8, 1, 1.2, 1.5];
+const SMALLEST_FIT = 0.72;
+const FAULTS_LISTED = 4;
+
+/** @typedef {import("./sheet.js").Sheet} OpenSheet */
+
+export class View {
+  /** @param {import("./editor.js").Editor} editor */
+  constructor(editor) {
+    this.editor = editor;
+    this.saveState = html("span", { class: "save-state", role: "status" });
+    this.heading = html("div", { class: "row heading" });
+    this.notices = html("div", { class: "notices" });
+    this.context = html("p", { class: "context", dir: "auto" });
+    this.tools = html("div", { class: "row tools" });
+    this.stage = html("div", { class: "stage" });
+    this.below = html("div", { class: "below" });
+    this.comments = html("div", { class: "comments" });
+    this.root = html("div", {
+      class: "editor",
+      tabindex: 0,
+      role: "application",
+      "aria-label": "Graph editor. Press ? for the keys.",
+    });
+    this.root.append(this.heading, this.context, this.tools, this.stage, this.notices, this.below, this.comments);
+    /** @type {number | null} null shrinks a drawing a little if that makes it fit */
+    this.zoom = null;
+    /** @type {Map<Element, string>} */
+    this.shown = new Map();
+    /** @type {OpenSheet | null} */
+    this.drawn = null;
+    this.stageWidth = 0;
+    new ResizeObserver(([{ contentRect }]) => {
+      const changed = Math.abs(contentRect.width - this.stageWidth) > 20;
+      if (changed) this.stageWidth = contentRect.width;
+      if (changed) requestAnimationFrame(() => editor.render());
+    }).observe(this.stage);
+  }
+
+  /** Rebuild a part only if what it shows has changed, so that an answer from the server never swallows a click.
+   * @param {Element} part @param {unknown} state @param {() => import("./dom.js").Child[]} build */
+  update(part, state, build) {
+    const summary = JSON.stringify(state);
+    if (this.shown.get(part) === summary) return;
+    this.shown.set(part, summary);
+    const hadFocus = part.contains(/** @type {ShadowRoot} */ (this.root.getRootNode()).activeElement);
+    refill(part, ...build());
+    if (hadFocus) this.root.focus({ preventScroll: true });
+  }
+
+  /** @param {string} text @param {string} shownKey @param {string} key @param {import("./dom.js").Attributes} attributes */
+  command(text, shownKey, key = shownKey.toLowerCase(), attributes = {}) {
+    return button(text, shownKey, () => this.editor.run(key), attributes);
+  }
+
+  /** The parts that depend on the server. */
+  renderStatus() {
+    const { sheet, data, outbox, trail } = this.editor;
+    const [state, words] = outbox.state;
+    this.saveState.textContent = words;
+    this.saveState.dataset.state = state;
+    this.root.dataset.sentence = sheet ? String(sheet.card.id) : "";
+    this.update(this.heading, [sheet?.card.id, sheet?.status, sheet?.flagged, data.queue, trail.length > 0], () => [
+      sheet &&
+        html(
+          "a",
+          { class: "name", href: this.editor.link(sheet.card.id), title: "The link to this sentence" },
+          sheet.card.name,
+        ),
+      sheet && html("span", { class: `badge ${sheet.status}` }, sheet.status),
+      sheet?.flagged && html("span", { class: "badge flagged" }, "⚑ flagged"),
+      html("span", { class: "muted grow" }, data.queue),
+      this.saveState,
+      button("Back", "B", () => this.editor.back(), { disabled: !trail.length }),
+      sheet && this.command("Skip", "S"),
+      sheet && this.command("Accept", "Enter", "Enter", { class: "primary" }),
+    ]);
+    this.renderNotices(sheet);
+    const unsent = sheet ? outbox.waitingFor(sheet.card.id).filter((change) => change.kind === "comment") : [];
+    const remarks = [
+      ...(sheet?.latest.comments ?? []),
+      ...unsent.map(({ about, text }) => ({ author: data.author, created: 0, about, text })),
+    ];
+    this.update(this.comments, remarks, () =>
+      remarks.map(({ author, created, about, text }) => {
+        const when = created
+          ? new Date(created * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" })
+          : "sending";
+        return html(
+          "p",
+          { class: "comment" },
+          html("small", {}, `${author}, ${when}${about && `, on ${about}`}`),
+          html("span", { dir: "auto" }, text),
+        );
+      }),
+    );
+  }
+
+  /** @param {OpenSheet | null} sheet */
+  renderNotices(sheet) {
+    const { editor } = this;
+    const others = [...editor.troubles].filter(([id]) => id !== sheet?.card.id);
+    const newer = !!sheet?.outdated && !sheet.conflict && !editor.outbox.waitingFor(sheet.card.id).length;
+    const notice = (/** @type {import("./dom.js").Child[]} */ ...children) =>
+      html("div", { class: "row notice", role: "alert" }, ...children);
+    this.update(
+      this.notices,
+      [sheet?.card.id, others, newer, sheet?.conflict, sheet?.conflict && sheet.latest.revision, editor.message],
+      () => [
+        editor.message && notice(editor.message),
+        ...others.map(([id, text]) =>
+          notice(
+            text,
+            button("Open it", "", () => editor.visit(id)),
+          ),
+        ),
+        newer &&
+          notice(
+            "There is a newer graph for this sentence. Yours was left as it is.",
+            button("Show the newer one", "", () => editor.takeLatest()),
+          ),
+        sheet?.conflict &&
+          notice(
+            `${sheet.conflict.message} Yours is above, theirs below. Both stay in the history.`,
+            button("Keep mine", "", () => editor.keepMine()),
+            button("Take theirs", "", () => editor.takeLatest()),
+          ),
+        sheet?.conflict && html("div", { class: "stage theirs" }, this.theirVersion(sheet)),
+      ],
+    );
+  }
+
+  /** @param {OpenSheet} sheet */
+  theirVersion({ latest, doc }) {
+    const edited = latest.document.target.filter((arc) => !doc.target.some((own) => sameArc(own, arc)));
+    return draw(latest.document, { rightToLeft: latest.rightToLeft, edited });
+  }
+
+  /** Under the selected word, so that the target graph stays in sight. @param {HTMLElement} dialog */
+  place(dialog) {
+    this.root.append(dialog);
+    const word = (this.stage.querySelector(".word.selected") ?? this.stage).getBoundingClientRect();
+    const [own, area] = [dialog.getBoundingClientRect(), this.root.getBoundingClientRect()];
+    dialog.style.left = `${Math.max(area.left, Math.min(word.left - 20, area.right - own.width))}px`;
+    dialog.style.top = `${Math.max(64, Math.min(word.bottom + 8, innerHeight - own.height - 8))}px`;
+  }
+
+  render() {
+    const { sheet, data } = this.editor;
+    this.renderStatus();
+    this.root.classList.toggle("idle", !sheet);
+    if (!sheet)
+      return refill(
+        this.stage,
+        html("p", { class: "end" }, this.editor.finished ? "Nothing is left in this queue." : "Loading…"),
+      );
+    const faults = violations(sheet.doc, data.guideline);
+    const { selection, doc, card } = sheet;
+    this.update(this.context, [card.id, doc.nodes, doc.ranges, selection.node], () => this.runningText(sheet));
+    this.update(
+      this.tools,
+      [!selection.arc, sheet.word.empty, !sheet.past.length, !sheet.future.length, sheet.flagged],
+      () => this.toolButtons(sheet),
+    );
+    refill(this.below, this.rivalList(sheet), html("div", {}, ...this.faultList(sheet, faults), this.legend(sheet)));
+
+    const edited = sheet.edited;
+    const picture = draw(doc, {
+      rightToLeft: card.rightToLeft,
+      source: doc[data.sourceLayer],
+      selection,
+      disputed: sheet.reviewed ? [] : card.disputed,
+      edited,
+      doubtful: sheet.doubtful.filter((key) => !edited.some((arc) => arc[1] === key)),
+      marked: card.marked,
+      faults,
+      zoom: (width) => this.zoom ?? Math.max(SMALLEST_FIT, Math.min(1, (this.stageWidth - 22) / width)),
+    });
+    this.show(picture, sheet);
+  }
+
+  /** The words stay where they are on the screen while arcs come and go above them.
+   * @param {SVGElement} picture @param {OpenSheet} sheet */
+  show(picture, sheet) {
+    const wordsAt = Number(picture.dataset.wordsAt);
+    const before = sheet === this.drawn ? Number(this.stage.dataset.wordsAt) : 0;
+    const line = Math.max(wordsAt + (before ? 0 : 12), before, 170);
+    picture.style.marginTop = `${line - wordsAt}px`;
+    this.stage.dataset.wordsAt = String(line);
+    this.drawn = sheet;
+    refill(this.stage, picture);
+    const [x, wide] = [Number(picture.dataset.selectedAt), this.stageWidth];
+    if (Number(picture.getAttribute("width")) > wide) {
+      const left = this.stage.scrollLeft;
+      if (!before || x < left + 60 || x > left + wide - 60) this.stage.scrollLeft = x - wide / 2;
+    }
+    if (!before) this.stage.scrollTop = line - 330;
+  }
+
+  /** @param {number} step */
+  zoomBy(step) {
+    const now = this.zoom ?? Number(this.stage.querySelector("svg")?.dataset.zoom);
+    this.zoom = (step > 0 ? ZOOMS.find((zoom) => zoom > now) : [...ZOOMS].reverse().find((zoom) => zoom < now)) ?? now;
+    this.drawn = null;
+    this.render();
+  }
+
+  /** @param {OpenSheet} sheet */
+  runningText({ doc, card, selection }) {
+    const words = doc.nodes.flatMap((node) => {
+      const range = doc.ranges.find(({ keys }) => keys.includes(node.key));
+      if (node.empty || (range && range.keys[0] !== node.key)) return [];
+      const { form, misc } = range ?? node;
+      const selected = (range?.keys ?? [node.key]).includes(selection.node);
+      const unspaced =
+        joinedToNext(misc) || (misc === "_" && /[\p{Script=Han}\u3000-\u303f\uff00-\uffef]$/u.test(form));
+      return [html("span", { "data-key": node.key, class: classes({ selected }) }, form), !unspaced && " "];
+    });
+    const [before, after] = card.neighbours.map(
+      (other) =>
+        other &&
+        html(
+          "a",
+          { class: "neighbour", title: "Open this sentence", onclick: () => this.editor.visit(other.id) },
+          other.text,
+        ),
+    );
+    return [before, " ", html("span", { class: "own" }, ...words), " ", after];
+  }
+
+  /** @param {OpenSheet} sheet */
+  toolButtons({ selection, word, past, future, flagged }) {
+    const needsArc = { disabled: !selection.arc };
+    const { rules } = this.editor.data.guideline;
+    const group = (/** @type {import("./dom.js").Child[]} */ ...buttons) =>
+      html("span", { class: "group" }, ...buttons);
+    return [
+      group(
+        this.command("Label", "L", "l", needsArc),
+        this.command("Head", "H"),
+        this.command("Add", "A"),
+        this.command("Reverse", "R", "r", needsArc),
+        this.command("Delete", "D", "d", needsArc),
+        this.command(rules.single_root ? "Root" : "Top", "T"),
+      ),
+      group(
+        this.command("Undo", "Z", "z", { disabled: !past.length }),
+        this.command("Redo", "Y", "y", { disabled: !future.length }),
+      ),
+      group(
+        this.command("Word", "W"),
+        this.command("Split", "/"),
+        this.command("Merge", "M"),
+        word.empty ? this.command("Remove node", "X") : !rules.single_head && this.command("Empty node", "E"),
+      ),
+      group(
+        this.command("Comment", "C"),
+        this.command("On arc", "⇧C", "Shift+c", needsArc),
+        this.command(flagged ? "Unflag" : "Flag", "F"),
+        this.command("Keys", "?"),
+      ),
+    ];
+  }
+
+  /** @param {OpenSheet} sheet */
+  rivalList({ doc, word, rivals }) {
+    const ids = numbering(doc);
+    const percent = (/** @type {number} */ share) => (share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`);
+    const now = headsOf(doc, word.key)
+      .map((arc) => [arc[0], arc[2]].join(" "))
+      .sort()
+      .join();
+    const rows = rivals.map((rival, index) => {
+      const chosen =
+        rival.arcs
+          .map((arc) => arc.join(" "))
+          .sort()
+          .join() === now;
+      const arcs = rival.arcs.flatMap(([head, label], at) => [
+        at > 0 && " + ",
+        html("b", {}, label),
+        " of ",
+        html("bdi", {}, formOf(doc, head)),
+        html("sub", {}, ids.get(head)),
+      ]);
+      const parsers = Object.entries(rival.parsers)
+        .map(([name, share]) => `${name} ${percent(share)}`)
+        .join(", ");
+      return html(
+        "button",
+        {
+          type: "button",
+          class: "rival",
+          "aria-pressed": String(chosen),
+          onclick: () => this.editor.run(String(index + 1)),
+        },
+        html("kbd", {}, String(index + 1)),
+        html("span", { class: "grow" }, ...(arcs.length ? arcs : ["no head"]), chosen && " ✓"),
+        html("small", {}, parsers),
+        html("span", { class: "share" }, percent(rival.probability)),
+      );
+    });
+    const title = html(
+      "div",
+      { class: "row" },
+      html("span", { class: "grow" }, "Analyses of ", html("b", {}, html("bdi", {}, word.form))),
+      this.command("Next doubtful word", "N"),
+    );
+    return html(
+      "div",
+      { class: "rivals" },
+      title,
+      ...rows,
+      !rows.length && html("p", { class: "muted" }, "No parser offers another analysis of this word."),
+    );
+  }
+
+  /** @param {OpenSheet} sheet @param {Violation[]} faults */
+  faultList(sheet, faults) {
+    const { editor } = this;
+    const unknown = new Set(
+      sheet.doc.target.map((arc) => arc[2]).filter((label) => !allows(editor.data.guideline, label)),
+    );
+    return [
+      ...faults
+        .slice(0, FAULTS_LISTED)
+        .map(({ node, reason }) =>
+          html("p", { class: "fault", onclick: () => node && editor.actions?.select(node) }, `⚠ ${reason}`),
+        ),
+      faults.length > FAULTS_LISTED && html("p", { class: "muted" }, `… and ${faults.length - FAULTS_LISTED} more.`),
+      ...[...unknown]
+        .slice(0, FAULTS_LISTED)
+        .map((label) => button(`Add ${label} to the guideline`, "", () => editor.actions?.addLabel(label))),
+    ];
+  }
+
+  /** @param {OpenSheet} sheet */
+  legend({ card, reviewed }) {
+    const why = reviewed ? `Accepted by: ${card.author}.` : card.reason && `Why this sentence: ${card.reason}`;
+    return html(
+      "div",
+      {},
+      html("p", { class: "reason" }, why),
+      html(
+        "p",
+        { class: "muted" },
+        "≠ the parsers differ  ·  ? in doubt  ·  • your edit  ·  below the words: the source",
+      ),
+    );
+  }
+}

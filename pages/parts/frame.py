@@ -1,0 +1,118 @@
+"""What every page starts with: the open project, and errors shown as messages."""
+
+import gc
+import os
+import runpy
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from g2g_core.graphs.errors import G2GError
+from g2g_core.workflow.corpus import CorpusView
+from g2g_core.workflow.importing import known_projects, open_demo
+from g2g_core.workflow.places import APP_FOLDER
+from g2g_core.workflow.project import Project
+from g2g_core.workflow.review import Desk, LabelUsage
+from g2g_core.workflow.rounds import start_first_round
+from pages.parts.text import plain
+
+# Ours, since Streamlit would fetch one of its own from the internet.
+ICON = Path(__file__).with_name("icon.svg").read_text(encoding="utf-8")
+_STYLE = """<style>
+[data-testid="stMainBlockContainer"] { padding: 4.5rem 2.5rem 3rem; }
+[data-testid="stMainBlockContainer"] h1 { font-size: 1.9rem; padding-top: 0; }
+[data-testid="stMainBlockContainer"] h3 { font-size: 1.25rem; }
+.st-key-editor [data-stale="true"], .st-key-editor[data-stale="true"] { opacity: 1 !important; }
+</style>"""
+_request = threading.local()
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """One project, with what all its visitors share."""
+
+    project: Project
+    desk: Desk
+    usage: LabelUsage
+    corpus: CorpusView
+
+
+@st.cache_resource(show_spinner="Opening the project…")
+def _workspace(folder: Path) -> Workspace:
+    gc.set_threshold(100_000, 20, 100)  # a corpus is millions of small objects with no cycles among them
+    project = Project(folder)
+    workspace = Workspace(project, Desk(project), LabelUsage(project), CorpusView(project))
+    start_first_round(project)
+    workspace.corpus.keep_fresh()
+    return workspace
+
+
+@st.cache_resource(show_spinner="Making the demo project…")
+def served_folder() -> Path:
+    given = os.environ.get("G2G_PROJECT")
+    return Path(given).resolve() if given else open_demo().folder
+
+
+@st.cache_resource(show_spinner=False)
+def _last_opened() -> dict[str, Path]:
+    """So that a reload, which starts a new session, stays in the same project."""
+    return {"folder": served_folder()}
+
+
+def openable_projects() -> list[Project]:
+    projects = []
+    for folder in dict.fromkeys([served_folder(), *known_projects()]):
+        with suppress(G2GError):
+            projects.append(Project(folder))
+            projects[-1].database.close()
+    return projects
+
+
+def switch_to(folder: Path) -> None:
+    for key in list(st.session_state):
+        del st.session_state[key]
+    st.session_state["folder"] = _last_opened()["folder"] = folder
+
+
+def _open_workspace() -> Workspace:
+    workspace = _workspace(st.session_state.setdefault("folder", _last_opened()["folder"]))
+    linked = st.query_params.get("project")
+    if linked and linked != workspace.project.uid:
+        folders = [project.folder for project in openable_projects() if project.uid == linked]
+        if not folders:
+            raise G2GError("This link is for a project that is not on this server.")
+        st.session_state["folder"] = folders[0]
+        return _workspace(folders[0])
+    return workspace
+
+
+@contextmanager
+def errors_shown() -> Iterator[None]:
+    try:
+        yield
+    except (G2GError, OSError) as error:
+        st.error(plain(str(error)), icon=":material/error:")
+
+
+def run_page(page: Any) -> None:
+    st.html(_STYLE)
+    with errors_shown():
+        _request.workspace = _open_workspace()
+        if st.session_state.get("page") != page.title:  # pages use this to tell a new visit from a rerun
+            st.session_state["page"] = page.title
+            st.session_state.pop("visit", None)
+        page.run()
+
+
+def enter() -> Workspace:
+    """Call first on every page. Streamlit may run a page without app.py on a server's first request; go through it."""
+    workspace: Workspace | None = vars(_request).pop("workspace", None)
+    if workspace is None:
+        runpy.run_path(str(APP_FOLDER / "app.py"))
+        st.stop()
+    return workspace

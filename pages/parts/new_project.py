@@ -1,0 +1,53 @@
+"""The form that makes a project from uploaded files."""
+
+from typing import cast
+
+import streamlit as st
+
+from g2g_core.formats import files
+from g2g_core.graphs.errors import G2GError
+from g2g_core.graphs.sentence import Layer
+from g2g_core.models.settings import MULTILINGUAL_ENCODER, make_settings
+from g2g_core.workflow.guidelines import BUNDLED, guideline_from_data, load_guideline
+from g2g_core.workflow.importing import create_project, folder_for
+from g2g_core.workflow.preparation import prepare
+from pages.parts.frame import errors_shown, switch_to
+
+
+def new_project_form() -> None:
+    with st.form("new project", border=False):
+        name = st.text_input("Name")
+        sources = st.file_uploader("Source corpus (CoNLL-U)", accept_multiple_files=True)
+        parallel = st.file_uploader(
+            "Parallel set (optional)",
+            help="Sentences that are converted already. Without it, English UD starts from bundled SDG examples.",
+        )
+        left, right = st.columns(2)
+        choices = {None: "From the parallel set, else SDG"} | {key: load_guideline(key).name for key in BUNDLED}
+        bundled = left.selectbox("Guideline", list(choices), format_func=choices.__getitem__)
+        language = right.selectbox("Language", ["English", "Another language"])
+        with st.expander("More options"):
+            own = st.file_uploader("A guideline of your own (TOML)")
+            left, right = st.columns(2)
+            layers = {None: "Tell from the files", "tree": "tree (HEAD, DEPREL)", "graph": "graph (DEPS)"}
+            source_layer = left.selectbox("Source layer", [None, "tree", "graph"], format_func=layers.__getitem__)
+            target_layer = right.selectbox("Target layer", [None, "tree", "graph"], format_func=layers.__getitem__)
+        if not st.form_submit_button("Make the project", type="primary"):
+            return
+    with errors_shown(), st.spinner("Reading the files and making drafts…", show_time=True):
+        folder = folder_for(name)
+        if not sources:
+            raise G2GError("Choose at least one source file.")
+        source = [sentence for file in sources for sentence in files.read_data(file.getvalue(), file.name)]
+        guideline = guideline_from_data(own.getvalue(), own.name) if own else bundled and load_guideline(bundled)
+        prepared = prepare(
+            source,
+            files.read_data(parallel.getvalue(), parallel.name) if parallel else (),
+            guideline=guideline or None,
+            source_layer=cast(Layer | None, source_layer),
+            target_layer=cast(Layer | None, target_layer),
+        )
+        settings = make_settings(encoder=None if language == "English" else MULTILINGUAL_ENCODER)
+        switch_to(create_project(folder, source, prepared, settings, name=name.strip()).folder)
+        st.session_state["import notes"] = prepared.notes
+        st.rerun()

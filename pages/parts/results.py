@@ -1,0 +1,50 @@
+"""A list of sentences that were found."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+import streamlit as st
+
+from g2g_core.workflow.project import Project
+from g2g_core.workflow.search import Hit
+from pages.parts.queues import open_hits
+from pages.parts.text import counted
+
+_PAGE = 100
+
+
+def _text(hit: Hit) -> str:
+    sentence, marked = hit.entry.pair.sentence, hit.nodes
+    if not marked:
+        return sentence.text
+    forms = ((node, sentence.word(node).form) for node in sentence.reading_order())
+    return " ".join(f"⟦{form}⟧" if node in marked else form for node, form in forms)
+
+
+def show_hits(project: Project, hits: Sequence[Hit], *, searched: bool) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        matches = sum(len(hit.matches) for hit in hits)
+        st.markdown(f"**{counted(len(hits), 'sentence')}**" + (f", {matches:,} matching places" if searched else ""))
+        if st.button("Review these", type="primary", disabled=not hits):
+            open_hits(project, "Search results", hits)
+        page = st.pagination(-(-len(hits) // _PAGE)) if len(hits) > _PAGE else 1
+    shown = hits[(page - 1) * _PAGE :][:_PAGE]
+    if not shown:
+        return
+    rows = [
+        (hit.entry.name, _text(hit), hit.entry.stored.status + " ⚑" * hit.entry.stored.flagged, hit.entry.author)
+        for hit in shown
+    ]
+    table = st.dataframe(
+        pd.DataFrame(rows, columns=["Sentence", "Text (click to open)", "Status", "Annotator"]),
+        hide_index=True,
+        height=min(400, 38 + 35 * len(rows)),
+        on_select="rerun",
+        selection_mode="single-cell",
+        column_config={
+            "Sentence": st.column_config.TextColumn(width=140),
+            "Text (click to open)": st.column_config.TextColumn(width=820),
+        },
+    )
+    for row, _ in table.selection.cells:
+        open_hits(project, "Search results", hits, start=shown[row].entry.id)

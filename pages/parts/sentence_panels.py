@@ -1,0 +1,112 @@
+"""Below the editor: the sentence's history, its pictures, and other places that need the same correction."""
+
+import base64
+import uuid
+
+import streamlit as st
+
+from g2g_core.formats.drawing import Drawing
+from g2g_core.formats.svg import to_svg
+from g2g_core.formats.tikz import to_tikz
+from g2g_core.graphs.document import to_document
+from g2g_core.workflow.consistency import SimilarPlaces, similar_places
+from g2g_core.workflow.history import Version, starting_graph, versions
+from g2g_core.workflow.project import Entry, Project
+from pages.parts.frame import Workspace
+from pages.parts.queues import open_hits
+from pages.parts.text import counted, plain, when
+
+_PLACES_OFFERED = 3
+
+
+def show_picture(drawing: Drawing) -> None:
+    source = base64.b64encode(to_svg(drawing).encode()).decode()
+    image = f'<img alt="The graph" style="max-width: none" src="data:image/svg+xml;base64,{source}">'
+    st.html(f'<div style="overflow-x: auto">{image}</div>')
+
+
+def downloads(drawing: Drawing, name: str, what: str) -> None:
+    st.download_button(f"{what} as SVG", to_svg(drawing), f"{name}.svg", "image/svg+xml", on_click="ignore")
+    st.download_button(f"{what} as tikz-dependency", to_tikz(drawing), f"{name}.tex", "text/x-tex", on_click="ignore")
+
+
+def show_panels(project: Project, sentence_id: int) -> None:
+    history = st.expander("History", key="history", on_change="rerun")
+    pictures = st.expander("Download as a picture", key="pictures", on_change="rerun")
+    if history.open or pictures.open:
+        with project.database.reading() as transaction:
+            entry = project.entry(transaction, sentence_id)
+        if history.open:
+            with history:
+                _history(project, entry)
+        if pictures.open:
+            with pictures:
+                _pictures(entry)
+
+
+def _pictures(entry: Entry) -> None:
+    pair = entry.pair
+    layers = {"Target": (pair.target, None), "Source": (pair.source, None), "Both": (pair.target, pair.source)}
+    with st.container(horizontal=True, vertical_alignment="center"):
+        drawing = Drawing.of(
+            pair.sentence, *layers[st.radio("Layers", layers, horizontal=True, label_visibility="collapsed")]
+        )
+        downloads(drawing, f"sentence-{entry.id}", "Graph")
+    show_picture(drawing)
+
+
+def _title(version: Version) -> str:
+    revision = version.revision
+    if not revision:
+        return "The model's graph"
+    how = {"rewrite": "rewrite", "undo": "rewrite undone"}.get(revision.origin, revision.status)
+    title = (
+        f"{when(revision.created)}  ·  {revision.author}  ·  {how}{', not used (conflict)' if revision.refused else ''}"
+    )
+    lines = version.diff.lines
+    return title + (f"  ·  {'; '.join(lines[:3])}{' …' if len(lines) > 3 else ''}" if lines else "")
+
+
+def _history(project: Project, entry: Entry) -> None:
+    found = versions(project, entry)
+    if not found:
+        st.caption("This sentence has no graph yet.")
+        return
+    titles = {len(found) - index: _title(version) for index, version in enumerate(found)}
+    number = st.selectbox("Version, newest first", titles, format_func=lambda key: f"{key}.  {titles[key]}")
+    version = found[len(found) - number]
+    drawing = Drawing.of_diff(version.pair.sentence, version.diff)
+    show_picture(drawing)
+    if version.diff.lines:
+        st.text("\n".join(version.diff.lines))
+
+    def restore() -> None:
+        # The editor applies it as an edit of its own, so it is saved and undone like any other.
+        document = to_document(version.pair).model_dump()
+        st.session_state["restore"] = {"nonce": uuid.uuid4().hex, "sentence": entry.id, "document": document}
+
+    with st.container(horizontal=True):
+        st.button("Restore this version", on_click=restore)
+        downloads(drawing, f"sentence-{entry.id}-version-{number}", "Diff")
+
+
+@st.cache_resource(show_spinner=False, max_entries=50)
+def _similar(_workspace: Workspace, _entry: Entry, project: str, revision: int | None) -> list[SimilarPlaces]:
+    predicted = starting_graph(_workspace.project, _entry)
+    if not predicted or not _entry.accepted or predicted == _entry.pair.target:
+        return []
+    return similar_places(predicted, _entry, _workspace.corpus.entries())
+
+
+def offer_similar_places(workspace: Workspace, accepted_id: int) -> None:
+    project = workspace.project
+    with project.database.reading() as transaction:
+        entry = project.entry(transaction, accepted_id)
+    for index, places in enumerate(_similar(workspace, entry, project.uid, entry.revision_id)[:_PLACES_OFFERED]):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            more = counted(len(places.hits), "unreviewed sentence")
+            st.markdown(f"You corrected **{plain(places.correction)}**. The same pattern got that analysis in {more}.")
+            if st.button("Review them", key=f"similar-{index}"):
+                open_hits(project, f"Like {places.correction}", places.hits)
+            if st.button("Open as a search", key=f"search-{index}"):
+                st.switch_page("pages/corpus.py", query_params={"pattern": places.pattern})

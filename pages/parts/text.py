@@ -1,0 +1,26 @@
+"""Keep a user's text from being read as markup."""
+
+import html
+import re
+import time
+
+
+def plain(text: str) -> str:
+    """For anything that Streamlit renders as Markdown: titles, captions, alerts and widget labels."""
+    escaped = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text)
+    # Emoji codes, icons and arrows are replaced after escapes are resolved; an invisible joiner breaks them up.
+    escaped = re.sub(r"(\\[:<>~-])(?=\S)", "\\1\u2060", escaped)
+    return escaped.replace("\n", "  \n")
+
+
+def in_plot(text: str) -> str:
+    """Plotly reads a subset of HTML in its labels."""
+    return html.escape(text, quote=False)
+
+
+def when(seconds: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(seconds))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")

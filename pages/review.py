@@ -1,0 +1,75 @@
+"""Review: correct one sentence at a time."""
+
+import uuid
+
+import streamlit as st
+
+from g2g_core.graphs.errors import G2GError
+from g2g_core.workflow.review import upcoming
+from g2g_core.workflow.rounds import all_rounds
+from g2g_core.workflow.saving import default_author
+from pages.parts import editor
+from pages.parts.frame import enter
+from pages.parts.queues import requested_queue
+from pages.parts.sentence_panels import offer_similar_places, show_panels
+from pages.parts.training import show_training
+
+FETCHED_AHEAD = 4
+
+workspace = enter()
+project = workspace.project
+author = default_author()
+message = editor.last_message(project)
+receipts = editor.save_changes(project, message, author) if message else {}
+
+if "visit" not in st.session_state:
+    # After a restart of the server, the open editor's message is there from the first run: its visit goes on.
+    resumed = message and "queue" not in st.session_state
+    st.session_state["visit"] = message.visit if message and resumed else uuid.uuid4().hex
+    st.session_state["queue"] = requested_queue(project)
+queue = st.session_state["queue"]
+if message and message.visit != st.session_state["visit"]:
+    message = None
+
+linked = st.query_params.get("sentence", "")
+if message:
+    current = message.current
+elif linked.isdecimal() and len(linked) < 10 and workspace.desk.cards([int(linked)]):
+    current = int(linked)
+elif linked:
+    raise G2GError(f"This project has no sentence {linked}.")
+else:
+    current = next(iter(upcoming(project, queue, None, 1)), None)
+
+ahead = upcoming(project, queue, current, FETCHED_AHEAD)
+changed = [change["sentence"] for change in message.changes] if message else []
+cards = workspace.desk.cards(dict.fromkeys([*([current] if current else []), *ahead, *changed]))
+editor.mount(
+    {
+        "project": project.uid,
+        "visit": st.session_state["visit"],
+        "tick": message and message.tick,
+        "author": author,
+        "sourceLayer": project.layers.source,
+        "guideline": project.guideline.model_dump(),
+        "usage": workspace.usage.current(),
+        "current": current,
+        "upcoming": ahead,
+        "cards": [card | {"marked": queue.marked.get(card["id"], []) if queue else []} for card in cards],
+        "receipts": receipts,
+        "queue": workspace.desk.queue_line(queue, current),
+        "restore": st.session_state.get("restore"),
+    }
+)
+
+offers = st.container()
+if queue and st.button("Back to the most doubtful sentences", icon=":material/sort:"):
+    del st.session_state["visit"]
+    st.query_params.clear()
+    st.rerun()
+if current:
+    show_panels(project, current)
+show_training(project, all_rounds(project))
+if message and message.accepted:
+    with offers:
+        offer_similar_places(workspace, message.accepted)

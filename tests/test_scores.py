@@ -1,0 +1,71 @@
+import pytest
+
+from g2g_core import G2GError, read, score
+from g2g_core.active.priority import priority, word_doubts
+from g2g_core.active.rivals import rivals
+from g2g_core.formats import conllu
+from g2g_core.graphs.graph import Graph
+from g2g_core.graphs.prediction import Option, Prediction
+from g2g_core.metrics.bootstrap import f1_interval
+from g2g_core.metrics.label_agreement import by_label, label_pairs
+from g2g_core.metrics.scores import Counts, score_changes, score_graphs
+from tests.samples import ANN, ANN_ROWS, SHARED_DATA, demo, needs_shared_data, text_of
+
+GOLD = conllu.parse(text_of(*ANN_ROWS))
+SYSTEM = conllu.parse(text_of("Ann PROPN 2 nsubj:pass 2:AGT", ANN_ROWS[1], "to PART 2 mark 4:mDEPD", ANN_ROWS[3]))
+
+
+def test_graph_scores():
+    assert score(GOLD, SYSTEM) == pytest.approx({"up": 100, "ur": 80, "uf": 800 / 9, "lp": 75, "lr": 60, "lf": 200 / 3})
+    assert score(GOLD, SYSTEM, root=False)["lf"] == pytest.approx(400 / 7)
+
+
+def test_las_ignores_subtypes_and_lf_does_not():
+    figures = score(GOLD, SYSTEM, layer="tree")
+    assert (figures["uas"], figures["las"], figures["lf"]) == (75, 75, 50)
+
+
+def test_the_system_may_hold_more_sentences_but_not_fewer():
+    assert score(demo()[:2], demo()[::-1])["lf"] == 100
+    with pytest.raises(G2GError, match="line 21: the system file has no sentence"):
+        score(demo()[:2], demo()[:1])
+
+
+@needs_shared_data
+def test_ewt_trees_against_their_graphs_give_the_reference_values():
+    ewt = [sentence for path in (SHARED_DATA / "ewt-2.5").glob("*.conllu") for sentence in read(path)]
+    figures = score_graphs(((sentence.graph, sentence.tree) for sentence in ewt), root=False).figures()
+    assert (round(figures["uf"], 2), round(figures["lf"], 2)) == (96.89, 83.52)
+
+
+def test_changed_arcs_leave_out_what_the_source_has():
+    source = Graph.of([(0, 1, "root"), (1, 2, "a"), (1, 3, "b")])
+    gold = Graph.of([(0, 1, "root"), (1, 2, "a"), (1, 3, "c"), (2, 3, "d")])
+    assert score_changes(source, gold, Graph.of([(1, 2, "a"), (1, 3, "c")])) == Counts(1, 2, 1)
+
+
+def test_the_interval_has_the_width_that_theory_gives():
+    low, high = f1_interval([Counts(1, 1, 1)] * 200 + [Counts(0, 1, 1)] * 200)
+    assert (low, high) == pytest.approx((45.1, 54.9), abs=0.7)
+
+
+def test_agreement_by_label():
+    pairs = sorted(label_pairs(GOLD[0].graph, SYSTEM[0].graph))
+    assert pairs == [("AGT", ""), ("EXP", "AGT"), ("ROOT", "ROOT"), ("dCONT", "dCONT"), ("mDEPD", "mDEPD")]
+    assert by_label({("a", "a"): 3, ("a", "b"): 1, ("", "a"): 2}) == {"a": Counts(3, 4, 5), "b": Counts(0, 0, 1)}
+
+
+def test_doubt_rises_with_each_signal():
+    def rank(confidence=0.9, other=ANN.target, agreement=100):
+        prediction = Prediction(ANN.target, (confidence, 1, 1, 1), {"LS": ANN.target, "GGLT": other})
+        return priority(word_doubts(prediction, {"mDEPD": agreement}))
+
+    assert min(rank(confidence=0.5), rank(other=SYSTEM[0].graph), rank(agreement=50)) > rank()
+
+
+def test_rivals_begin_with_the_committee_and_each_parser():
+    options = [(2, 1, "EXP", 0.6, (0.9, 0.3)), (2, 1, "AGT", 0.4, (0.1, 0.7)), (4, 1, "AGT", 0.5, (1.0, 0.0))]
+    members = {"LS": ANN.target, "GGLT": SYSTEM[0].graph}
+    first, second, *_ = rivals(Prediction(ANN.target, (0.3, 1, 1, 1), members, tuple(map(Option._make, options))))[1]
+    assert first == (((2, "EXP"), (4, "AGT")), 0.3, {"LS": 0.9})
+    assert second == (((2, "AGT"),), 0.2, {"GGLT": 0.7})

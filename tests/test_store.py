@@ -1,0 +1,101 @@
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from g2g_core.graphs.errors import G2GError
+from g2g_core.graphs.graph import Graph
+from g2g_core.store import sentences, tables
+from g2g_core.workflow.guideline_editing import add_labels, edit_guideline
+from g2g_core.workflow.history import versions
+from g2g_core.workflow.project import DATABASE_FILE, Project
+from g2g_core.workflow.review import upcoming
+from g2g_core.workflow.saving import Change, save
+from tests.samples import change_to, demo, entry_of, submit
+
+GOLD = demo()[59].graph
+OTHER = Graph.of(arc._replace(label="MATL") if arc.head else arc for arc in GOLD)
+
+
+def history(project, sentence_id=60):
+    return [version.revision for version in versions(project, entry_of(project, sentence_id)) if version.revision]
+
+
+def test_the_migration_builds_the_tables(project):
+    with project.database.reading() as transaction:
+        assert compare_metadata(MigrationContext.configure(transaction), tables.metadata) == []
+        assert transaction.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
+
+
+def test_a_newer_format_is_refused(project):
+    with closing(sqlite3.connect(project.folder / DATABASE_FILE)) as connection, connection:
+        connection.execute("UPDATE alembic_version SET version_num = '99'")
+    with pytest.raises(G2GError, match="newer G2G Annotator"):
+        Project(project.folder)
+
+
+def test_a_save_is_there_after_reopening(project):
+    assert submit(project, 60, OTHER).outcome == "saved"
+    entry = entry_of(Project(project.folder), 60)
+    assert (entry.pair.target, entry.stored.status, entry.author) == (OTHER, "accepted", "tester")
+
+
+def test_a_repeated_or_late_change_changes_nothing(project):
+    entry = entry_of(project, 60)
+    first, second = (change_to(entry, graph, "draft", writer="tab", number=n) for n, graph in ((1, OTHER), (2, GOLD)))
+    assert {save(project, change, "a").outcome for change in (second, second, first)} == {"saved"}
+    assert [revision.target for revision in history(project)] == [GOLD]
+
+
+def test_a_stale_save_is_refused_but_kept(project):
+    entry = entry_of(project, 60)
+    theirs = save(project, change_to(entry, GOLD), "first")
+    mine = save(project, change_to(entry, OTHER), "second")
+    assert (mine.outcome, mine.revision) == ("conflict", theirs.revision)
+    assert entry_of(project, 60).pair.target == GOLD
+    assert [(revision.target, revision.refused) for revision in history(project)] == [(OTHER, True), (GOLD, False)]
+
+
+def test_of_simultaneous_saves_exactly_one_wins(project):
+    changes = [change_to(entry_of(project, 60), GOLD) for _ in range(8)]
+    with ThreadPoolExecutor(8) as pool:
+        outcomes = [receipt.outcome for receipt in pool.map(lambda change: save(project, change, "a"), changes)]
+    assert (outcomes.count("saved"), len(history(project))) == (1, 8)
+
+
+def test_an_invalid_graph_is_kept_as_a_draft_only(project):
+    broken = Graph(GOLD.arcs[1:])
+    receipt = submit(project, 60, broken)
+    assert receipt.outcome == "invalid" and "has no head" in receipt.message
+    entry = entry_of(project, 60)
+    assert (entry.pair.target, entry.stored.status) == (broken, "draft")
+
+
+def test_skipping_sends_a_sentence_to_the_back_and_never_undoes_an_acceptance(project):
+    queue = upcoming(project, None, None, 100)
+    for number in (queue[0], 1):
+        entry = entry_of(project, number)
+        save(project, Change(writer="t", number=number, sentence=number, kind="skipped", base=entry.revision_id), "a")
+    assert upcoming(project, None, None, 100) == queue[1:] + queue[:1]
+    assert entry_of(project, 1).accepted
+
+
+def test_comments_stay_text_and_are_stored_once(project):
+    change = Change(writer="t", number=1, sentence=60, kind="comment", text="'); DROP TABLE comments; --")
+    save(project, change, "a")
+    save(project, change, "a")
+    with project.database.reading() as transaction:
+        assert [comment.text for comment in sentences.comments_on(transaction, 60)] == [change.text]
+
+
+def test_the_guideline_may_grow_but_not_break_accepted_work(project):
+    add_labels(project, ["NEW"])
+    assert (
+        submit(project, 60, Graph.of(arc._replace(label="NEW") if arc.head else arc for arc in GOLD)).outcome == "saved"
+    )
+    with pytest.raises(G2GError, match="1 accepted sentences would break it"):
+        edit_guideline(project, {"labels": project.guideline.labels[:-1]})
+    assert project.guideline.allows("NEW")
