@@ -16,6 +16,7 @@ def tasks(data: Path) -> dict[str, list[object]]:
     default = ["--methods", "ls+gglt"]
     return {
         "sdg": [*ewt, "--gold", sdg, "--folds", 5, "--guideline", "sdg", *default],
+        "sdg-and-bundled": [*ewt, "--gold", sdg, "--folds", 5, "--guideline", "sdg", "--add-examples", *default],
         "bundled": [*ewt, "--gold", sdg, "--bundled", "--guideline", "sdg", *default],
         "eud": [*eud, "--curve", *default],
         "pud": [pud[0], "--gold", pud[1], "--first", 500, *default],

@@ -13,6 +13,12 @@ from typing import NamedTuple
 from g2g_core import Graph, Sentence, read
 
 
+# A child's peak memory starts from its parent's, so a small process stands in between.
+_MEASURED = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
+
+
 class Cost(NamedTuple):
     seconds: float
     gigabytes: float  # the most that was resident
@@ -32,12 +38,9 @@ def arguments(description: str | None, parts: Sequence[str] = ()) -> argparse.Na
 def g2g(*words: object, home: Path) -> Cost:
     """Run a command in a new process, start-up included."""
     start = time.perf_counter()
-    command = [sys.executable, "-m", "g2g_core.cli", *map(str, words)]
-    process = subprocess.Popen(command, env=os.environ | {"G2G_HOME": str(home)}, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"failed: {' '.join(command)}")
-    return Cost(time.perf_counter() - start, usage.ru_maxrss / 1e6)
+    command = [sys.executable, "-c", _MEASURED, sys.executable, "-m", "g2g_core.cli", *map(str, words)]
+    kilobytes = subprocess.check_output(command, env=os.environ | {"G2G_HOME": str(home)})
+    return Cost(time.perf_counter() - start, int(kilobytes) / 1e6)
 
 
 def ewt_files(data: Path) -> list[Path]:

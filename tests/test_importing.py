@@ -95,3 +95,10 @@ def test_a_tree_target_is_exported_as_a_tree_even_from_a_broken_draft(tmp_path, 
     assert exported[0].tree == renamed[0].tree
     assert all(arc.label.isupper() for arc in exported[11].tree)
     assert not any(sentence.graph for sentence in exported)
+
+
+def test_the_bundled_examples_can_join_an_sdg_parallel_set():
+    own = conllu.parse(text_of(*ANN_ROWS))
+    assert len(prepare(own, own, add_examples=True).parallel) == 441
+    with pytest.raises(G2GError, match="serve only"):
+        prepare(own, own, guideline=load_guideline("eud"), add_examples=True)

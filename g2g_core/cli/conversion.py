@@ -20,6 +20,7 @@ def convert(
     output: options.Output,
     parallel: options.Parallel = None,
     guideline: options.GuidelineName = None,
+    add_examples: options.AddExamples = False,
     method: options.MethodName = None,
     preset: options.PresetName = None,
     encoder: options.EncoderName = None,
@@ -41,7 +42,7 @@ def convert(
     choices = {"method": method, "preset": preset, "encoder": encoder, "seed": seed, "freeze": freeze}
     settings = make_settings(**choices, overrides=options.parse_overrides(overrides))
     for_training = (*choices.values(), parallel, guideline, overrides, source_layer, target_layer, checkpoints)
-    if converter and any(value is not None for value in for_training):
+    if converter and (add_examples or any(value is not None for value in for_training)):
         raise G2GError("A saved converter is trained already: give --converter with only the source and -o.")
     files.check_writable(output)
     # The corpus is read several times rather than kept, except from a pipe, which can be read only once.
@@ -61,6 +62,7 @@ def convert(
                 guideline=load_guideline(guideline) if guideline else None,
                 source_layer=source_layer,
                 target_layer=target_layer,
+                add_examples=add_examples,
             )
             tell_notes(prepared.notes)
         size = prepared.corpus_size if prepared else sum(1 for _ in corpus())

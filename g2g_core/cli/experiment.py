@@ -28,6 +28,7 @@ def experiment(
     curve: Annotated[bool, Option("--curve", help="Also train on 200, 500, 1,000 and 2,000 sentences.")] = False,
     sizes: Annotated[str | None, Option(help="Other sizes for the curve, with commas.")] = None,
     guideline: options.GuidelineName = None,
+    add_examples: options.AddExamples = False,
     source_layer: options.SourceLayer = None,
     target_layer: options.TargetLayer = None,
     preset: options.PresetName = None,
@@ -58,6 +59,7 @@ def experiment(
         train_ids=train_ids,
         test_ids=test_ids,
         bundled=bundled,
+        add_examples=add_examples,
         sizes=curve_sizes,
     )
     if output:

@@ -29,6 +29,7 @@ FreezeWhat = Annotated[Freeze | None, Option("--freeze", help="What GGLT keeps f
 Overrides = Annotated[
     list[str] | None, Option("--set", metavar="NAME=VALUE", help="Change a number of the preset, such as epochs=10.")
 ]
+AddExamples = Annotated[bool, Option("--add-examples", help="Also learn from the bundled English SDG examples.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
 

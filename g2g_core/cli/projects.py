@@ -17,6 +17,7 @@ def init(
     source: Annotated[list[Path], Argument(help="The corpus to convert.")],
     parallel: options.Parallel = None,
     guideline: options.GuidelineName = None,
+    add_examples: options.AddExamples = False,
     source_layer: options.SourceLayer = None,
     target_layer: options.TargetLayer = None,
     preset: options.PresetName = None,
@@ -39,6 +40,7 @@ def init(
             guideline=load_guideline(guideline) if guideline else None,
             source_layer=source_layer,
             target_layer=target_layer,
+            add_examples=add_examples,
         )
         progress("Making drafts", 0.5)
         create_project(project, sentences, prepared, settings)

@@ -31,15 +31,14 @@ def frozen_encoder(settings: Settings, cache: Path) -> FrozenEncoder | None:
     return None if recipe.fine_tune else FrozenEncoder(settings.encoder, layers=recipe.encoder_layers, cache=cache)
 
 
-def _items(
-    pairs: Sequence[Pair], encoder: FrozenEncoder | None, vocabulary: Vocabulary | None, progress: Progress
-) -> list[Item]:
+def _text_items(pairs: Sequence[Pair], encoder: FrozenEncoder | None, progress: Progress) -> list[Item]:
     sentences = [pair.sentence.forms for pair in pairs]
     vectors = encoder.vectors(sentences, progress) if encoder else [None] * len(pairs)
-    return [
-        Item(words, own, vocabulary.number(pair) if vocabulary else None)
-        for words, own, pair in zip(sentences, vectors, pairs, strict=True)
-    ]
+    return [Item(words, own) for words, own in zip(sentences, vectors, strict=True)]
+
+
+def _with_source(item: Item, pair: Pair, vocabulary: Vocabulary | None) -> Item:
+    return item._replace(source=vocabulary.number(pair)) if vocabulary else item
 
 
 @dataclass(frozen=True)
@@ -59,10 +58,10 @@ class Committee:
 
     def _predict_chunk(self, pairs: Sequence[Pair]) -> list[Prediction]:
         ensemble, device = Ensemble(self.members, self.guideline), device_for(self.settings.recipe)
-        items = _items(pairs, self.encoder, self.vocabulary, no_progress)
+        items = _text_items(pairs, self.encoder, no_progress)
 
         def predict(numbers: list[int]) -> dict[int, Prediction]:
-            batch = make_batch([items[number] for number in numbers], device)
+            batch = make_batch([_with_source(items[at], pairs[at], self.vocabulary) for at in numbers], device)
             fillers = [Filler(self.templates, pairs[number]) for number in numbers]
             return dict(zip(numbers, ensemble.predict(batch, fillers), strict=True))
 
@@ -102,9 +101,12 @@ def train_committee(
         vocabulary,
         _labels(abstracted, vocabulary, guideline),
         abstracted,
-        _items(parallel, encoder, vocabulary, progress),
+        [
+            _with_source(*both, vocabulary)
+            for both in zip(_text_items(parallel, encoder, progress), parallel, strict=True)
+        ],
         sample,
-        _items(sample, encoder, None, progress) if settings.method != "dft" else [],
+        _text_items(sample, encoder, progress) if settings.method != "dft" else [],
         checkpoints / _fingerprint(parallel, sample, settings) if checkpoints else None,
     )
 

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import torch
-import transformers
 from torch import Tensor, nn
 
 from g2g_core.graphs.errors import G2GError
@@ -23,7 +22,10 @@ class Window(NamedTuple):
     piece_counts: list[int]  # for each word
 
 
-def _pretrained(kind: Any, name: str, **options: Any) -> Any:
+def _pretrained(auto_class: str, name: str, **options: Any) -> Any:
+    import transformers  # slow, and not needed where every vector is cached
+
+    kind = getattr(transformers, auto_class)
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
@@ -42,12 +44,12 @@ def _pretrained(kind: Any, name: str, **options: Any) -> Any:
 class Encoder(nn.Module):
     def __init__(self, name: str, *, layers: int | None) -> None:
         super().__init__()
-        config = _pretrained(transformers.AutoConfig, name)
+        config = _pretrained("AutoConfig", name)
         config.num_hidden_layers = min(layers or config.num_hidden_layers, config.num_hidden_layers)
-        self.transformer = _pretrained(transformers.AutoModel, name, config=config, dtype=torch.float32)
+        self.transformer = _pretrained("AutoModel", name, config=config, dtype=torch.float32)
         if hasattr(self.transformer, "pooler"):
             self.transformer.pooler = None
-        self.tokenizer = _pretrained(transformers.AutoTokenizer, name)
+        self.tokenizer = _pretrained("AutoTokenizer", name)
         if len(self.tokenizer) <= len(self.tokenizer.all_special_ids):  # the files are missing, and it does not say
             raise G2GError(f"The encoder {name} has no tokenizer files. Download it again.")
         self.width: int = config.hidden_size

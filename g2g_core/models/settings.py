@@ -37,7 +37,7 @@ class Recipe(BaseModel):
     label_units: PositiveInt = 32
     pair_units: int = Field(default=96, ge=2)
     graph_layers: NonNegativeInt = 1
-    dropout: Share = 0.15
+    dropout: Share = 0.12
     vector_dropout: Share = 0.35
     feature_dropout: Share = 0.25
     rate: PositiveFloat = 4e-3
@@ -49,7 +49,7 @@ class Recipe(BaseModel):
     first_stage_epochs: PositiveInt = 1
     tsft_epochs: PositiveInt = 5
     epochs: PositiveInt = 16
-    least_steps: NonNegativeInt = 650  # a small parallel set gets more epochs, up to `most_epochs`
+    least_steps: NonNegativeInt = 720  # a small parallel set gets more epochs, up to `most_epochs`
     most_epochs: PositiveInt = 50
     warm_share: PositiveFloat = 0.12  # of the epochs, when going on from an earlier round
 

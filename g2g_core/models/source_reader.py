@@ -14,8 +14,8 @@ from g2g_core.models.settings import Recipe
 from g2g_core.models.templates import SLOT
 
 # Adam moves every weight equally fast; these factors let embeddings keep up with the dense layers.
-_SCALE = 8.0
-_WORD_SCALE = 4.0  # lower, or lemmas are memorised before the encoder's vectors are used
+_SCALE = 4.0
+_ARC_SCALE = 8.0  # whether there is an arc depends on the path more than its label does
 
 
 def _table(rows: int, units: int, spread: float = 0.03) -> nn.Parameter:
@@ -44,12 +44,12 @@ class GraphLayer(nn.Module):
 class PathLayer(nn.Module):
     """A vector for a pair of words, from the two words, those between them in the source graph, and the path."""
 
-    def __init__(self, inputs: int, units: int, source_labels: int) -> None:
+    def __init__(self, inputs: int, units: int, source_labels: int, scale: float) -> None:
         super().__init__()
         self.places = nn.Linear(inputs, (STEPS + 1) * units)
         self.steps = _table((2 * source_labels + 1) * STEPS, units)
         self.shapes = _table(SHAPE_FEATURES, units)
-        self.units = units
+        self.units, self.scale = units, scale
 
     def forward(self, states: Tensor, nodes: Tensor, steps: Tensor, shape: Tensor) -> Tensor:
         """`nodes` is [pairs, STEPS + 1]: dependent, head and the nodes between them, or -1."""
@@ -57,7 +57,7 @@ class PathLayer(nn.Module):
         slot = torch.arange(STEPS + 1, device=states.device)
         words = functional.embedding_bag((nodes + 1) * (STEPS + 1) + slot, places, mode="sum")
         path = torch.cat([SHAPE_FEATURES + (steps + 1) * STEPS + slot[:-1], shape], dim=1)
-        table = _SCALE * torch.cat([self.shapes, self.steps])
+        table = self.scale * torch.cat([self.shapes, self.steps])
         return (words + functional.embedding_bag(path, table, mode="sum")).relu()
 
 
@@ -72,11 +72,11 @@ class SourceReader(nn.Module):
         self.shortcut = nn.Linear(recipe.input_units, units)
         self.graph_layers = nn.ModuleList(GraphLayer(units, source_labels) for _ in range(recipe.graph_layers))
         self.norm = nn.LayerNorm(units)
-        self.arc_paths = PathLayer(units, recipe.pair_units, source_labels)
+        self.arc_paths = PathLayer(units, recipe.pair_units, source_labels, _ARC_SCALE)
         self.arc_hidden = nn.Linear(recipe.pair_units, recipe.pair_units // 2)
         self.arc_output = nn.Linear(recipe.pair_units // 2, 1)
-        self.far = nn.Parameter(torch.tensor(-6 / _SCALE))
-        self.label_paths = PathLayer(units, 2 * recipe.pair_units, source_labels)
+        self.far = nn.Parameter(torch.tensor(-6 / _ARC_SCALE))
+        self.label_paths = PathLayer(units, 2 * recipe.pair_units, source_labels, _SCALE)
         self.label_output = nn.Linear(2 * recipe.pair_units, len(labels))
         self.copy_gates = nn.Linear(2 * recipe.pair_units, 2)
         # [source label, kind, label]: the same label in the target, bare or with a word added.
@@ -92,7 +92,7 @@ class SourceReader(nn.Module):
         bags = functional.embedding_bag(
             source.features, self.features, source.offsets, mode="sum", per_sample_weights=kept
         )
-        return _WORD_SCALE * bags
+        return _SCALE * bags
 
     def refine(self, inputs: Tensor, states: Tensor, source: SourceBatch) -> Tensor:
         """[nodes, units]"""
@@ -106,7 +106,7 @@ class SourceReader(nn.Module):
         """[sentences, dependent, head]. Only near pairs are scored one by one; all others share a score."""
         nodes = torch.column_stack([source.dependent, source.head, source.via])
         near = self.arc_output(self.arc_hidden(self.arc_paths(states, nodes, source.steps, source.shape)).relu())
-        scores = (_SCALE * self.far).expand(len(states) * width)
+        scores = (_ARC_SCALE * self.far).expand(len(states) * width)
         return scores.scatter(0, source.dependent * width + source.head % width, near[:, 0]).view(-1, width, width)
 
     def label_scores(self, states: Tensor, source: SourceBatch, arcs: Arcs, width: int) -> Tensor:

@@ -5,7 +5,7 @@ rules that are tried in turn.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from g2g_core.graphs.graph import ROOT, Graph
@@ -23,6 +23,9 @@ class Rule(NamedTuple):
     path: Path  # from the arc's dependent, in the source graph
     pick: str  # where the path leads to several words: the "first", the "last", or the "next" after the dependent
     lemma: bool
+
+
+Verdicts = dict[Rule, bool]  # for each rule that finds a word, whether it is the right one
 
 
 class _Neighbours:
@@ -57,13 +60,18 @@ class _Neighbours:
         words = [self.words[number - 1] for number in sorted(nodes)]
         return "_".join("_".join((word.base_form if lemma else word.form.lower()).split()) for word in words)
 
-    def filler(self, start: int, rule: Rule) -> str | None:
+    def ends(self, start: int, path: Path) -> list[int]:
         nodes, visited = [start], {start}
-        for step in rule.path:
+        for step in path:
             nodes = [after for node in nodes for after in self.steps[node].get(step, ()) if after not in visited]
             if not nodes:
-                return None
+                break
             visited.update(nodes)
+        return nodes
+
+    def filler(self, start: int, rule: Rule) -> str | None:
+        if not (nodes := self.ends(start, rule.path)):
+            return None
         if rule.pick == "next":
             nodes = [node for node in nodes if node > start] or [max(nodes)]
         return self.expression(max(nodes) if rule.pick == "last" else min(nodes), lemma=rule.lemma)
@@ -75,6 +83,12 @@ class _Example(NamedTuple):
     template: str
     filler: str
 
+    def verdicts(self, candidates: Mapping[Path, Sequence[Rule]]) -> Verdicts:
+        reached = (rules for path, rules in candidates.items() if self.neighbours.ends(self.dependent, path))
+        return {
+            rule: self.neighbours.filler(self.dependent, rule) == self.filler for rules in reached for rule in rules
+        }
+
 
 class Templates(NamedTuple):
     joiner: str  # the source label that makes one expression of several words, as in `because_of`
@@ -85,12 +99,13 @@ class Templates(NamedTuple):
     def induce(cls, parallel: Sequence[Pair]) -> "Templates":
         joiner = _induce_joiner(parallel)
         examples = _examples(parallel, joiner)
-        candidates = _candidate_rules(examples)
-        by_template = defaultdict[str, list[_Example]](list)
+        by_path = _candidate_rules(examples)
+        by_template = defaultdict[str, list[Verdicts]](list)
         for example in examples:
-            if any(example.neighbours.filler(example.dependent, rule) == example.filler for rule in candidates):
-                by_template[example.template].append(example)
-        shared = _decision_list([example for group in by_template.values() for example in group], candidates)
+            if any((verdicts := example.verdicts(by_path)).values()):
+                by_template[example.template].append(verdicts)
+        candidates = [rule for rules in by_path.values() for rule in rules]
+        shared = _decision_list([verdicts for group in by_template.values() for verdicts in group], candidates)
         rules = {name: _decision_list(group, shared + candidates) for name, group in by_template.items()}
         symbols = frozenset(example.filler for example in examples if not _has_letter(example.filler))
         return cls(joiner, {name: list(dict.fromkeys(own + shared)) for name, own in rules.items() if own}, symbols)
@@ -160,7 +175,7 @@ def _induce_joiner(parallel: Sequence[Pair]) -> str:
     return max(votes, key=votes.__getitem__, default="")
 
 
-def _candidate_rules(examples: Sequence[_Example]) -> list[Rule]:
+def _candidate_rules(examples: Sequence[_Example]) -> dict[Path, list[Rule]]:
     """Rules for the paths that lead to the repeated word, shortest first."""
     fillers = defaultdict[Path, set[str]](set)
     for neighbours, dependent, _, filler in examples:
@@ -171,27 +186,17 @@ def _candidate_rules(examples: Sequence[_Example]) -> list[Rule]:
     # A rare path is believed if it ends in the same step as a well-attested one.
     endings = {path[-1] for path, words in fillers.items() if len(words) >= _LEAST_FILLERS}
     paths = sorted((path for path in fillers if path[-1] in endings), key=lambda path: (len(path), path))
-    return [Rule(path, pick, lemma) for path in paths for lemma in (True, False) for pick in ("next", "last", "first")]
+    picks = ("next", "last", "first")
+    return {path: [Rule(path, pick, lemma) for lemma in (True, False) for pick in picks] for path in paths}
 
 
-def _decision_list(examples: Sequence[_Example], candidates: Sequence[Rule]) -> list[Rule]:
+def _decision_list(examples: Sequence[Verdicts], candidates: Sequence[Rule]) -> list[Rule]:
     """Take the most precise rule, drop the examples that it settles, and repeat."""
-    outcomes = {
-        rule: {
-            index: filler == example.filler
-            for index, example in enumerate(examples)
-            if (filler := example.neighbours.filler(example.dependent, rule))
-        }
-        for rule in candidates
-    }
-    left = set(range(len(examples)))
-
-    def precision(rule: Rule) -> float:
-        results = [right for index, right in outcomes[rule].items() if index in left]
-        return sum(results) / (len(results) + 2)
-
     chosen = []
-    while outcomes and precision(best := max(outcomes, key=precision)) > 0:
-        chosen.append(best)
-        left -= outcomes.pop(best).keys()
+    while examples:
+        tried = Counter(rule for verdicts in examples for rule in verdicts)
+        right = Counter(rule for verdicts in examples for rule, is_right in verdicts.items() if is_right)
+        precision = {rule: right[rule] / (tried[rule] + 2) for rule in candidates}
+        chosen.append(max(precision, key=precision.__getitem__))
+        examples = [verdicts for verdicts in examples if chosen[-1] not in verdicts]
     return chosen

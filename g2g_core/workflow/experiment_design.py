@@ -33,6 +33,7 @@ class Choices:
     train_ids: Path | None = None
     test_ids: Path | None = None
     bundled: bool = False
+    add_examples: bool = False
     sizes: Sequence[int] = ()
 
 
@@ -74,6 +75,9 @@ def splits(gold: Sequence[Pair], choices: Choices) -> tuple[list[Split], str]:
         found, how = [Split(rest[fold], order[fold::count]) for fold in range(count)], f"{count} folds"
     if not all(split.train and split.test for split in found):
         raise G2GError(f"{len(gold)} sentences with target graphs are too few for {how}.")
+    if choices.add_examples and not choices.bundled:
+        examples = bundled_examples(besides=(pair.sentence for pair in gold))
+        return [split._replace(train=[*split.train, *examples]) for split in found], f"{how}, with the bundled examples"
     return found, how
 
 

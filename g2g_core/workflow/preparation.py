@@ -13,6 +13,7 @@ from g2g_core.graphs.sentence import Layer, Sentence
 from g2g_core.workflow.guidelines import conform, load_guideline, recognise_guideline
 from g2g_core.workflow.places import DEMO_CORPUS
 
+_EXAMPLE_LAYERS = Layers("tree", "graph")
 _NOTES_OF_A_KIND = 10
 _ENGLISH_SHARE = 0.3  # of running words, found among the bundled examples' words
 _SURVEYED_WORDS = 20_000
@@ -71,7 +72,9 @@ def prepare(
     guideline: Guideline | None = None,
     source_layer: Layer | None = None,
     target_layer: Layer | None = None,
+    add_examples: bool = False,
 ) -> Prepared:
+    """`add_examples` adds the bundled SDG examples to a parallel set. Without one, they are used wherever they fit."""
     survey = _Survey(source, parallel)
     layers = Layers(survey.source_layer(source_layer), target_layer or default_target_layer(parallel))
     repeated = [
@@ -91,6 +94,10 @@ def prepare(
         notes.append(f"{len(examples)} parallel sentences are not in the source corpus. They serve as examples only.")
     pairs = [*given.values(), *examples]
     guideline = (guideline or recognise_guideline(pairs, layers.target)).for_layer(layers.target)
+    if add_examples:
+        if not _examples_fit(guideline, layers):
+            raise G2GError("The bundled examples serve only for converting UD trees to graphs under the SDG guideline.")
+        pairs += bundled_examples(besides=parallel)
     pairs, guideline, label_notes = conform(pairs, guideline)
     given = dict(zip(given, pairs, strict=False))
     return Prepared(layers, guideline, survey.size, given, pairs[len(given) :], notes + label_notes)
@@ -119,9 +126,8 @@ def _pair_up(
 
 
 def _without_parallel_set(survey: _Survey, layers: Layers, guideline: Guideline | None, notes: list[str]) -> Prepared:
-    sdg = load_guideline("sdg")
-    guideline = (guideline or sdg).for_layer(layers.target)
-    examples = bundled_examples() if guideline.names >= sdg.names and layers == Layers("tree", "graph") else []
+    guideline = (guideline or load_guideline("sdg")).for_layer(layers.target)
+    examples = bundled_examples() if _examples_fit(guideline, layers) else []
     english = {word.form.lower() for pair in examples for word in pair.sentence.words}
     if examples and sum(word in english for word in survey.words) >= _ENGLISH_SHARE * len(survey.words):
         notes.append(f"With no parallel set, the parsers start from {len(examples)} bundled, model-labelled examples.")
@@ -131,8 +137,13 @@ def _without_parallel_set(survey: _Survey, layers: Layers, guideline: Guideline 
     return Prepared(layers, guideline, survey.size, {}, examples, notes)
 
 
-def bundled_examples() -> list[Pair]:
-    return [Layers("tree", "graph").paired(sentence, sentence) for sentence in files.read(DEMO_CORPUS)]
+def bundled_examples(besides: Iterable[Sentence] = ()) -> list[Pair]:
+    taken = {sentence.forms for sentence in besides}
+    return [_EXAMPLE_LAYERS.paired(one, one) for one in files.read(DEMO_CORPUS) if one.forms not in taken]
+
+
+def _examples_fit(guideline: Guideline, layers: Layers) -> bool:
+    return layers == _EXAMPLE_LAYERS and guideline.names >= load_guideline("sdg").names
 
 
 def _some(notes: list[str]) -> list[str]:

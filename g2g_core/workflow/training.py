@@ -109,10 +109,11 @@ def _split(project: Project) -> tuple[list[Entry], list[Entry]]:
     held = {entry.id for entry in parallel if entry.stored.held_out}
     if not held and len(parallel) >= _LEAST_TO_HOLD_OUT:
         size = min(100, max(len(parallel) // 10, min(20, len(parallel) // 5)))
-        given = [
-            entry for entry in parallel if entry.stored.revision and entry.stored.revision.origin == "parallel set"
-        ]
-        held = {entry.id for entry in random.Random(0).sample(given if len(given) >= size else parallel, size)}
+        # The corpus's own sentences say most about it, and among those the ones that no queue has picked.
+        own = [entry for entry in parallel if entry.stored.in_corpus]
+        given = [entry for entry in own if entry.stored.revision and entry.stored.revision.origin == "parallel set"]
+        pool = next(entries for entries in (given, own, parallel) if len(entries) >= 2 * size)
+        held = {entry.id for entry in random.Random(0).sample(pool, size)}
         with project.database.writing() as transaction:
             sentences.hold_out(transaction, held)
     return [entry for entry in parallel if entry.id not in held], [entry for entry in parallel if entry.id in held]

@@ -28,6 +28,7 @@ def new_project_form() -> None:
         language = right.selectbox("Language", ["English", "Another language"])
         with st.expander("More options"):
             own = st.file_uploader("A guideline of your own (TOML)")
+            add_examples = st.checkbox("Also learn from the bundled English SDG examples (model-labelled)")
             left, right = st.columns(2)
             layers = {None: "Tell from the files", "tree": "tree (HEAD, DEPREL)", "graph": "graph (DEPS)"}
             source_layer = left.selectbox("Source layer", [None, "tree", "graph"], format_func=layers.__getitem__)
@@ -46,6 +47,7 @@ def new_project_form() -> None:
             guideline=guideline or None,
             source_layer=cast(Layer | None, source_layer),
             target_layer=cast(Layer | None, target_layer),
+            add_examples=add_examples,
         )
         settings = make_settings(encoder=None if language == "English" else MULTILINGUAL_ENCODER)
         switch_to(create_project(folder, source, prepared, settings, name=name.strip()).folder)

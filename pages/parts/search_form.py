@@ -35,7 +35,7 @@ def pattern_form(inventory: Inventory) -> str:
     with st.expander("Search by structure", expanded=bool(linked)):
         ways = ["Form", "Pattern"]
         if (
-            st.radio("Search with", ways, index=bool(linked), horizontal=True, label_visibility="collapsed")
+            st.radio("Search with", ways, index=1 if linked else 0, horizontal=True, label_visibility="collapsed")
             == "Pattern"
         ):
             start = linked or st.session_state.get("form pattern", "")

@@ -80,11 +80,12 @@ export function keyName(event) {
   const foreign = /^\p{L}$/u.test(event.key) && !/^[a-z]$/i.test(event.key) && event.code.startsWith("Key");
   const key = foreign ? event.code.slice(3) : event.key;
   const letter = /^[a-z]$/i.test(key);
+  const shifted = event.shiftKey || (event.key !== event.key.toLowerCase() && !event.getModifierState("CapsLock"));
   const altGraph = event.altKey && !letter && key.length === 1; // how many layouts type [ and ]
   const held = [
     !altGraph && (event.ctrlKey || event.metaKey) && "Ctrl",
     !altGraph && event.altKey && "Alt",
-    letter && event.shiftKey && "Shift",
+    letter && shifted && "Shift",
   ];
   return [...held.filter(Boolean), letter ? key.toLowerCase() : key].join("+");
 }

@@ -1,0 +1,107 @@
+"""Speed and memory on all of EWT, against the yardstick E: one epoch of fine-tuning RoBERTa on it."""
+
+import json
+import random
+import shutil
+import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+from benchmarks.common import Ewt, arguments, g2g
+from g2g_core import Sentence, read, score, write
+from g2g_core.graphs.document import to_document
+from g2g_core.workflow.project import Project
+from g2g_core.workflow.review import upcoming
+from g2g_core.workflow.saving import Change, save
+
+TIMED_BATCHES = 12
+
+
+def yardstick(data: Path) -> float:
+    """Seconds for an epoch of the encoder alone, in batches of 32 sentences of like length, on all cores."""
+    import torch
+
+    from g2g_core.models.encoder import Encoder
+    from g2g_core.models.settings import DEFAULT_ENCODER
+
+    ewt = Ewt(data)
+    encoder = Encoder(DEFAULT_ENCODER, layers=None).train()
+    optimizer = torch.optim.AdamW(encoder.parameters(), 2e-5)
+    windows = [window for parts in encoder.windows([sentence.forms for sentence in ewt.source]) for window in parts]
+    windows.sort(key=lambda window: len(window.pieces))
+    batches = [windows[start : start + 32] for start in range(0, len(windows), 32)]
+    spread = [batches[int((index + 0.5) * len(batches) / TIMED_BATCHES)] for index in range(TIMED_BATCHES)]
+    times = []
+    for batch in [spread[0], *spread]:  # the first warms up
+        start = time.perf_counter()
+        encoder(batch).square().mean().backward()
+        optimizer.step()
+        optimizer.zero_grad()
+        times.append(time.perf_counter() - start)
+    return sum(times[1:]) / TIMED_BATCHES * len(batches)
+
+
+def correct(project: Project, ewt: Ewt, count: int, test: list[Sentence]) -> None:
+    """Accept the gold graphs of the first sentences in the queue that are not kept for testing."""
+    kept = {sentence.id for sentence in test}
+    queue = [number for number in upcoming(project, None, None, 20 * count) if ewt.gold[number - 1].id not in kept]
+    for number in queue[:count]:
+        document = to_document(project.layers.paired(ewt.source[number - 1], ewt.gold[number - 1]))
+        save(project, Change(writer="gold", number=number, sentence=number, kind="accepted", document=document), "gold")
+
+
+def exported_lf(folder: Path, test: list[Sentence]) -> float:
+    g2g("export", folder, "-o", folder / "out.conllu", home=folder)
+    return score(test, read(folder / "out.conllu"), root=False)["lf"]
+
+
+def main() -> None:
+    options = arguments(__doc__, ["convert", "scale", "round", "sdg"])
+    work, ewt = options.work, Ewt(options.data)
+    source, parallel, test = work / "source.conllu", work / "parallel.conllu", ewt.split("test")
+    write(ewt.source, source)
+    write(ewt.split("parallel"), parallel)
+    with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:  # its memory is given back afterwards
+        epoch = pool.submit(yardstick, options.data).result()
+
+    def report(name: str, seconds: float, **more: float) -> None:
+        figures = {"seconds": seconds, "E / seconds": epoch / seconds} | more
+        print(name, json.dumps({key: round(value, 2) for key, value in figures.items()}), flush=True)
+
+    def project_from(name: str, parallel_set: Path) -> Path:
+        shutil.rmtree(work / name, ignore_errors=True)
+        g2g("init", work / name, source, "--parallel", parallel_set, home=work)
+        if (work / "vectors").exists():
+            (work / name / "vectors").symlink_to((work / "vectors").resolve())
+        g2g("train", work / name, home=work)
+        return work / name
+
+    report("E", epoch)
+    if "convert" in options.only:
+        shutil.rmtree(work / "vectors", ignore_errors=True)
+        cost = g2g("convert", source, "--parallel", parallel, "-o", work / "out", "--save", work / "saved", home=work)
+        report("from nothing", cost.seconds, GB=cost.gigabytes, LF=score(test, read(work / "out"), root=False)["lf"])
+    if "scale" in options.only:
+        write(ewt.repeated(10), work / "tenfold.conllu")
+        for name, path in (("once", source), ("ten times", work / "tenfold.conllu")):
+            cost = g2g("convert", path, "--converter", work / "saved", "-o", work / "out", home=work)
+            report(f"{name}, vectors cached", cost.seconds, GB=cost.gigabytes)
+    if "round" in options.only:
+        folder = project_from("eud", parallel)
+        correct(Project(folder), ewt, 50, test)
+        for name, flags in (("warm round", []), ("round from scratch", ["--from-scratch"])):
+            cost = g2g("train", folder, *flags, home=work)
+            report(name, cost.seconds, GB=cost.gigabytes, LF=exported_lf(folder, test))
+    if "sdg" in options.only:
+        graphs = read(options.data / "ewt-sdg" / "ewt-sdg.conllu")
+        random.Random(0).shuffle(graphs)
+        write(graphs[:640], work / "sdg.conllu")
+        print(
+            "SDG project, LF on the other 160:",
+            round(exported_lf(project_from("sdg", work / "sdg.conllu"), graphs[640:]), 2),
+        )
+
+
+if __name__ == "__main__":
+    main()

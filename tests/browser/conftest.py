@@ -1,0 +1,71 @@
+import pytest
+from playwright.sync_api import sync_playwright
+
+from g2g_core.formats import conllu
+from g2g_core.workflow.importing import create_project
+from g2g_core.workflow.preparation import prepare
+from tests.browser.chromium import FLAGS, installed_chromium
+from tests.browser.driving import Server
+
+
+@pytest.fixture(scope="package")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=installed_chromium(), args=FLAGS)
+
+
+@pytest.fixture
+def new_page(browser):
+    """Each page is a visitor of its own. None may raise a script error or call on any other host."""
+    contexts, problems = [], []
+
+    def check(request):
+        if not request.url.startswith(("http://127.0.0.1:", "data:", "blob:")):
+            problems.append(request.url)
+
+    def make():
+        contexts.append(browser.new_context(viewport={"width": 1400, "height": 1000}))
+        page = contexts[-1].new_page()
+        page.on("pageerror", problems.append)
+        page.on("request", check)
+        return page
+
+    yield make
+    for context in contexts:
+        context.close()
+    assert problems == []
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()
+
+
+@pytest.fixture
+def serve():
+    servers = []
+
+    def start(project):
+        servers.append(Server(project.folder).start())
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.kill()
+
+
+@pytest.fixture
+def server(serve, trained):
+    return serve(trained)
+
+
+@pytest.fixture
+def project_of(tmp_path, small):
+    """A project in which the given CoNLL-U is both source and parallel set. It has no encoder, so no round trains."""
+
+    def make(text, **options):
+        sentences = conllu.parse(text)
+        settings = small.model_copy(update={"encoder": str(tmp_path / "no" / "model")})
+        return create_project(tmp_path / "own", sentences, prepare(sentences, sentences, **options), settings)
+
+    return make

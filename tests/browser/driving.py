@@ -1,0 +1,78 @@
+"""A real server and a real page, for tests and benchmarks."""
+
+import json
+import socket
+import subprocess
+import sys
+import time
+
+from playwright.sync_api import expect
+
+expect.set_options(timeout=30_000)
+
+
+class Server:
+    def __init__(self, folder):
+        self.folder = folder
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self.url = f"http://127.0.0.1:{self.port}"
+
+    def command(self):
+        return [sys.executable, "-m", "g2g_core.cli", "serve", self.folder, "--port", str(self.port), "--no-browser"]
+
+    def start(self, command=None, **options):
+        self.process = subprocess.Popen(command or self.command(), stdout=subprocess.DEVNULL, **options)
+        for _ in range(600):
+            try:
+                socket.create_connection(("127.0.0.1", self.port), timeout=1).close()
+                return self
+            except OSError:
+                assert self.process.poll() is None, "the server did not start"
+                time.sleep(0.1)
+        raise TimeoutError("the server did not start")
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+
+class Review:
+    def __init__(self, page, server, sentence=None):
+        self.page = page
+        page.goto(f"{server.url}/review" + (f"?sentence={sentence}" if sentence else ""))
+        self.ready()
+
+    def ready(self):
+        expect(self.page.locator(".editor .word").first).to_be_visible()
+
+    @property
+    def sentence(self):
+        return int(self.page.locator(".editor").get_attribute("data-sentence"))
+
+    def word(self, key):
+        return self.page.locator(f".editor > .stage .word[data-key='{key}']")
+
+    def label(self, *arc):
+        return self.page.locator(f".editor > .stage [data-arc='{json.dumps(arc, separators=(',', ':'))}']")
+
+    def arcs(self):
+        drawn = self.page.locator(".editor > .stage [data-arc]").evaluate_all("all => all.map(one => one.dataset.arc)")
+        return {tuple(json.loads(arc)) for arc in drawn}
+
+    def keys(self, text):
+        """Typed with no pause. A line break is Enter."""
+        self.page.keyboard.type(text)
+
+    def saved(self):
+        expect(self.page.locator(".save-state")).to_have_text("✓ Saved")
+
+    def overlaps(self):
+        """Pairs of labels and words whose drawn text boxes intersect."""
+        return self.page.locator(".editor > .stage text").evaluate_all(
+            """texts => {
+              const boxes = texts.map(text => [text.textContent, text.getBoundingClientRect()]);
+              const meet = (a, b) => a.left < b.right && b.left < a.right && a.top + 4 < b.bottom && b.top + 4 < a.bottom;
+              return boxes.flatMap((a, i) => boxes.slice(i + 1).filter(b => meet(a[1], b[1])).map(b => [a[0], b[0]]));
+            }"""
+        )
