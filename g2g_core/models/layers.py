@@ -12,14 +12,16 @@ class Noise(nn.Module):
         super().__init__()
         self.rng = np.random.default_rng(0)
 
-    def keep(self, like: Tensor, rate: float) -> Tensor:
-        """Factors that are 0 at this rate, and 1 on average."""
-        draws = np.frombuffer(self.rng.bytes(like.numel()), dtype=np.uint8)[: like.numel()]
-        kept = torch.from_numpy(draws >= round(256 * rate)).view(like.shape)
-        return kept.to(like.device).float().div_(1 - rate)
+    def keep(self, rates: Tensor) -> Tensor:
+        """For each rate, 0 with that probability and else 1."""
+        return (torch.from_numpy(self.rng.random(len(rates))).to(rates.device) >= rates).float()
 
     def forward(self, inputs: Tensor, rate: float) -> Tensor:
-        return inputs * self.keep(inputs, rate) if self.training and rate else inputs
+        if not (self.training and rate):
+            return inputs
+        draws = np.frombuffer(self.rng.bytes(inputs.numel()), dtype=np.uint8)[: inputs.numel()]
+        kept = torch.from_numpy(draws >= round(256 * rate)).view(inputs.shape)
+        return inputs * kept.to(inputs.device).float().div_(1 - rate)
 
 
 class BiLstm(nn.Module):

@@ -54,6 +54,9 @@ class Course:
             if member == "GGLT" and self.settings.freeze == "all":
                 freeze(parser, {name for name in inherited if not name.startswith("reader.") and ".V_" not in name})
 
+        if parser.reader:
+            parser.reader.fit_dropout([item.source for item in self.parallel_items if item.source])
+
         words = sum(len(item.words) + 1 for item in self.parallel_items)
         enough = math.ceil(recipe.least_steps * recipe.batch_words / words)
         epochs = max(recipe.epochs, min(enough, recipe.most_epochs))

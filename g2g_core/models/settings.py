@@ -39,7 +39,8 @@ class Recipe(BaseModel):
     graph_layers: NonNegativeInt = 1
     dropout: Share = 0.12
     vector_dropout: Share = 0.35
-    feature_dropout: Share = 0.25
+    feature_dropout: Share = 0.03
+    rare_count: PositiveFloat = 3  # a feature seen this often is dropped half the time
     rate: PositiveFloat = 4e-3
     gglt_rate: PositiveFloat = 4e-3
     encoder_rate: PositiveFloat = 2e-5

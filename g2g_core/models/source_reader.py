@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from g2g_core.models.batches import Arcs, SourceBatch
-from g2g_core.models.features import Vocabulary
+from g2g_core.models.features import SourceFeatures, Vocabulary
 from g2g_core.models.layers import Noise
 from g2g_core.models.paths import SHAPE_FEATURES, STEPS
 from g2g_core.models.settings import Recipe
@@ -63,6 +64,7 @@ class PathLayer(nn.Module):
 
 class SourceReader(nn.Module):
     copies: Tensor
+    dropout_rates: Tensor
 
     def __init__(self, recipe: Recipe, vocabulary: Vocabulary, labels: Sequence[str], noise: Noise) -> None:
         super().__init__()
@@ -85,10 +87,17 @@ class SourceReader(nn.Module):
             for source in vocabulary.source_labels
         ]
         self.register_buffer("copies", torch.tensor(copies).float(), persistent=False)
+        self.register_buffer("dropout_rates", torch.zeros(len(vocabulary.features)), persistent=False)
+
+    def fit_dropout(self, sources: Sequence[SourceFeatures]) -> None:
+        """A rare feature is dropped often, so that it is not memorised. A common one may decide an arc, and seldom is."""
+        counts = np.bincount(np.concatenate([source.features for source in sources]), minlength=len(self.features))
+        rates = self.recipe.feature_dropout + self.recipe.rare_count / (self.recipe.rare_count + counts)
+        self.dropout_rates.copy_(torch.from_numpy(np.minimum(rates, 0.8)))
 
     def embed(self, source: SourceBatch) -> Tensor:
         """[nodes, input units]"""
-        kept = self.noise.keep(source.features, self.recipe.feature_dropout) if self.training else None
+        kept = self.noise.keep(self.dropout_rates[source.features]) if self.training else None
         bags = functional.embedding_bag(
             source.features, self.features, source.offsets, mode="sum", per_sample_weights=kept
         )
