@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 from g2g_core import Graph, Sentence, read
 
-
 # A child's peak memory starts from its parent's, so a small process stands in between.
 _MEASURED = """import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)

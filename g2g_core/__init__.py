@@ -8,10 +8,12 @@ if TYPE_CHECKING:
     from g2g_core.graphs.errors import G2GError
     from g2g_core.graphs.graph import Arc, Graph
     from g2g_core.graphs.sentence import Sentence, Word
+    from g2g_core.metrics.alpha import alpha
+    from g2g_core.workflow.comparing import agree
     from g2g_core.workflow.converter import Converter
     from g2g_core.workflow.scoring import score
 
-__all__ = ["Arc", "Converter", "G2GError", "Graph", "Sentence", "Word", "read", "score", "write"]
+__all__ = ["Arc", "Converter", "G2GError", "Graph", "Sentence", "Word", "agree", "alpha", "read", "score", "write"]
 
 # Imported on first use, since `Converter` brings in torch.
 _MODULES = {
@@ -21,6 +23,8 @@ _MODULES = {
     "Graph": "graphs.graph",
     "Sentence": "graphs.sentence",
     "Word": "graphs.sentence",
+    "agree": "workflow.comparing",
+    "alpha": "metrics.alpha",
     "read": "formats.files",
     "score": "workflow.scoring",
     "write": "formats.files",

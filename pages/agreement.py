@@ -1,69 +1,105 @@
-"""Agreement: on which labels the two parsers differ."""
+"""Agreement: where the parsers differ, and what that says about errors."""
 
-import plotly.graph_objects as go
+from functools import partial
+
+import pandas as pd
 import streamlit as st
 
-from g2g_core.metrics.label_agreement import by_label
-from g2g_core.metrics.scores import Counts
-from g2g_core.workflow.review import disputed_queue
-from g2g_core.workflow.rounds import all_rounds, latest_report
+from g2g_core.formats.spreadsheet import to_csv
+from g2g_core.workflow import agreement_report as report
+from g2g_core.workflow.review import queue_of
+from g2g_core.workflow.rounds import all_rounds
 from pages.parts.frame import enter
+from pages.parts.other_parsers import choose_parsers
 from pages.parts.queues import open_queue
-from pages.parts.text import counted, in_plot
+from pages.parts.text import counted, plain
 from pages.parts.training import show_training
 
-SHOWN = 20
+workspace = enter()
+project = workspace.project
 
-project = enter().project
-st.title("Agreement", anchor=False)
+
+def show(title: str, chart: report.Chart, note: str = "") -> None:
+    st.subheader(title, anchor=False, help=note or None)
+    width = chart.figure.layout.width or "stretch"
+    state = st.plotly_chart(
+        chart.figure,
+        width=width,
+        key=title,
+        on_select="rerun",
+        selection_mode="points",
+        config={"displayModeBar": False},
+    )
+    for point in state.selection.points:
+        mark = chart.marks[point["point_index"]]
+        open_queue(project, queue_of(project, mark.title, mark.sentences()))
+
+
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.title("Agreement", anchor=False)
+    without, labelled = choose_parsers(project)
+    download = st.container(width="content")
 show_training(project, all_rounds(project))
-latest = latest_report(project)
-if not latest or not latest[1].confusion:
-    st.info("Agreement appears here once a round has converted some sentences.")
+with st.spinner("Measuring agreement…"):
+    found = workspace.agreement.current(without=without, labelled=labelled)
+if not found:
+    st.info("Agreement appears here once two parsers have an opinion, as after the first round.")
     st.stop()
 
-round_id, report = latest
-first, second = report.settings.members
-labels = by_label(report.confusion_counts)
+download.download_button("Report as HTML", partial(report.as_html, project, found), "agreement.html", on_click="ignore")
+measures = found.agreement.measures
 st.markdown(
-    f"In round {round_id}, {first} and {second} agree on **{sum(labels.values(), Counts()).f1:.1f}%** of the arcs in "
-    f"{counted(report.converted, 'converted sentence')}. Click a bar to review its disputed sentences."
+    f"On the {counted(len(found.ids), 'sentence')} of round {found.round_id}, "
+    f"{plain(', '.join(found.parsers))} agree with an F1 of "
+    f"**{(measures.get('lf') or measures['las']).text(1)}**. "
+    "Click any bar, square or point to review its disputed sentences. "
+    "Agreement is not accuracy: parsers share some of their errors."
 )
-st.caption("Agreement is not accuracy: the parsers share an encoder, and some of their errors too.")
-count = None if len(labels) > SHOWN and st.toggle(f"Show all {len(labels)} labels") else SHOWN
-disputed = {name: counts.gold + counts.system - 2 * counts.correct for name, counts in labels.items()}
-names = sorted(labels, key=lambda name: (-disputed[name], name))[:count]
-confused = sorted((row for row in report.confusion if row[0] != row[1]), key=lambda row: -row[2])[:count]
-
-
-def bars(key: str, ticks: list[str], values: list[float], texts: list[str], axis: str) -> int | None:
-    """The number of the bar that was clicked."""
-    figure = go.Figure(go.Bar(x=values, y=list(range(len(ticks))), text=texts, orientation="h", hoverinfo="text"))
-    figure.update_traces(
-        textposition="outside", cliponaxis=False, hovertext=[f"{in_plot(t)}: click to review" for t in ticks]
-    )
-    figure.update_layout(
-        height=90 + 25 * len(ticks),
-        margin={"t": 0, "b": 0, "r": 130},
-        dragmode=False,
-        xaxis={"title": axis, "side": "top", "range": [0, max(values, default=1)]},
-        yaxis={"tickvals": list(range(len(ticks))), "ticktext": list(map(in_plot, ticks)), "autorange": "reversed"},
-    )
-    chart = st.plotly_chart(
-        figure, key=key, on_select="rerun", selection_mode="points", config={"displayModeBar": False}
-    )
-    return next((int(point["point_index"]) for point in chart.selection.points), None)
-
-
+for note in found.agreement.notes:
+    st.warning(plain(note))
+errors, labels, places, parsers, numbers = st.tabs(
+    ["Errors", "Labels", "Where", "Parsers and rounds", "Tables"], key="agreement", on_change="rerun"
+)
 left, right = st.columns(2, gap="large")
-with left:
-    st.subheader("By label, the most disputed first", anchor=False)
-    texts = [f"{labels[name].f1:.0f}% ({disputed[name]:,} disputed)" for name in names]
-    if (clicked := bars("labels", names, [labels[name].f1 for name in names], texts, "Agreement, %")) is not None:
-        open_queue(project, disputed_queue(project, names[clicked]))
-with right:
-    st.subheader(f"Which labels they confuse ({first} / {second})", anchor=False)
-    ticks = [f"{ours or 'no arc'} / {theirs or 'no arc'}" for ours, theirs, _ in confused]
-    counts = [row[2] for row in confused]
-    if (clicked := bars("confusions", ticks, list(counts), [f"{n:,}" for n in counts], "Arcs")) is not None:
-        open_queue(project, disputed_queue(project, *confused[clicked][:2]))
+
+if errors.open or labels.open:
+    total = len(found.agreement.labels)
+    with left:
+        count = None if total > report.SHOWN and st.session_state.get("all labels") else report.SHOWN
+        if errors.open:
+            note = "A rough guide, from how often agreed and disputed arcs were wrong in the held-out sentences."
+            show("Labels by expected errors", report.errors_chart(found, count), note)
+        else:
+            show("Agreement by label", report.label_chart(found, count))
+        if total > report.SHOWN:
+            st.toggle("Show all labels", key="all labels")
+    with right:
+        sides = (
+            "Rows are {}'s labels, columns {}'s.".format(*found.parsers)
+            if len(found.parsers) == 2
+            else "Over all pairs of parsers."
+        )
+        show("Which labels they confuse", report.confusion_chart(found), f"{sides} The Tables tab has every confusion.")
+elif places.open:
+    for title, column in (
+        ("Sentence length", left),
+        ("Arc length", left),
+        ("Projectivity", left),
+        ("POS", right),
+        ("Document", right),
+    ):
+        with column:
+            show(title, report.group_chart(title, found.groups[title]))
+elif parsers.open:
+    with left:
+        show("Parser against parser", report.parser_chart(found), "F1 over arcs.")
+    with right:
+        show("Over rounds", report.trend_chart(project, found))
+elif numbers.open:
+    for title, table in report.tables(found).items():
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.subheader(title, anchor=False, width="content")
+            st.download_button(
+                "CSV", partial(to_csv, table), f"{title}.csv", key=title, on_click="ignore", icon=":material/download:"
+            )
+        st.dataframe(pd.DataFrame(table), hide_index=True, height="content" if len(table) < 15 else 330)

@@ -68,7 +68,7 @@ if queue and st.button("Back to the most doubtful sentences", icon=":material/so
     st.query_params.clear()
     st.rerun()
 if current:
-    show_panels(project, current)
+    show_panels(project, current, disputes=bool(queue and queue.about_disputes))
 show_training(project, all_rounds(project))
 if message and message.accepted:
     with offers:

@@ -10,6 +10,8 @@ import pytest
 from g2g_core import Graph, read, write
 from g2g_core.cli.main import main
 from g2g_core.graphs.graph import find_cycle
+from g2g_core.workflow.opinions import opinion_names
+from g2g_core.workflow.project import Project
 from tests.conftest import SMALL_OPTIONS
 from tests.samples import demo, without_graphs
 
@@ -115,3 +117,21 @@ def test_the_python_example_in_the_docs_runs(g2g, monkeypatch, capsys):
     for block in re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text("utf-8"), re.DOTALL):
         exec(block, {})
     assert 55 < float(capsys.readouterr().out.split()[0]) < 100
+
+
+def test_agree_vote_and_opinion(g2g):
+    relabelled = [
+        replace(one, graph=Graph.of(arc._replace(label=arc.label.replace("EXP", "AGT")) for arc in one.graph))
+        for one in demo()[:50]
+    ]
+    write(relabelled, "other.conllu")
+    figures = json.loads(g2g("agree parallel.conllu other.conllu --json"))
+    assert 0.9 < figures["alpha_plain"] < 1 and {"alpha_diff", "alpha_norm"} < set(figures)
+    assert (figures["labels"]["EXP"]["f1"], figures["labels"]["PAT"]["cohen_kappa"]) == (0, 1)
+    assert json.loads(g2g("agree parallel.conllu other.conllu --layer tree --json"))["las"] == 100
+    assert "Cohen's κ" in g2g("agree parallel.conllu other.conllu")
+    g2g("vote parallel.conllu other.conllu --weights 1,2 -o voted.conllu")
+    assert read("voted.conllu") == relabelled
+    g2g("init corpus source.conllu --parallel parallel.conllu")
+    g2g("opinion corpus theirs gold.conllu")
+    assert opinion_names(Project(Path("corpus"))) == ["theirs"]

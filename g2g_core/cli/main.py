@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from g2g_core.cli import conversion, experiment, projects, serving
+from g2g_core.cli import agreement, conversion, experiment, projects, serving
 from g2g_core.graphs.errors import G2GError
 
 app = typer.Typer(
@@ -22,6 +22,9 @@ for command in (
     projects.export,
     conversion.convert,
     conversion.score,
+    agreement.agree,
+    agreement.vote,
+    agreement.opinion,
     experiment.experiment,
 ):
     app.command()(command)

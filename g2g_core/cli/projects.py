@@ -53,9 +53,11 @@ def train(
     project: options.ProjectFolder,
     from_scratch: Annotated[bool, Option("--from-scratch", help="Do not start from the last round's parsers.")] = False,
     encoder: Annotated[str | None, Option(help="Change the project's encoder first.")] = None,
+    spacy: Annotated[bool | None, Option(help="From now on, also train spaCy's parser as a third opinion.")] = None,
     reserved_round: Annotated[int | None, Option(hidden=True)] = None,
 ) -> None:
     """Run one round: retrain on the parallel set, and reconvert what nobody has reviewed."""
+    from g2g_core.workflow.opinions import set_trains_spacy
     from g2g_core.workflow.project import Project
     from g2g_core.workflow.rounds import reserve_round
 
@@ -66,6 +68,8 @@ def train(
 
     if encoder:
         opened.set_settings(opened.settings.model_copy(update={"encoder": encoder}))
+    if spacy is not None:
+        set_trains_spacy(opened, wanted=spacy)
     round_id = reserved_round or reserve_round(opened)
     with progress_bars() as progress:
         report = run_round(opened, round_id, from_scratch=from_scratch, progress=progress)

@@ -7,8 +7,8 @@ from g2g_core.graphs.diff import Diff
 from g2g_core.graphs.graph import Arc, Graph
 from g2g_core.graphs.sentence import Sentence
 
-Mark = Literal["plain", "added", "removed"]
-_SIGNS = {"plain": "", "added": "+ ", "removed": "− "}
+Mark = Literal["plain", "added", "removed", "disputed"]
+_SIGNS = {"plain": "", "added": "+ ", "removed": "− ", "disputed": ""}
 
 
 class DrawnArc(NamedTuple):
@@ -34,6 +34,21 @@ class Drawing(NamedTuple):
     def of_diff(cls, sentence: Sentence, diff: Diff) -> "Drawing":
         parts: Mapping[Mark, Graph] = {"plain": diff.kept, "added": diff.added, "removed": diff.removed}
         return cls(sentence, [DrawnArc(arc, mark) for mark, graph in parts.items() for arc in graph], [])
+
+    @classmethod
+    def of_opinions(cls, sentence: Sentence, graphs: Mapping[str, Graph]) -> "Drawing":
+        """Each arc once. One that not every parser has names those that do."""
+        holders: dict[Arc, list[str]] = {}
+        for name, graph in graphs.items():
+            for arc in graph:
+                holders.setdefault(arc, []).append(name)
+        arcs = [
+            DrawnArc(arc)
+            if len(names) == len(graphs)
+            else DrawnArc(arc._replace(label=f"{arc.label} ({', '.join(names)})"), "disputed")
+            for arc, names in holders.items()
+        ]
+        return cls(sentence, arcs, [])
 
     def columns(self) -> list[int]:
         """The nodes from left to right."""

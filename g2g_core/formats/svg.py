@@ -13,6 +13,7 @@ _WORD_SIZE, _LABEL_SIZE = 16, 12
 _STROKES = {
     "plain": 'stroke="#333"',
     "added": 'stroke="#0a7a3d" stroke-width="2.5"',
+    "disputed": 'stroke="#b36b00" stroke-width="1.5" stroke-dasharray="4 3"',
     "removed": 'stroke="#b3261e" stroke-dasharray="4 3"',
 }
 

@@ -18,7 +18,12 @@ _ESCAPES = str.maketrans(
         "−": "$-$",
     }
 )
-_STYLES = {"plain": [], "added": ["edge style={very thick}"], "removed": ["edge style={dashed}"]}
+_STYLES = {
+    "plain": [],
+    "added": ["edge style={very thick}"],
+    "removed": ["edge style={dashed}"],
+    "disputed": ["edge style={dashed}"],
+}
 
 
 def to_tikz(drawing: Drawing) -> str:

@@ -100,3 +100,29 @@ def find_cycle(heads: Sequence[int]) -> list[int]:
                 cycle.append(heads[cycle[-1]])
             return cycle
     return []
+
+
+def tree_backbone(graph: Graph, size: int, root_label: str, spare_label: str) -> Graph:
+    """Each word keeps the head that is nearest to one top. A word that is not reached hangs from that top."""
+    outgoing = graph.outgoing()
+    top = outgoing[ROOT][0].dependent if outgoing[ROOT] else 1
+    heads: dict[int, Arc] = {}
+    for start in (Arc(ROOT, top, root_label), *(Arc(top, node, spare_label) for node in range(1, size + 1))):
+        waiting = [start]
+        for arc in waiting:
+            if arc.dependent not in heads:
+                heads[arc.dependent] = arc
+                waiting += outgoing[arc.dependent]
+    return Graph.of(heads.values())
+
+
+def is_projective(graph: Graph) -> bool:
+    """Whether no two arcs cross."""
+    open_ends: list[int] = []
+    for left, right in sorted((sorted(arc[:2]) for arc in graph), key=lambda ends: (ends[0], -ends[1])):
+        while open_ends and open_ends[-1] <= left:
+            open_ends.pop()
+        if open_ends and right > open_ends[-1]:
+            return False
+        open_ends.append(right)
+    return True

@@ -1,6 +1,6 @@
 """Graphs for the time before the first round: the source's arcs with the switching table's labels."""
 
-from g2g_core.graphs.graph import ROOT, Arc, Graph
+from g2g_core.graphs.graph import ROOT, Arc, Graph, tree_backbone
 from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.prediction import Prediction
@@ -21,20 +21,5 @@ def draft(pair: Pair, table: SwitchingTable, guideline: Guideline) -> Prediction
         confidence[arc.dependent - 1] *= probability
     graph = Graph(tuple(arcs))
     if guideline.rules.single_head and guideline.rules.connected:
-        graph = _as_tree(graph, size, guideline.root_label or "root", table.commonest_label or "dep")
+        graph = tree_backbone(graph, size, guideline.root_label or "root", table.commonest_label or "dep")
     return Prediction(graph, tuple(round(value, 3) for value in confidence))
-
-
-def _as_tree(graph: Graph, size: int, root_label: str, spare_label: str) -> Graph:
-    """Follow the arcs down from one top; a word that is not reached hangs from that top."""
-    outgoing = graph.outgoing()
-    top = outgoing[ROOT][0].dependent if outgoing[ROOT] else 1
-    heads: dict[int, Arc] = {}
-    for start in (Arc(ROOT, top, root_label), *(Arc(top, node, spare_label) for node in range(1, size + 1))):
-        waiting = [start]
-        while waiting:
-            arc = waiting.pop()
-            if arc.dependent not in heads:
-                heads[arc.dependent] = arc
-                waiting += outgoing[arc.dependent]
-    return Graph.of(heads.values())

@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import and_, bindparam, delete, exists, func, insert, or_, select, update
 
+from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.prediction import Option, Prediction
 from g2g_core.store.database import Transaction
 from g2g_core.store.records import TRAINED_ON, Ranked, Round, graph_from_json
@@ -65,8 +66,7 @@ def publish(
             update(sentences).where(sentences.c.id == bindparam("number"), *still_open).values(round_id=round_id),
             [{"number": number, "priority": priority} for number, _, priority in ranked],
         )
-    transaction.execute(delete(disputes))
-    if dispute_rows := [dict(zip(disputes.c.keys(), row, strict=True)) for row in disputed]:
+    if dispute_rows := [dict(zip(disputes.c.keys(), (round_id, *row), strict=True)) for row in disputed]:
         transaction.execute(insert(disputes), dispute_rows)
     _prune(transaction)
     _change(transaction, round_id, state="published", step="Done", progress=1.0, report=report, finished=time.time())
@@ -86,12 +86,21 @@ def _detail(prediction: Prediction) -> dict[str, object]:
     return {"confidence": prediction.confidence, "members": members, "options": prediction.options}
 
 
-def prediction(transaction: Transaction, round_id: int | None, sentence_id: int) -> Prediction | None:
+def predictions_of(
+    transaction: Transaction, round_id: int | None, sentence_id: int | None = None
+) -> dict[int, Prediction]:
     own = predictions.c
-    query = select(own.graph, own.detail).where(own.round_id == round_id, own.sentence_id == sentence_id)
-    if not (row := transaction.execute(query).first()):
-        return None
-    graph, detail = graph_from_json(row.graph), row.detail
+    query = select(own.sentence_id, own.graph, own.detail).where(own.round_id == round_id).order_by(own.sentence_id)
+    if sentence_id:
+        query = query.where(own.sentence_id == sentence_id)
+    return {number: _prediction(graph_from_json(arcs), detail) for number, arcs, detail in transaction.execute(query)}
+
+
+def prediction(transaction: Transaction, round_id: int | None, sentence_id: int) -> Prediction | None:
+    return predictions_of(transaction, round_id, sentence_id).get(sentence_id)
+
+
+def _prediction(graph: Graph, detail: dict[str, Any]) -> Prediction:
     return Prediction(
         graph,
         tuple(detail["confidence"]),
@@ -100,11 +109,9 @@ def prediction(transaction: Transaction, round_id: int | None, sentence_id: int)
     )
 
 
-def disputed_sentences(transaction: Transaction, label: str, other: str | None = None) -> list[int]:
-    """Open sentences where just one parser gives `label`, or the first gives `label` and the second `other`."""
-    first, second = disputes.c.first_label, disputes.c.second_label
-    wanted = or_(first == label, second == label) if other is None else and_(first == label, second == other)
-    query = select(sentences.c.id).where(
-        sentences.c.id.in_(select(disputes.c.sentence_id).where(wanted)), sentences.c.status.not_in(TRAINED_ON)
-    )
-    return list(transaction.scalars(query.order_by(sentences.c.priority.desc())))
+def disputed_in(transaction: Transaction, round_id: int, label: str | None = None) -> list[int]:
+    """The sentences on which the round's two parsers differed, or where just one of them gave an arc this label."""
+    query = select(disputes.c.sentence_id).where(disputes.c.round_id == round_id).distinct()
+    if label is not None:
+        query = query.where(or_(disputes.c.first_label == label, disputes.c.second_label == label))
+    return list(transaction.scalars(query))

@@ -89,6 +89,11 @@ def queue(transaction: Transaction, size: int) -> list[int]:
     return ids
 
 
+def open_by_priority(transaction: Transaction) -> list[int]:
+    query = select(sentences.c.id).where(sentences.c.status.in_(OPEN)).order_by(sentences.c.priority.desc())
+    return list(transaction.scalars(query))
+
+
 def hold_out(transaction: Transaction, ids: Collection[int]) -> None:
     transaction.execute(update(sentences).where(sentences.c.id.in_(ids)).values(held_out=True))
 

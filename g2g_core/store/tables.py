@@ -76,9 +76,18 @@ predictions = Table(
 disputes = Table(
     "disputes",
     metadata,
+    Column("round_id", ForeignKey("rounds.id"), nullable=False, index=True),
     Column("sentence_id", ForeignKey("sentences.id"), nullable=False),
     Column("first_label", Text, nullable=False),  # empty where that parser has no arc
     Column("second_label", Text, nullable=False),
+)
+
+opinions = Table(
+    "opinions",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("sentence_id", ForeignKey("sentences.id"), primary_key=True),
+    Column("graph", JSON, nullable=False),
 )
 
 comments = Table(

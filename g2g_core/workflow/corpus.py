@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -55,8 +55,8 @@ class CorpusView:
         with self._lock:
             return Inventory(*(sorted(values - {"", "_"}, key=str.casefold) for values in self._seen))
 
-    def keep_fresh(self) -> None:
-        """Read the corpus now, and again after each round, in the background, so that no search waits for it."""
+    def keep_fresh(self, then: Callable[[], object]) -> None:
+        """Read the corpus now, and again after each round, in the background, so that no page waits for it."""
 
         def follow() -> None:
             seen = None
@@ -66,6 +66,7 @@ class CorpusView:
                         newest = rounds.newest_published(transaction)
                     if newest != seen:
                         self.entries()
+                        then()
                         seen = newest
                     time.sleep(_SECONDS_BETWEEN_LOOKS)
 

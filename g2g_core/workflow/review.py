@@ -28,13 +28,22 @@ class Queue(NamedTuple):
     title: str
     ids: Sequence[int]
     marked: dict[int, list[int]]  # the words to point out in each
+    about_disputes: bool = False
 
 
-def disputed_queue(project: Project, label: str, other: str | None = None) -> Queue:
+def queue_of(project: Project, title: str, disputed: Collection[int]) -> Queue:
+    """Those of the sentences that nobody has accepted, the most doubtful first."""
+    wanted = set(disputed)
     with project.database.reading() as transaction:
-        ids = rounds.disputed_sentences(transaction, label, other)
-    what = label if other is None else f"{label or 'no arc'} against {other or 'no arc'}"
-    return Queue(f"Disputed: {what}", ids, {})
+        return Queue(
+            title, [number for number in sentences.open_by_priority(transaction) if number in wanted], {}, True
+        )
+
+
+def disputed_queue(project: Project, label: str) -> Queue:
+    with project.database.reading() as transaction:
+        disputed = rounds.disputed_in(transaction, rounds.newest_published(transaction), label)
+    return queue_of(project, f"Disputed: {label}", disputed)
 
 
 def upcoming(project: Project, queue: Queue | None, after: int | None, count: int) -> list[int]:

@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
 from g2g_core.graphs.errors import G2GError
+from g2g_core.metrics.error_rates import ErrorRates
 from g2g_core.metrics.label_agreement import Confusion, by_label
 from g2g_core.models.settings import Settings
 from g2g_core.store import rounds, sentences
@@ -30,6 +31,7 @@ class Report(BaseModel):
     converted: int = 0
     scores: dict[str, dict[str, float]] = {}  # on the held-out sentences, root arcs left out
     interval: tuple[float, float] | None = None  # of the committee's LF
+    error_rates: ErrorRates | None = None  # on the held-out sentences
     confusion: list[tuple[str, str, int]] = []  # between the two members, on the converted sentences
 
     @property

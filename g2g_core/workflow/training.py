@@ -10,17 +10,20 @@ from contextlib import suppress
 
 from g2g_core.active.priority import priority, word_doubts
 from g2g_core.graphs.errors import G2GError
+from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.prediction import Prediction
 from g2g_core.metrics.bootstrap import f1_interval
+from g2g_core.metrics.error_rates import ErrorRates
 from g2g_core.metrics.label_agreement import label_pairs
 from g2g_core.metrics.scores import score_graph, score_graphs
 from g2g_core.models.committee import Committee, train_committee
 from g2g_core.models.saving import load_committee, save_committee
 from g2g_core.models.settings import Progress, Settings, no_progress
 from g2g_core.models.switching import SwitchingTable
-from g2g_core.store import rounds, sentences
+from g2g_core.store import opinions, rounds, sentences
 from g2g_core.store.records import Ranked
+from g2g_core.workflow.opinions import SPACY, trains_spacy
 from g2g_core.workflow.project import Entry, Project
 from g2g_core.workflow.rounds import STOPPED, Report, latest_report, training_lock
 
@@ -96,9 +99,13 @@ def _run(project: Project, round_id: int, from_scratch: bool, progress: Progress
         predictions[number] = prediction
         progress("Converting", len(predictions) / len(waiting))
 
+    others = {}
+    if trains_spacy(project):
+        others[SPACY] = _spacy_graphs(committee, pairs, {number: corpus[number] for number in waiting}, progress)
+
     progress("Publishing", 1)
     save_committee(committee, project.layers, project.model_folder(round_id))
-    _publish(project, round_id, predictions, report)
+    _publish(project, round_id, predictions, others, report)
     shutil.rmtree(project.folder / "checkpoints", ignore_errors=True)
     return report
 
@@ -143,12 +150,33 @@ def _score(report: Report, committee: Committee, table: SwitchingTable, held_out
     outputs[SWITCHED_LABELS] = [table.likeliest(pair) for pair in held_out]
     for name, graphs in outputs.items():
         report.scores[name] = score_graphs(zip(gold, graphs, strict=True), root=False).figures()
+    report.error_rates = ErrorRates.fit(zip(predictions, gold, strict=True))
     report.interval = f1_interval(
         [score_graph(graph, guess.graph, root=False).labelled for graph, guess in zip(gold, predictions, strict=True)]
     )
 
 
-def _publish(project: Project, round_id: int, predictions: dict[int, Prediction], report: Report) -> None:
+def _spacy_graphs(
+    committee: Committee, parallel: Sequence[Pair], corpus: dict[int, Pair], progress: Progress
+) -> dict[int, Graph]:
+    from g2g_core.models.transition import train_and_parse  # spaCy is slow to import
+
+    root_label, seed = committee.guideline.root_label or "root", committee.settings.seed
+    trees = train_and_parse(parallel, corpus.values(), root_label=root_label, seed=seed, progress=progress)
+    graphs = {}
+    for number, tree in zip(corpus, trees, strict=True):
+        graphs[number] = tree
+        progress("Parsing with spaCy", len(graphs) / len(corpus))
+    return graphs
+
+
+def _publish(
+    project: Project,
+    round_id: int,
+    predictions: dict[int, Prediction],
+    others: dict[str, dict[int, Graph]],
+    report: Report,
+) -> None:
     confusion = Counter[tuple[str, str]]()
     disputed: set[tuple[int, str, str]] = set()
     for number, prediction in predictions.items():
@@ -162,3 +190,5 @@ def _publish(project: Project, round_id: int, predictions: dict[int, Prediction]
     ranked = [Ranked(number, guess, priority(word_doubts(guess, agreement))) for number, guess in predictions.items()]
     with project.database.writing() as transaction:
         rounds.publish(transaction, round_id, ranked, sorted(disputed), report.model_dump())
+        for name, graphs in others.items():
+            opinions.replace(transaction, name, graphs)

@@ -17,6 +17,7 @@ from g2g_core.workflow.corpus import CorpusView
 from g2g_core.workflow.importing import known_projects, open_demo
 from g2g_core.workflow.places import APP_FOLDER
 from g2g_core.workflow.project import Project
+from g2g_core.workflow.project_agreement import AgreementView
 from g2g_core.workflow.review import Desk, LabelUsage
 from g2g_core.workflow.rounds import start_first_round
 from pages.parts.text import plain
@@ -40,15 +41,17 @@ class Workspace:
     desk: Desk
     usage: LabelUsage
     corpus: CorpusView
+    agreement: AgreementView
 
 
 @st.cache_resource(show_spinner="Opening the project…")
 def _workspace(folder: Path) -> Workspace:
     gc.set_threshold(100_000, 20, 100)  # a corpus is millions of small objects with no cycles among them
     project = Project(folder)
-    workspace = Workspace(project, Desk(project), LabelUsage(project), CorpusView(project))
+    corpus = CorpusView(project)
+    workspace = Workspace(project, Desk(project), LabelUsage(project), corpus, AgreementView(corpus))
     start_first_round(project)
-    workspace.corpus.keep_fresh()
+    corpus.keep_fresh(then=workspace.agreement.current)
     return workspace
 
 

@@ -11,6 +11,7 @@ from g2g_core.formats.tikz import to_tikz
 from g2g_core.graphs.document import to_document
 from g2g_core.workflow.consistency import SimilarPlaces, similar_places
 from g2g_core.workflow.history import Version, starting_graph, versions
+from g2g_core.workflow.opinions import all_opinions_on
 from g2g_core.workflow.project import Entry, Project
 from pages.parts.frame import Workspace
 from pages.parts.queues import open_hits
@@ -30,18 +31,34 @@ def downloads(drawing: Drawing, name: str, what: str) -> None:
     st.download_button(f"{what} as tikz-dependency", to_tikz(drawing), f"{name}.tex", "text/x-tex", on_click="ignore")
 
 
-def show_panels(project: Project, sentence_id: int) -> None:
+def show_panels(project: Project, sentence_id: int, *, disputes: bool) -> None:
+    parsers = st.expander("All parsers on one drawing", expanded=disputes, key=f"parsers {disputes}", on_change="rerun")
     history = st.expander("History", key="history", on_change="rerun")
     pictures = st.expander("Download as a picture", key="pictures", on_change="rerun")
-    if history.open or pictures.open:
+    if parsers.open or history.open or pictures.open:
         with project.database.reading() as transaction:
             entry = project.entry(transaction, sentence_id)
+        if parsers.open:
+            with parsers:
+                _parsers(project, entry)
         if history.open:
             with history:
                 _history(project, entry)
         if pictures.open:
             with pictures:
                 _pictures(entry)
+
+
+def _parsers(project: Project, entry: Entry) -> None:
+    sentence, graphs = all_opinions_on(project, entry)
+    if not graphs:
+        st.caption("No parser has an opinion on this sentence.")
+        return
+    drawing = Drawing.of_opinions(sentence, graphs)
+    show_picture(drawing)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(f"{plain(', '.join(graphs))}. A dashed arc names the parsers that have it; all have the others.")
+        downloads(drawing, f"sentence-{entry.id}-parsers", "Overlay")
 
 
 def _pictures(entry: Entry) -> None:

@@ -1,6 +1,5 @@
 """Keep a user's text from being read as markup."""
 
-import html
 import re
 import time
 
@@ -11,11 +10,6 @@ def plain(text: str) -> str:
     # Emoji codes, icons and arrows are replaced after escapes are resolved; an invisible joiner breaks them up.
     escaped = re.sub(r"(\\[:<>~-])(?=\S)", "\\1\u2060", escaped)
     return escaped.replace("\n", "  \n")
-
-
-def in_plot(text: str) -> str:
-    """Plotly reads a subset of HTML in its labels."""
-    return html.escape(text, quote=False)
 
 
 def when(seconds: float) -> str:

@@ -72,7 +72,8 @@ class Review:
         return self.page.locator(".editor > .stage text").evaluate_all(
             """texts => {
               const boxes = texts.map(text => [text.textContent, text.getBoundingClientRect()]);
-              const meet = (a, b) => a.left < b.right && b.left < a.right && a.top + 4 < b.bottom && b.top + 4 < a.bottom;
+              const meet = (a, b) =>
+                a.left < b.right && b.left < a.right && a.top + 4 < b.bottom && b.top + 4 < a.bottom;
               return boxes.flatMap((a, i) => boxes.slice(i + 1).filter(b => meet(a[1], b[1])).map(b => [a[0], b[0]]));
             }"""
         )

@@ -53,7 +53,14 @@ def upgrade() -> None:
         *(Column(name, JSON, nullable=False) for name in ("graph", "detail")),
     )
     op.create_table(
+        "opinions",
+        Column("name", Text, primary_key=True),
+        Column("sentence_id", Integer, ForeignKey("sentences.id"), primary_key=True),
+        Column("graph", JSON, nullable=False),
+    )
+    op.create_table(
         "disputes",
+        Column("round_id", Integer, ForeignKey("rounds.id"), nullable=False, index=True),
         Column("sentence_id", Integer, ForeignKey("sentences.id"), nullable=False),
         *(Column(name, Text, nullable=False) for name in ("first_label", "second_label")),
     )

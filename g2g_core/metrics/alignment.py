@@ -1,0 +1,95 @@
+"""Match the words of two analyses of one text by their characters, as the CoNLL 2018 shared task does."""
+
+from collections.abc import Sequence
+from itertools import accumulate, zip_longest
+from typing import NamedTuple
+from unicodedata import normalize
+
+from g2g_core.graphs.errors import Fault, InputError
+from g2g_core.graphs.graph import ROOT, Graph
+from g2g_core.graphs.sentence import Layer, Sentence
+
+Place = tuple[int, int]  # a sentence's index, and a word's number in it
+ELSEWHERE = 1_000_000  # added to the number of a head that the reference sentence does not have
+
+
+class _Token(NamedTuple):
+    start: int
+    end: int
+    words: list[tuple[Place, str]]
+
+
+def _tokens(sentences: Sequence[Sentence]) -> tuple[list[_Token], str]:
+    found = [
+        (
+            "".join(normalize("NFC", word.form).split()),
+            [((index, n), sentence.words[n - 1].form.lower()) for n in range(first, last + 1)],
+        )
+        for index, sentence in enumerate(sentences)
+        for first, last, word in sentence.tokens()
+    ]
+    ends = accumulate(len(text) for text, _ in found)
+    tokens = [_Token(end - len(text), end, words) for (text, words), end in zip(found, ends, strict=True)]
+    return tokens, "".join(text for text, _ in found)
+
+
+def align(reference: Sequence[Sentence], other: Sequence[Sentence]) -> dict[Place, Place]:
+    """The reference's word for each of the other's words that has one. The two must spell the same text."""
+    (ours, our_text), (theirs, their_text) = _tokens(reference), _tokens(other)
+    if our_text != their_text:
+        at = next(at for at, (a, b) in enumerate(zip_longest(our_text, their_text)) if a != b)
+        sentence = other[next((token for token in theirs if token.end > at), theirs[-1]).words[0][0][0]]
+        cause = f"the text goes on “{their_text[at : at + 20]}” here but “{our_text[at : at + 20]}” in the other file"
+        raise InputError([Fault(sentence.file or "input", sentence.line, cause)])
+    matches: dict[Place, Place] = {}
+    i = j = 0
+    while i < len(ours) and j < len(theirs):
+        # The shortest runs of tokens that end at the same character.
+        end_i, end_j = i, j
+        while ours[end_i].end != theirs[end_j].end:
+            end_i, end_j = (end_i + 1, end_j) if ours[end_i].end < theirs[end_j].end else (end_i, end_j + 1)
+        runs = ours[i : end_i + 1], theirs[j : end_j + 1]
+        our_words, their_words = ([word for token in run for word in token.words] for run in runs)
+        if len(our_words) == len(their_words) == 1:
+            matches[their_words[0][0]] = our_words[0][0]
+        elif len(our_words) + len(their_words) > len(runs[0]) + len(runs[1]):  # a multiword token
+            matches.update(_common_words(their_words, our_words))
+        i, j = end_i + 1, end_j + 1
+    return matches
+
+
+def _common_words(first: Sequence[tuple[Place, str]], second: Sequence[tuple[Place, str]]) -> list[tuple[Place, Place]]:
+    """A longest common subsequence of forms."""
+    best: list[list[tuple[Place, Place]]] = [[] for _ in range(len(second) + 1)]
+    for place, form in first:
+        row = [best[0]]
+        for at, (other_place, other_form) in enumerate(second):
+            matched = [[*best[at], (place, other_place)]] if form == other_form else []
+            row.append(max([best[at + 1], row[at], *matched], key=len))
+        best = row
+    return best[-1]
+
+
+def project(size: int, other: Sequence[Sentence], layer: Layer, matches: dict[Place, Place]) -> list[Graph]:
+    """The other's arcs in each of the `size` reference sentences. A reference word with no counterpart gets no arc."""
+    arcs: list[list[tuple[int, int, str]]] = [[] for _ in range(size)]
+    for index, sentence in enumerate(other):
+        for head, dependent, label in sentence.layer(layer):
+            if place := matches.get((index, dependent)):
+                there = matches.get((index, head), (-1, 0))
+                number = ROOT if head == ROOT else there[1] if there[0] == place[0] else ELSEWHERE + head
+                arcs[place[0]].append((number, place[1], label))
+    return [Graph.of(own) for own in arcs]
+
+
+def as_one_graph(sentences: Sequence[Sentence], layer: Layer, numbers: dict[Place, int]) -> Graph:
+    """A whole file's arcs between words. Words that are not in `numbers` yet are added to it, with new numbers."""
+
+    def number(index: int, node: int) -> int:
+        return node and numbers.setdefault((index, node), -len(numbers) - 1)
+
+    return Graph.of(
+        (number(index, head), number(index, dependent), label)
+        for index, sentence in enumerate(sentences)
+        for head, dependent, label in sentence.layer(layer).within(len(sentence.words))
+    )

@@ -1,0 +1,104 @@
+"""Agreement on categories, corrected for chance: S, π, κ and nominal α, for any number of raters.
+
+Agreement is counted over pairs of raters. With no rating missing, π is then Fleiss's, and κ is Davies and Fleiss's.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from g2g_core.metrics.estimate import Estimate, Floats, ratio, totals
+from g2g_core.metrics.label_agreement import NO_ARC
+from g2g_core.metrics.panel import MISSING, Items
+
+_NO_ITEMS = "no item has two ratings"
+_ONE_CATEGORY = "every rating is the same, so chance alone explains the agreement"
+
+
+@dataclass(frozen=True)
+class _Sums:
+    """Each is [1 + resamples, categories]."""
+
+    both: Floats  # pairs of ratings that agree on the category
+    ends: Floats  # ratings of it, once for each pair that they are in
+    by_rater: list[Floats]
+    pair_counts: dict[tuple[int, int], Floats]  # [1 + resamples, 1] items that both raters have
+    unlike: Floats  # [1 + resamples] disagreeing pairs, weighted as in α's coincidence matrix
+
+    @property
+    def pairs(self) -> Floats:
+        return np.asarray(self.ends.sum(axis=1, keepdims=True) / 2)
+
+
+def _sums(items: Items) -> _Sums:
+    shape = (items.sentences, len(items.categories))
+    rated = items.ratings != MISSING
+    partners = rated.sum(axis=1) - 1
+
+    def tally(weights: NDArray[np.number], rater: int) -> sparse.csr_array:
+        rows = rated[:, rater]
+        return sparse.csr_array(
+            (weights[rows].astype(float), (items.sentence[rows], items.ratings[rows, rater])), shape
+        )
+
+    def per_sentence(weights: NDArray[np.generic]) -> sparse.csr_array:
+        return sparse.csr_array(np.bincount(items.sentence, weights.astype(float), items.sentences)[:, None])
+
+    raters = range(items.ratings.shape[1])
+    alike = [(items.ratings == items.ratings[:, [rater]]).sum(axis=1) - 1 for rater in raters]
+    unlike = np.sum([rated[:, rater] * (partners - alike[rater]) for rater in raters], axis=0) / partners
+    blocks = [
+        sum(tally(alike[rater] / 2, rater) for rater in raters),
+        sum(tally(partners, rater) for rater in raters),
+        *(tally(np.ones(len(partners)), rater) for rater in raters),
+        *(per_sentence(rated[:, first] & rated[:, second]) for first, second in items.rater_pairs),
+        per_sentence(unlike),
+    ]
+    widths = [shape[1]] * (2 + len(raters)) + [1] * len(items.rater_pairs)
+    both, ends, *rest = np.split(totals(sparse.hstack(blocks, format="csr")), np.cumsum(widths), axis=1)
+    pair_counts = dict(zip(items.rater_pairs, rest[len(raters) : -1], strict=True))
+    return _Sums(both, ends, rest[: len(raters)], pair_counts, rest[-1][:, 0])
+
+
+def _beyond_chance(observed: Floats, expected: Floats | float) -> Floats:
+    return ratio(observed - expected, np.ones_like(observed) - expected)
+
+
+def coefficients(items: Items) -> tuple[dict[str, Estimate], dict[str, dict[str, Estimate]]]:
+    """Overall, and for each label against all other categories. Agreement is 0–100; coefficients are at most 1."""
+    sums = _sums(items)
+    pooled = ratio(sums.ends, 2 * sums.pairs)
+    shares = [np.nan_to_num(ratio(own, own.sum(axis=1, keepdims=True))) for own in sums.by_rater]
+    weights = {pair: ratio(count, sums.pairs) for pair, count in sums.pair_counts.items()}
+    both_yes = np.sum([weight * shares[a] * shares[b] for (a, b), weight in weights.items()], axis=0)
+    both_no = np.sum([weight * (1 - shares[a]) * (1 - shares[b]) for (a, b), weight in weights.items()], axis=0)
+
+    ratings = np.sum(sums.by_rater, axis=0)
+    count = ratings.sum(axis=1)
+    observed = ratio(sums.both.sum(axis=1), sums.pairs[:, 0])
+    overall = {
+        "observed": 100 * observed,
+        "bennett_s": _beyond_chance(observed, 1 / max(1, np.count_nonzero(ratings[0]))),
+        "scott_pi": _beyond_chance(observed, (pooled**2).sum(axis=1)),
+        "cohen_kappa": _beyond_chance(observed, both_yes.sum(axis=1)),
+        "alpha_nominal": 1 - ratio(sums.unlike * (count - 1), count**2 - (ratings**2).sum(axis=1)),
+    }
+    binary = 1 - ratio(sums.ends - 2 * sums.both, sums.pairs)
+    by_label = {
+        "f1": 100 * ratio(2 * sums.both, sums.ends),
+        "observed": 100 * binary,
+        "bennett_s": _beyond_chance(binary, 0.5),
+        "scott_pi": _beyond_chance(binary, pooled**2 + (1 - pooled) ** 2),
+        "cohen_kappa": _beyond_chance(binary, both_yes + both_no),
+    }
+    reason = _ONE_CATEGORY if len(items.sentence) else _NO_ITEMS
+    return (
+        {name: Estimate.of(values, len(items.sentence), reason) for name, values in overall.items()},
+        {
+            label: {name: Estimate.of(values[:, at], ratings[0, at], reason) for name, values in by_label.items()}
+            for at, label in sorted(enumerate(items.categories), key=lambda item: -ratings[0, item[0]])
+            if label != NO_ARC
+        },
+    )

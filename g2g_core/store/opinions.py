@@ -1,0 +1,34 @@
+"""Graphs from parsers other than the project's own two."""
+
+import time
+from collections.abc import Mapping
+
+from sqlalchemy import delete, insert, select
+
+from g2g_core.graphs.graph import Graph
+from g2g_core.store.database import Transaction, get_property, set_property
+from g2g_core.store.records import graph_from_json
+from g2g_core.store.tables import opinions
+
+
+def versions(transaction: Transaction) -> dict[str, float]:
+    """Each opinion's name, and when it was last replaced."""
+    return get_property(transaction, "opinions") or {}
+
+
+def replace(transaction: Transaction, name: str, graphs: Mapping[int, Graph]) -> None:
+    """With no graphs, the opinion is removed."""
+    transaction.execute(delete(opinions).where(opinions.c.name == name))
+    known = {other: when for other, when in versions(transaction).items() if other != name}
+    if graphs:
+        rows = [{"name": name, "sentence_id": number, "graph": graph.arcs} for number, graph in graphs.items()]
+        transaction.execute(insert(opinions), rows)
+        known[name] = time.time()
+    set_property(transaction, "opinions", known)
+
+
+def graphs(transaction: Transaction, name: str, sentence_id: int | None = None) -> dict[int, Graph]:
+    query = select(opinions.c.sentence_id, opinions.c.graph).where(opinions.c.name == name)
+    if sentence_id:
+        query = query.where(opinions.c.sentence_id == sentence_id)
+    return {number: graph_from_json(arcs) for number, arcs in transaction.execute(query)}
