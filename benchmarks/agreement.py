@@ -159,9 +159,9 @@ def study(title: str, cases: Sequence[Case], *, trees: bool) -> None:
 
 
 def prediction(data: Path, work: Path) -> None:
-    """Needs the converter that `benchmarks.speed --only convert` leaves in the work folder."""
+    """Needs the project that `benchmarks.speed --only round` leaves in the work folder."""
     os.environ["G2G_HOME"] = str(work)
-    committee, _ = load_committee(work / "saved", work / "vectors")
+    committee, _ = load_committee(work / "eud" / "models" / "round-1", work / "vectors")
 
     def converted(sentences: Sequence[Sentence]) -> list[Case]:
         predictions = committee.predict(map(Layers("tree", "graph").unconverted, sentences))

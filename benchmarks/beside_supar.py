@@ -12,7 +12,7 @@ from pathlib import Path
 from benchmarks.common import Ewt, arguments
 from g2g_core import Converter, Graph, read, score, write
 
-EPOCHS = 40
+EPOCHS = 30
 
 
 def main() -> None:

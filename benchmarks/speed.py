@@ -58,7 +58,8 @@ def exported_lf(folder: Path, test: list[Sentence]) -> float:
 
 def main() -> None:
     options = arguments(__doc__, ["convert", "scale", "round", "sdg"])
-    work, ewt = options.work, Ewt(options.data)
+    work: Path = options.work
+    ewt = Ewt(options.data)
     source, parallel, test = work / "source.conllu", work / "parallel.conllu", ewt.split("test")
     write(ewt.source, source)
     write(ewt.split("parallel"), parallel)

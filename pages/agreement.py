@@ -1,6 +1,7 @@
 """Agreement: where the parsers differ, and what that says about errors."""
 
 from functools import partial
+from typing import Literal
 
 import pandas as pd
 import streamlit as st
@@ -21,7 +22,7 @@ project = workspace.project
 
 def show(title: str, chart: report.Chart, note: str = "") -> None:
     st.subheader(title, anchor=False, help=note or None)
-    width = chart.figure.layout.width or "stretch"
+    width: int | Literal["stretch"] = chart.figure.layout.width or "stretch"
     state = st.plotly_chart(
         chart.figure,
         width=width,

@@ -88,7 +88,7 @@ def test_experiment_writes_its_tables(g2g):
         ("init new broken.conllu", "broken.conllu, line 4: HEAD is “99”"),
         ("init new source.conllu --guideline none.toml", "none.toml: no such guideline"),
         ("score gold.conllu missing.conllu", "missing.conllu: cannot be read"),
-        ("score gold.conllu source.conllu", "DEPS is empty"),
+        ("score gold.conllu source.conllu --layer graph", "DEPS is empty"),
         ("export new -o out.conllu", "new is not a project"),
         ("convert source.conllu --parallel broken.conllu -o out.conllu", "broken.conllu, line 4"),
         ("convert source.conllu --parallel parallel.conllu -o new/out.conllu", "cannot be written"),

@@ -16,13 +16,12 @@ from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.sentence import Layer
 
 Files = Annotated[list[Path], Argument(metavar="FILE...", help="Analyses of the same text.")]
-CommonLayer = Annotated[Layer | None, Option(help="Default: the graph where every file has DEPS, else the tree.")]
 LabelMap = Annotated[Path | None, Option(help="A file with two labels a line: the old and the new.")]
 
 
 def agree(
     paths: Files,
-    layer: CommonLayer = None,
+    layer: options.CommonLayer = None,
     label_map: LabelMap = None,
     unlabelled: Annotated[bool, Option("--unlabelled", help="Ignore labels.")] = False,
     as_json: options.AsJson = False,
@@ -54,7 +53,7 @@ def vote(
     paths: Files,
     output: options.Output,
     weights: Annotated[str | None, Option(help="One for each file, with commas. Default: equal.")] = None,
-    layer: CommonLayer = None,
+    layer: options.CommonLayer = None,
 ) -> None:
     """Combine analyses by voting on arcs. The first file gives the words, and wins ties."""
     from g2g_core.workflow.comparing import combine

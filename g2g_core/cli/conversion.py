@@ -11,7 +11,7 @@ from g2g_core.cli import options
 from g2g_core.cli.terminal import progress_bars, tell, tell_notes
 from g2g_core.formats import files
 from g2g_core.graphs.errors import G2GError
-from g2g_core.graphs.sentence import Layer, Sentence
+from g2g_core.graphs.sentence import Sentence
 from g2g_core.models.settings import make_settings
 
 
@@ -86,14 +86,17 @@ def convert(
 def score(
     gold: Path,
     system: Path,
-    layer: Annotated[Layer | None, Option(help="Default: the graph where the gold file's DEPS is filled.")] = None,
+    layer: options.CommonLayer = None,
     no_root: Annotated[bool, Option("--no-root", help="Leave root arcs out.")] = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Score a system's output against gold."""
     from g2g_core.workflow import scoring
 
-    figures = scoring.score(files.read(gold), files.read(system), layer=layer, root=not no_root)
+    expected = files.read(gold)
+    figures = scoring.score(expected, files.read(system), layer=layer, root=not no_root)
+    if not layer and "las" in figures and any(sentence.graph for sentence in expected):
+        tell_notes([f"{system} has no DEPS, so the trees were scored."])
     print(
         json.dumps(figures) if as_json else "\n".join(f"{key.upper():4}{value:6.2f}" for key, value in figures.items())
     )

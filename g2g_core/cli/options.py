@@ -19,6 +19,7 @@ GuidelineName = Annotated[
 ]
 SourceLayer = Annotated[Layer | None, Option(help="Default: the tree where there is one.")]
 TargetLayer = Annotated[Layer | None, Option(help="Default: the graph where DEPS is filled, else the tree.")]
+CommonLayer = Annotated[Layer | None, Option(help="Default: the graph where every file has DEPS, else the tree.")]
 MethodName = Annotated[Method | None, Option("--method", case_sensitive=False, help="Default: ls+gglt.")]
 PresetName = Annotated[Preset | None, Option("--preset", help="fast (the default), or paper, which needs a GPU.")]
 EncoderName = Annotated[

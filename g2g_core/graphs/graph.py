@@ -84,7 +84,7 @@ class Graph:
 
 def changed_nodes(first: Graph, second: Graph) -> set[int]:
     """The nodes whose heads or labels differ between two graphs."""
-    return {arc.dependent for arc in set(first.arcs) ^ set(second.arcs)}
+    return set() if first is second else {arc.dependent for arc in set(first.arcs) ^ set(second.arcs)}
 
 
 def find_cycle(heads: Sequence[int]) -> list[int]:

@@ -80,7 +80,7 @@ def coefficients(items: Items) -> tuple[dict[str, Estimate], dict[str, dict[str,
     observed = ratio(sums.both.sum(axis=1), sums.pairs[:, 0])
     overall = {
         "observed": 100 * observed,
-        "bennett_s": _beyond_chance(observed, 1 / max(1, np.count_nonzero(ratings[0]))),
+        "bennett_s": _beyond_chance(observed, 1 / max(1, int(np.count_nonzero(ratings[0])))),
         "scott_pi": _beyond_chance(observed, (pooled**2).sum(axis=1)),
         "cohen_kappa": _beyond_chance(observed, both_yes.sum(axis=1)),
         "alpha_nominal": 1 - ratio(sums.unlike * (count - 1), count**2 - (ratings**2).sum(axis=1)),

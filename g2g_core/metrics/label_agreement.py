@@ -1,7 +1,7 @@
 """How far two parsers agree on each label. An item is a pair of words that at least one of them joins."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from itertools import zip_longest
 
 from g2g_core.graphs.graph import Graph
@@ -11,16 +11,16 @@ NO_ARC = ""
 Confusion = Mapping[tuple[str, str], int]  # (the first parser's label, the second's) → items
 
 
-def label_pairs(first: Graph, second: Graph) -> Iterator[tuple[str, str]]:
+def label_pairs(first: Graph, second: Graph) -> list[tuple[str, str]]:
     """Both graphs' label for each item."""
     if first is second:
-        yield from ((arc.label, arc.label) for arc in first)
-        return
+        return [(label, label) for _, _, label in first.arcs]
     ours, theirs = set(first), set(second)
-    yield from ((arc.label, arc.label) for arc in ours & theirs)
+    pairs = [(label, label) for _, _, label in ours & theirs]
     for ends in {arc[:2] for arc in ours ^ theirs}:
         labels = [sorted(arc.label for arc in only if arc[:2] == ends) for only in (ours - theirs, theirs - ours)]
-        yield from zip_longest(labels[0], labels[1], fillvalue=NO_ARC)
+        pairs += zip_longest(labels[0], labels[1], fillvalue=NO_ARC)
+    return pairs
 
 
 def by_label(confusion: Confusion) -> dict[str, Counts]:

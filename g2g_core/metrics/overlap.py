@@ -44,7 +44,7 @@ def overlap(rows: Sequence[Row], *, trees: bool) -> dict[str, Estimate]:
     return {
         name: Estimate.of(
             100 * ratio(sums[:, 2 * at], sums[:, 2 * at + 1]),
-            np.count_nonzero(counts[:, 2 * at + 1]),
+            int(np.count_nonzero(counts[:, 2 * at + 1])),
             "no word has several heads" if "several" in name else "no sentence has two analyses with arcs",
         )
         for at, name in enumerate(names)

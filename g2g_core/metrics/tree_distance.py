@@ -36,12 +36,14 @@ class Forest:
                     labels.append(numbers.setdefault(relations.get(node), len(numbers)))
                     leftmost.append(first)
             starts.append(len(labels))
-        self._arrays = tuple(np.array(values, dtype=np.int32) for values in (labels, leftmost, starts))
+        self._labels, self._leftmost, self._starts = (
+            np.array(one, dtype=np.int32) for one in (labels, leftmost, starts)
+        )
         self.sizes = np.diff(starts)  # with the root
 
     def distances(self, first: NDArray[np.int64], second: NDArray[np.int64]) -> NDArray[np.int64]:
         """Between the trees with these numbers, pair by pair."""
-        return np.asarray(_distances(*self._arrays, first, second))
+        return np.asarray(_distances(self._labels, self._leftmost, self._starts, first, second))
 
 
 @numba.njit(cache=True)

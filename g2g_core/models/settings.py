@@ -37,8 +37,8 @@ class Recipe(BaseModel):
     label_units: PositiveInt = 32
     pair_units: int = Field(default=96, ge=2)
     graph_layers: NonNegativeInt = 1
-    dropout: Share = 0.12
-    vector_dropout: Share = 0.35
+    dropout: Share = 0.1
+    vector_dropout: Share = 0.45
     feature_dropout: Share = 0.03
     rare_count: PositiveFloat = 3  # a feature seen this often is dropped half the time
     rate: PositiveFloat = 4e-3

@@ -90,7 +90,7 @@ class SourceReader(nn.Module):
         self.register_buffer("dropout_rates", torch.zeros(len(vocabulary.features)), persistent=False)
 
     def fit_dropout(self, sources: Sequence[SourceFeatures]) -> None:
-        """A rare feature is dropped often, so that it is not memorised. A common one may decide an arc, and seldom is."""
+        """A rare feature is dropped often, lest it be memorised. A common one may decide an arc, and seldom is."""
         counts = np.bincount(np.concatenate([source.features for source in sources]), minlength=len(self.features))
         rates = self.recipe.feature_dropout + self.recipe.rare_count / (self.recipe.rare_count + counts)
         self.dropout_rates.copy_(torch.from_numpy(np.minimum(rates, 0.8)))

@@ -4,9 +4,11 @@ import random
 from collections.abc import Iterable, Iterator, Sequence
 
 import spacy
+from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
-from spacy.util import fix_random_seed, minibatch
+from spacy.util import minibatch
+from thinc.api import fix_random_seed
 
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import ROOT, Graph, tree_backbone
@@ -82,7 +84,7 @@ def train_and_parse(
         )
 
 
-def _input(language: spacy.Language, pair: Pair) -> Doc:
+def _input(language: Language, pair: Pair) -> Doc:
     words, source = pair.sentence.words, pair.source.incoming()
     first_arcs = [source[node][0] if source[node] else None for node in range(1, len(words) + 1)]
     return Doc(

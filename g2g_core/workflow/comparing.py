@@ -13,6 +13,7 @@ from g2g_core.graphs.errors import Fault, G2GError, InputError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.guideline import is_writable_label
 from g2g_core.graphs.joining import join
+from g2g_core.graphs.pair import common_layer
 from g2g_core.graphs.sentence import Layer, Sentence
 from g2g_core.metrics.alignment import align, project
 from g2g_core.metrics.alpha import structure_alphas
@@ -86,8 +87,7 @@ class _Table:
             raise G2GError("Give at least two analyses, each with sentences in it.")
         files = [sentences[0].file for sentences in analyses]
         self.names = [file or f"analysis {number}" for number, file in enumerate(files, 1)]
-        has_graphs = all(any(sentence.graph for sentence in sentences) for sentences in analyses)
-        self.layer: Layer = layer or ("graph" if has_graphs else "tree")
+        self.layer: Layer = layer or common_layer(*analyses)
         self.notes: list[str] = []
         self.exact: list[list[Graph | None]] = []
         known: list[Sentence] = []

@@ -43,16 +43,12 @@ def import_opinion(
     if unmatched := len(output) - len(matches):
         try:
             graphs = dict(zip(numbers, project(len(reference), output, layer, align(reference, output)), strict=True))
-            notes.append(
-                f"{unmatched} sentences have other words than the corpus, and were aligned by characters."
-            )
+            notes.append(f"{unmatched} sentences have other words than the corpus, and were aligned by characters.")
         except InputError as error:
             lines = ", ".join(
                 [str(sentence.line) for index, sentence in enumerate(output) if index not in matches][:10]
             )
-            notes.append(
-                f"{unmatched} sentences are not in the corpus, and were left out (lines {lines}). {error}."
-            )
+            notes.append(f"{unmatched} sentences are not in the corpus, and were left out (lines {lines}). {error}.")
     return notes + store_opinion(opened, name, graphs, corpus, label_map)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from g2g_core.graphs.errors import Fault, G2GError, InputError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.joining import join
-from g2g_core.graphs.pair import default_target_layer
+from g2g_core.graphs.pair import common_layer
 from g2g_core.graphs.sentence import Layer, Sentence
 from g2g_core.metrics.alignment import align, as_one_graph
 from g2g_core.metrics.scores import score_graphs
@@ -18,7 +18,7 @@ def score(
 
     Every gold sentence must be in `system`, which may hold others too, or else the two must spell the same text.
     """
-    layer = layer or default_target_layer(gold)
+    layer = layer or common_layer(gold, system)
     for role, sentences in (("gold", gold), ("system", system)):
         if not any(sentence.layer(layer) for sentence in sentences):
             column, other = ("HEAD", "graph") if layer == "tree" else ("DEPS", "tree")

@@ -181,7 +181,7 @@ def _publish(
     disputed: set[tuple[int, str, str]] = set()
     for number, prediction in predictions.items():
         if len(prediction.members) == 2:
-            labels = list(label_pairs(*prediction.members.values()))
+            labels = label_pairs(*prediction.members.values())
             confusion.update(labels)
             disputed.update((number, first, second) for first, second in labels if first != second)
     report.converted = len(predictions)
