@@ -49,9 +49,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         st.rerun()
     with st.popover("Open a results file"):
         upload = st.file_uploader("A results.json from `g2g experiment`", type="json")
-    st.caption(
-        "A comparison cross-validates on the accepted sentences. It takes about ten minutes, and changes nothing."
-    )
+    st.caption("A comparison cross-validates on the accepted sentences. It takes several minutes, and changes nothing.")
 if job.progress():
     follow()
 elif job.error():

@@ -1,12 +1,17 @@
 """The competing analyses of each doubtful word."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import partial
 from math import prod
 from typing import NamedTuple
 
+from g2g_core.graphs.graph import Arc
+from g2g_core.graphs.guideline import Rules
 from g2g_core.graphs.prediction import Option, Prediction
 
 MOST_RIVALS = 6
+_LEAST_CHANCE = 0.01
 Analysis = tuple[tuple[int, str], ...]  # all of a word's heads, each with its label
 
 
@@ -16,54 +21,60 @@ class Rival(NamedTuple):
     parsers: dict[str, float]  # those that chose it, each with its own probability
 
 
-def rivals(prediction: Prediction) -> dict[int, list[Rival]]:
+def rivals(prediction: Prediction, rules: Rules) -> dict[int, list[Rival]]:
     """First the committee's analysis and each parser's; then the likeliest that differ from it by one arc."""
     options = defaultdict[int, list[Option]](list)
     for option in prediction.options:
         options[option.dependent].append(option)
     chosen = prediction.graph.incoming()
     members = {name: graph.incoming() for name, graph in prediction.members.items()}
-    found = {}
-    for node, offered in options.items():
-        own = tuple(sorted((arc.head, arc.label) for arc in chosen[node]))
-        theirs = {name: tuple(sorted((arc.head, arc.label) for arc in arcs[node])) for name, arcs in members.items()}
-        near = sorted(_one_arc_away(own, offered), key=lambda analysis: -_probability(analysis, offered))
-        found[node] = [
-            Rival(
-                analysis,
-                _probability(analysis, offered),
-                {
-                    name: _probability(analysis, offered, at)
-                    for at, name in enumerate(theirs)
-                    if theirs[name] == analysis
-                },
-            )
-            for analysis in list(dict.fromkeys([own, *theirs.values(), *near]))[:MOST_RIVALS]
-        ]
-    return found
+    return {
+        node: _of_word(
+            _analysis(chosen[node]), {name: _analysis(arcs[node]) for name, arcs in members.items()}, offered, rules
+        )
+        for node, offered in options.items()
+    }
 
 
-def _one_arc_away(analysis: Analysis, options: list[Option]) -> list[Analysis]:
-    near = [tuple(arc for arc in analysis if arc != dropped) for dropped in analysis if len(analysis) > 1]
-    best_for_head = {option.head: option for option in sorted(options, key=lambda option: option.probability)}
+def _analysis(arcs: Iterable[Arc]) -> Analysis:
+    return tuple(sorted((arc.head, arc.label) for arc in arcs))
+
+
+def _of_word(own: Analysis, theirs: dict[str, Analysis], options: list[Option], rules: Rules) -> list[Rival]:
+    chance = partial(_probability, options=options, rules=rules)
+    near = {analysis: chance(analysis) for analysis in _one_arc_away(own, options, rules)}
+    likely = sorted((analysis for analysis in near if near[analysis] >= _LEAST_CHANCE), key=lambda one: -near[one])
+    return [
+        Rival(
+            analysis,
+            chance(analysis),
+            {name: chance(analysis, member=at) for at, name in enumerate(theirs) if theirs[name] == analysis},
+        )
+        for analysis in list(dict.fromkeys([own, *theirs.values(), *likely]))[:MOST_RIVALS]
+    ]
+
+
+def _one_arc_away(analysis: Analysis, options: list[Option], rules: Rules) -> Iterator[Analysis]:
+    if len(analysis) > 1 or not rules.connected:
+        yield from (tuple(arc for arc in analysis if arc != dropped) for dropped in analysis)
     for option in options:
-        arc, others = (option.head, option.label), [kept for kept in analysis if kept[0] != option.head]
-        if len(others) < len(analysis):
-            near.append(tuple(sorted([*others, arc])))
-        elif best_for_head[option.head] is option:
-            near.append((arc,))
-            if sum(other.probability for other in options) > 1.01:  # never so in a tree, where heads share a total of 1
-                near.append(tuple(sorted([*others, arc])))
-    return near
+        arc = (option.head, option.label)
+        yield (arc,)
+        if not rules.single_head:
+            yield tuple(sorted([*(kept for kept in analysis if kept[0] != option.head), arc]))
 
 
-def _probability(analysis: Analysis, options: list[Option], member: int | None = None) -> float:
-    """That these arcs are there with these labels and no other head is, taking arcs as independent."""
+def _probability(analysis: Analysis, *, options: list[Option], rules: Rules, member: int | None = None) -> float:
+    """That these arcs are there with these labels and no other head is, taking a graph's arcs as independent."""
     by_arc, by_head = defaultdict[tuple[int, str], float](float), defaultdict[int, float](float)
     for option in options:
         chance = option.probability if member is None else option.by_member[member]
         by_arc[option.head, option.label] += chance
         by_head[option.head] += chance
-    heads = {head for head, _ in analysis}
-    absent = prod(max(0.0, 1 - chance) for head, chance in by_head.items() if head not in heads)
-    return round(min(1.0, prod(by_arc[arc] for arc in analysis) * absent), 3)
+    probability = prod(by_arc[arc] for arc in analysis)
+    if not (rules.single_head and rules.connected):  # in a tree, the heads' probabilities already exclude each other
+        absent = {head: max(0.0, 1 - chance) for head, chance in by_head.items()}
+        probability *= prod(absent[head] for head in absent.keys() - {head for head, _ in analysis})
+        if rules.connected:  # the word must have some head, however unlikely each one is
+            probability /= max(1 - prod(absent.values()), 1e-6)
+    return round(min(1.0, probability), 3)

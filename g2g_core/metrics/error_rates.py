@@ -32,12 +32,12 @@ class ErrorRates(NamedTuple):
                 counts[2 * disputed + 1] += arc not in gold.arcs
         return cls(*counts)
 
-    def expected(self, agreed: int, disputed: int) -> tuple[float, float, float]:
+    def expected(self, agreed: float, disputed: float) -> tuple[float, float, float]:
         """The errors among so many arcs, and a 95% interval that allows for few checked sentences (Jeffreys prior)."""
         rng = np.random.default_rng(0)
         mean, draws = 0.0, np.zeros(_DRAWS)
         for arcs, seen, wrong in ((agreed, *self[:2]), (disputed, *self[2:])):
             mean += arcs * (wrong + 0.5) / (seen + 1)
-            draws += rng.binomial(arcs, rng.beta(wrong + 0.5, seen - wrong + 0.5, _DRAWS))
+            draws += rng.poisson(arcs * rng.beta(wrong + 0.5, seen - wrong + 0.5, _DRAWS))
         low, high = np.percentile(draws, [2.5, 97.5])
         return mean, min(mean, float(low)), max(mean, float(high))

@@ -45,7 +45,7 @@ def _bars(names: Sequence[str], values: Sequence[float], hints: Sequence[str], t
         orientation="h",
         hovertext=hints,
         hoverinfo="text",
-        marker_color=_BLUE,
+        marker_color="#9dbcf5",
         **more,
     )
     return _figure(
@@ -68,7 +68,7 @@ def _grid(
         textfont={"color": "#111", "size": 11},
         marker={"symbol": "square", "size": step - 2, "color": [value**0.5 for value in values], "colorscale": _SHADES},
     )
-    xaxis = _axis(columns, range=[-0.6, len(columns) - 0.4], side="top")
+    xaxis = _axis(columns, range=[-0.6, len(columns) - 0.4], side="top", tickangle=-45)
     return _figure(squares, 80 + step * len(rows), xaxis=xaxis, yaxis=_axis(rows, range=[len(rows) - 0.4, -0.6]))
 
 
@@ -83,7 +83,7 @@ def errors_chart(found: ProjectAgreement, count: int | None = SHOWN) -> Chart:
         error_x={
             "array": [high - mean for mean, _, high in spans],
             "arrayminus": [mean - low for mean, low, _ in spans],
-            "color": "#888",
+            "color": "#6b7280",
         },
     )
     return Chart(figure, [Mark(f"Disputed: {one.label}", partial(found.with_label, one.label)) for one in shown])

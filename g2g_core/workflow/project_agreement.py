@@ -1,8 +1,8 @@
 """Agreement between a project's parsers on the newest round's sentences, with the sentences behind each figure."""
 
 import threading
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from g2g_core.graphs.graph import ROOT, Graph, is_projective
-from g2g_core.metrics.error_rates import arcs_with_disputes
+from g2g_core.graphs.prediction import Prediction
+from g2g_core.metrics.error_rates import ErrorRates, arcs_with_disputes
 from g2g_core.metrics.label_agreement import NO_ARC, by_label
 from g2g_core.metrics.panel import MISSING, Items, Row, items_of
 from g2g_core.metrics.scores import Counts
@@ -22,6 +23,7 @@ from g2g_core.workflow.project import Entry
 from g2g_core.workflow.rounds import Report
 
 Mask = NDArray[np.bool_]
+_LEAST_DOUBT = 0.001
 _SENTENCE_LENGTHS = (1, 6, 11, 16, 21, 31, 41)
 _ARC_LENGTHS = (1, 2, 3, 4, 6, 11)
 
@@ -111,21 +113,6 @@ class AgreementView:
         agreement = measure(rows, len(parsers), trees=project.layers.target == "tree")
         agreement.notes.extend(label_warnings(rows, parsers))
         reports = {one.id: Report.model_validate(one.report) for one in published}
-        rates = reports[round_id].error_rates
-        counts = Counter(
-            (arc.label, disputed) for one in predictions.values() for arc, disputed in arcs_with_disputes(one)
-        )
-        errors = [
-            LabelErrors(
-                label,
-                counts[label, False] + disputed,
-                disputed,
-                rates and rates.expected(counts[label, False], disputed),
-            )
-            for label in sorted({label for label, _ in counts})
-            for disputed in [counts[label, True]]
-        ]
-        errors.sort(key=lambda one: -(one.expected[0] if one.expected else one.disputed))
         confusions = {(parsers[a], parsers[b]): _confusion(items, a, b) for a, b in items.rater_pairs}
         return ProjectAgreement(
             round_id,
@@ -133,12 +120,37 @@ class AgreementView:
             ids,
             items,
             agreement,
-            errors,
+            _label_errors(predictions.values(), reports[round_id].error_rates),
             dict(sum(confusions.values(), Counter[tuple[str, str]]())),
             {pair: _f1(confusion) for pair, confusion in confusions.items() if confusion},
             _groups(items, ids, entries, [one.graph for one in predictions.values()]),
             {number: _f1(report.confusion_counts) for number, report in reports.items() if report.confusion},
         )
+
+
+def _label_errors(predictions: Iterable[Prediction], rates: ErrorRates | None) -> list[LabelErrors]:
+    """The rates give the errors among agreed and among disputed arcs; the parsers' doubt shares them out by label."""
+    counts, doubt = Counter[tuple[str, bool]](), defaultdict[tuple[str, bool], float](float)
+    for prediction in predictions:
+        for arc, disputed in arcs_with_disputes(prediction):
+            counts[arc.label, disputed] += 1
+            doubt[arc.label, disputed] += 1 - prediction.confidence[arc.dependent - 1] + _LEAST_DOUBT
+    arcs_per_doubt = {
+        kind: sum(counts[key] for key in counts if key[1] == kind)
+        / (sum(doubt[key] for key in counts if key[1] == kind) or 1)
+        for kind in (False, True)
+    }
+    errors = [
+        LabelErrors(
+            label,
+            counts[label, False] + counts[label, True],
+            counts[label, True],
+            rates
+            and rates.expected(doubt[label, False] * arcs_per_doubt[False], doubt[label, True] * arcs_per_doubt[True]),
+        )
+        for label in sorted({label for label, _ in counts})
+    ]
+    return sorted(errors, key=lambda one: -(one.expected[0] if one.expected else one.disputed))
 
 
 def _f1(confusion: Mapping[tuple[str, str], int]) -> float:

@@ -10,6 +10,7 @@ from g2g_core.active.rivals import rivals
 from g2g_core.graphs.diff import describe_arc
 from g2g_core.graphs.document import to_document
 from g2g_core.graphs.graph import ROOT, Arc
+from g2g_core.graphs.guideline import Rules
 from g2g_core.graphs.prediction import Prediction
 from g2g_core.graphs.sentence import Sentence
 from g2g_core.store import rounds, sentences
@@ -62,10 +63,11 @@ class Desk:
         self._agreement: dict[int | None, dict[str, float]] = {}
 
     def cards(self, ids: Collection[int]) -> list[dict[str, Any]]:
+        rules = self.project.guideline.rules
         with self.project.database.reading() as transaction:
             around = {number + step for number in ids for step in (-1, 0, 1) if 0 < number < 2**31 - 1}
             entries = {entry.id: entry for entry in self.project.entries(sentences.by_ids(transaction, around))}
-            return [self._card(transaction, entries[number], entries) for number in ids if number in entries]
+            return [self._card(transaction, entries[number], entries, rules) for number in ids if number in entries]
 
     def queue_line(self, queue: Queue | None, current: int | None) -> str:
         if queue:
@@ -74,7 +76,7 @@ class Desk:
         with self.project.database.reading() as transaction:
             return f"Most doubtful first, {sentences.count_open(transaction):,} left"
 
-    def _card(self, transaction: Transaction, entry: Entry, entries: dict[int, Entry]) -> dict[str, Any]:
+    def _card(self, transaction: Transaction, entry: Entry, entries: dict[int, Entry], rules: Rules) -> dict[str, Any]:
         stored, sentence = entry.stored, entry.pair.sentence
         neighbours = [entries.get(entry.id + step) for step in (-1, 1)]
         card = {
@@ -96,13 +98,14 @@ class Desk:
             "comments": [comment._asdict() for comment in sentences.comments_on(transaction, entry.id)],
             "reason": "",
             "disputed": [],
+            "proposed": [],
             "doubtful": [],
             "rivals": {},
             "options": [],
         }
         prediction = rounds.prediction(transaction, stored.round_id, entry.id)
         if prediction and sentence.forms == self.project.imported_pair(stored.conllu).sentence.forms:
-            card |= _doubts(prediction, self._round_agreement(transaction, stored.round_id))
+            card |= _doubts(prediction, self._round_agreement(transaction, stored.round_id), rules)
         return card
 
     def _round_agreement(self, transaction: Transaction, round_id: int | None) -> dict[str, float]:
@@ -111,11 +114,19 @@ class Desk:
         return self._agreement[round_id]
 
 
-def _doubts(prediction: Prediction, agreement: dict[str, float]) -> dict[str, Any]:
+def _doubts(prediction: Prediction, agreement: dict[str, float], rules: Rules) -> dict[str, Any]:
     doubts = dict(enumerate(word_doubts(prediction, agreement), 1))
     members = [set(graph) for graph in prediction.members.values()]
     disputed_words = prediction.disputed_words()
+    joined = {arc[:2] for arc in prediction.graph}
     return {
+        # Arcs that one parser has where the committee has none.
+        "proposed": [
+            {"arc": arc, "parser": name}
+            for name, graph in prediction.members.items()
+            for arc in graph
+            if arc[:2] not in joined
+        ],
         "reason": reason(prediction, agreement),
         "disputed": [
             arc
@@ -124,7 +135,7 @@ def _doubts(prediction: Prediction, agreement: dict[str, float]) -> dict[str, An
         ],
         "doubtful": sorted((node for node in doubts if doubts[node] >= DOUBTFUL), key=lambda node: -doubts[node]),
         "options": [option[:4] for option in prediction.options],
-        "rivals": {node: [rival._asdict() for rival in found] for node, found in rivals(prediction).items()},
+        "rivals": {node: [rival._asdict() for rival in found] for node, found in rivals(prediction, rules).items()},
     }
 
 

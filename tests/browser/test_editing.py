@@ -31,6 +31,7 @@ def test_every_arc_edit_by_keyboard_alone(ann):
     edits = [
         ("lpat\n", {(2, 1, "EXP")}, {(2, 1, "PAT")}),
         ("h3\n", {(2, 1, "EXP")}, {(3, 1, "EXP")}),
+        ("h3 PAT\n", {(2, 1, "EXP")}, {(3, 1, "PAT")}),
         ("ato LOC\n", set(), {(3, 1, "LOC")}),
         ("d", {(2, 1, "EXP")}, set()),
         ("g3\nr", {(4, 3, "mDEPD"), (2, 4, "dCONT")}, {(3, 4, "mDEPD"), (2, 3, "dCONT")}),
@@ -62,7 +63,7 @@ def test_a_keyboard_review_of_the_queue(server, trained, page):
     review.keys("n")
     word = sorted(card["doubtful"])[1]
     expect(page.locator(".word.selected")).to_have_attribute("data-key", str(word))
-    expect(page.locator(".label.disputed").first).to_contain_text("≠")
+    expect(page.locator(".label.disputed").first).to_contain_text("Δ")
     word = next(node for node, rivals in card["rivals"].items() if len(rivals) > 1)
     review.keys(f"g{word}\n2")
     assert {(head, label) for head, node, label in review.arcs() if node == word} == set(

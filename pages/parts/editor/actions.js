@@ -61,7 +61,7 @@ export class Actions {
     else this.editor.say("No word is in doubt here.");
   }
 
-  /** @param {string} title @param {boolean} asHead @param {(key: number) => void} chosen */
+  /** @param {string} title @param {boolean} asHead @param {(key: number, goOn: boolean) => void} chosen */
   pickWord(title, asHead, chosen) {
     const { doc, word, card } = this.sheet;
     const ids = numbering(doc);
@@ -85,7 +85,7 @@ export class Actions {
       return matching.map(({ key, id, form }) => ({
         text: form,
         note: id,
-        choose: this.editor.closing(() => chosen(key)),
+        choose: (/** @type {boolean} */ goOn) => this.editor.closing(() => chosen(key, goOn))(),
       }));
     };
     this.editor.openDialog(chooser(`${title}: type a number or a word`, choices));
@@ -115,14 +115,15 @@ export class Actions {
     this.relabel(arc, true);
   }
 
-  /** @param {Arc | null} old @param {number} head @param {number} dependent */
-  reattach(old, head, dependent) {
-    if (head === dependent || (old && old[0] === head && old[1] === dependent)) return;
+  /** @param {Arc | null} old @param {number} head @param {number} dependent @param {boolean} thenLabel */
+  reattach(old, head, dependent, thenLabel = false) {
+    if (head === dependent) return;
+    if (old && old[0] === head && old[1] === dependent) return thenLabel ? this.relabel(old) : undefined;
     if (!old || !head) return this.addArc(head, dependent);
     /** @type {Arc} */
     const arc = [head, dependent, old[0] ? old[2] : this.likeliestLabel(head, dependent)];
     this.editor.edit(placeArc(this.sheet.doc, arc, old, this.guideline.rules), { node: dependent, arc });
-    if (!old[0]) this.relabel(arc, true);
+    if (!old[0] || thenLabel) this.relabel(arc, true);
   }
 
   /** @param {Arc} arc @param {boolean} justMade */
@@ -214,6 +215,12 @@ export class Actions {
   makeTop(key) {
     const label = this.guideline.root_label || this.likeliestLabel(0, key);
     this.editor.edit(setTop(this.sheet.doc, key, label, this.guideline.rules), { node: key, arc: [0, key, label] });
+  }
+
+  /** @param {Arc} arc */
+  takeProposal(arc) {
+    if (!arc[0]) return this.makeTop(arc[1]);
+    this.editor.edit(placeArc(this.sheet.doc, arc, null, this.guideline.rules), { node: arc[1], arc });
   }
 
   /** @param {number} index */

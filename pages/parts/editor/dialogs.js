@@ -3,10 +3,10 @@ import { button, html, refill } from "./dom.js";
 
 const ROWS_SHOWN = 60;
 
-/** @typedef {{ text: string, note?: string, detail?: () => import("./dom.js").Child[], choose: () => void }} Choice */
+/** @typedef {{ text: string, note?: string, detail?: () => import("./dom.js").Child[], choose: (goOn: boolean) => void }} Choice */
 
 /**
- * A text box over a list that narrows as one types. Enter or Space takes the highlighted row.
+ * A text box over a list that narrows as one types. Enter takes the highlighted row; so does Space, which says more follows.
  * @param {string} title @param {(typed: string) => Choice[]} choices @param {Node[]} buttons
  */
 export function chooser(title, choices, buttons = []) {
@@ -25,7 +25,7 @@ export function chooser(title, choices, buttons = []) {
     const rows = shown.map((choice, index) =>
       html(
         "li",
-        { role: "option", onclick: choice.choose, onmousemove: () => highlight(index) },
+        { role: "option", onclick: () => choice.choose(false), onmousemove: () => highlight(index) },
         html("bdi", {}, choice.text),
         html("small", {}, choice.note),
       ),
@@ -44,7 +44,7 @@ export function chooser(title, choices, buttons = []) {
       if (event.key === "ArrowDown" || event.key === "ArrowUp") {
         highlight(at + (event.key === "ArrowDown" ? 1 : -1));
         list.children[at]?.scrollIntoView({ block: "nearest" });
-      } else if (event.key === "Enter" || event.key === " ") shown[at]?.choose();
+      } else if (event.key === "Enter" || event.key === " ") shown[at]?.choose(event.key === " ");
       else return;
       event.preventDefault();
     },

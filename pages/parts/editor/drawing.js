@@ -31,6 +31,7 @@ function measure(text, size) {
  * @property {Arc[]} [source]
  * @property {Selection_} [selection]
  * @property {Arc[]} [disputed]
+ * @property {Proposal[]} [proposed]
  * @property {Arc[]} [edited]
  * @property {number[]} [doubtful]
  * @property {number[]} [marked]
@@ -56,7 +57,9 @@ export function draw(doc, marks) {
     const text = sign + arc[2];
     return { arc, text, width: measure(text, SIZES.label) + 8 };
   };
-  const target = doc.target.map((arc) => labelled(arc, among(disputed, arc) ? "≠ " : among(edited, arc) ? "• " : ""));
+  const target = doc.target.map((arc) => labelled(arc, among(disputed, arc) ? "Δ " : among(edited, arc) ? "• " : ""));
+  const proposed = new Set((marks.proposed ?? []).map(({ arc }) => arc));
+  for (const { arc, parser } of marks.proposed ?? []) target.push(labelled(arc, `Δ only ${parser}: `));
   const { placed, xs, widths, width } = layOut(words, [target, source.map((arc) => labelled(arc, ""))], 4);
 
   const levels = placed.map((arcs) => Math.max(0, ...arcs.map((one) => one.level)));
@@ -70,20 +73,25 @@ export function draw(doc, marks) {
       const { arc } = one;
       const kind = layer
         ? classes({ source: true, related: selection?.node === arc[1] })
-        : classes({
-            target: true,
-            disputed: among(disputed, arc),
-            related: selection?.node === arc[1],
-            selected: sameArc(selection?.arc ?? null, arc),
-            faulty: faultsOf(arc[1]).length,
-          });
+        : proposed.has(arc)
+          ? "proposed"
+          : classes({
+              target: true,
+              disputed: among(disputed, arc),
+              related: selection?.node === arc[1],
+              selected: sameArc(selection?.arc ?? null, arc),
+              faulty: faultsOf(arc[1]).length,
+            });
       const [base, up] = layer ? [bottom, -1] : [top, 1];
       const y = base - up * (one.level * LEVEL + 4);
       lines.append(svg("path", { class: `arc ${kind}`, d: route(one.from, one.to, base, y, up) }));
       labels.append(
         svg(
           "g",
-          { class: `label ${kind}`, "data-arc": layer ? null : JSON.stringify(arc) },
+          {
+            class: `label ${kind}`,
+            [proposed.has(arc) ? "data-proposal" : "data-arc"]: layer ? null : JSON.stringify(arc),
+          },
           svg("rect", {
             x: one.labelX - one.width / 2,
             y: y - LABEL_HEIGHT / 2,

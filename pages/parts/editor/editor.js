@@ -126,7 +126,8 @@ export class Editor {
   /** @param {Sheet} sheet @param {Doc} doc */
   restore(sheet, doc) {
     const sameWords = JSON.stringify(doc.nodes) === JSON.stringify(sheet.card.document.nodes);
-    if (!sameWords) sheet.card = { ...sheet.card, rivals: {}, options: [], disputed: [], doubtful: [], marked: [] };
+    if (!sameWords)
+      sheet.card = { ...sheet.card, rivals: {}, options: [], disputed: [], proposed: [], doubtful: [], marked: [] };
     this.closeDialog();
     this.edit(doc);
   }

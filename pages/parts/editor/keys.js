@@ -19,8 +19,9 @@ const COMMANDS = [
   [
     ["h"],
     "H",
-    "Re-attach the arc to another head",
-    (a) => a.pickWord("New head", true, (head) => a.reattach(a.sheet.selection.arc, head, a.sheet.word.key)),
+    "Another head (a space after it: also a label)",
+    (a) =>
+      a.pickWord("New head", true, (head, goOn) => a.reattach(a.sheet.selection.arc, head, a.sheet.word.key, goOn)),
   ],
   [
     ["a"],

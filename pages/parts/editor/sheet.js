@@ -69,6 +69,16 @@ export class Sheet {
       : this.doc.nodes.map((node) => node.key).filter((key) => this.card.doubtful.includes(key));
   }
 
+  /** One parser's arcs that the graph lacks, for the words that the annotator has not touched. */
+  get proposed() {
+    const arcsOf = (/** @type {Doc} */ doc, /** @type {number} */ key) => String(headsOf(doc, key).map(String).sort());
+    return (this.reviewed ? [] : this.card.proposed).filter(({ arc: [head, word] }) => {
+      const present = nodeOf(this.doc, word) && (!head || nodeOf(this.doc, head));
+      const joined = this.doc.target.some((arc) => arc[0] === head && arc[1] === word);
+      return present && !joined && arcsOf(this.doc, word) === arcsOf(this.card.document, word);
+    });
+  }
+
   /** The selected word's rival analyses whose heads still exist. */
   get rivals() {
     const all = this.card.rivals[this.selection.node] ?? [];

@@ -21,6 +21,7 @@ type Usage = { counts: Record<string, Record<string, number>>; examples: Record<
 type Violation = { rule: string; node: number; reason: string };
 
 type Rival = { arcs: [number, string][]; probability: number; parsers: Record<string, number> };
+type Proposal = { arc: Arc; parser: string };
 type Remark = { author: string; created: number; about: string; text: string };
 type Card = {
   id: number;
@@ -36,6 +37,7 @@ type Card = {
   comments: Remark[];
   reason: string;
   disputed: Arc[];
+  proposed: Proposal[];
   doubtful: number[];
   rivals: Record<number, Rival[]>;
   options: [number, number, string, number][];

@@ -177,6 +177,7 @@ export class View {
       selection,
       disputed: sheet.reviewed ? [] : card.disputed,
       edited,
+      proposed: sheet.proposed,
       doubtful: sheet.doubtful.filter((key) => !edited.some((arc) => arc[1] === key)),
       marked: card.marked,
       faults,
@@ -350,7 +351,7 @@ export class View {
       html(
         "p",
         { class: "muted" },
-        "≠ the parsers differ  ·  ? in doubt  ·  • your edit  ·  below the words: the source",
+        "Δ the parsers differ  ·  ? in doubt  ·  • your edit  ·  below the words: the source",
       ),
     );
   }
