@@ -1,6 +1,7 @@
 """The `g2g` command. Commands import what they need when they run, so that `--help` is quick."""
 
 import gc
+import io
 import sys
 
 import typer
@@ -32,6 +33,8 @@ for command in (
 
 def main() -> None:
     gc.set_threshold(100_000, 20, 100)  # a corpus is millions of small objects with no cycles among them
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe may lack “κ” or a label's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="g2g")
     except G2GError as error:

@@ -46,7 +46,7 @@ class Forest:
         return np.asarray(_distances(self._labels, self._leftmost, self._starts, first, second))
 
 
-@numba.njit(cache=True)
+@numba.njit(cache=True, nogil=True)
 def _distances(
     labels: Ints, leftmost: Ints, starts: Ints, first: NDArray[np.int64], second: NDArray[np.int64]
 ) -> NDArray[np.int64]:

@@ -68,7 +68,7 @@ def _grid(
         textfont={"color": "#111", "size": 11},
         marker={"symbol": "square", "size": step - 2, "color": [value**0.5 for value in values], "colorscale": _SHADES},
     )
-    xaxis = _axis(columns, range=[-0.6, len(columns) - 0.4], side="top", tickangle=-45)
+    xaxis = _axis(columns, range=[-0.6, len(columns)], side="top", tickangle=-45, ticklabeloverflow="allow")
     return _figure(squares, 80 + step * len(rows), xaxis=xaxis, yaxis=_axis(rows, range=[len(rows) - 0.4, -0.6]))
 
 
@@ -98,6 +98,7 @@ def label_chart(found: ProjectAgreement, count: int | None = SHOWN) -> Chart:
         [scores[label].text(1) for label in shown],
         "Agreement (F1), the most disputed labels first",
         texttemplate="%{x:.0f}",
+        textangle=0,
     )
     return Chart(figure, [Mark(f"Disputed: {label}", partial(found.with_label, label)) for label in shown])
 
@@ -128,7 +129,9 @@ def group_chart(title: str, groups: Sequence[Group]) -> Chart:
     shown = groups[:SHOWN]
     shares = [100 * group.disputed / group.items for group in shown]
     hints = [f"{group.disputed:,} of {group.items:,}" for group in shown]
-    figure = _bars([group.name for group in shown], shares, hints, "Disputed arcs, %", texttemplate="%{x:.1f}")
+    figure = _bars(
+        [group.name for group in shown], shares, hints, "Disputed arcs, %", texttemplate="%{x:.1f}", textangle=0
+    )
     return Chart(figure, [Mark(f"{title}: {group.name}", group.sentences.tolist) for group in shown])
 
 

@@ -128,7 +128,9 @@ def test_words_empty_nodes_tops_and_double_arcs(project_of, serve, page):
     rows = "Sors VERB 0 root 0:root", "du ADP 4 case 4:case", "jar NOUN 4 goeswith 4:goeswith", "din NOUN 1 obl 1:obl"
     project = project_of(text_of(*rows), guideline=load_guideline("eud"))
     review = Review(page, serve(project), 1)
-    review.keys("g3\nmwjardin\tjardin\tNOUN\n")
+    review.keys("g3\nmwjardin")
+    page.keyboard.press("Tab")
+    review.keys("jardin\n")
     review.keys("g2\n/de le\ng3\na4 det\n")
     review.keys("g4\na1 obl:de\nt")
     review.keys("g1\neoops\nxEva\na1 conj\n\n")

@@ -47,7 +47,7 @@ export function draw(doc, marks) {
   const words = (marks.rightToLeft ? [...doc.nodes].reverse() : doc.nodes).map((node) => {
     const sign = faultsOf(node.key).length ? "⚠ " : doubtful.includes(node.key) ? "? " : "";
     const tag = node.upos === "_" && node.xpos ? node.xpos : node.upos;
-    const note = sign + (faultsOf(node.key)[0]?.rule ?? `${ids.get(node.key)} ${tag === "_" ? "" : tag}`);
+    const note = `${sign}${ids.get(node.key)} ${faultsOf(node.key)[0]?.rule ?? (tag === "_" ? "" : tag)}`;
     const range = doc.ranges.find(({ keys }) => keys.includes(node.key));
     const share = range ? measure(range.form, SIZES.small) / range.keys.length : 0;
     return { ...node, note, width: Math.max(measure(node.form, SIZES.word), measure(note, SIZES.small), share) + 10 };

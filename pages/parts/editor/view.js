@@ -181,7 +181,7 @@ export class View {
       doubtful: sheet.doubtful.filter((key) => !edited.some((arc) => arc[1] === key)),
       marked: card.marked,
       faults,
-      zoom: (width) => this.zoom ?? Math.max(SMALLEST_FIT, Math.min(1, (this.stageWidth - 22) / width)),
+      zoom: (width) => this.zoom ?? this.fittingZoom(width),
     });
     this.show(picture, sheet);
   }
@@ -202,6 +202,12 @@ export class View {
       if (!before || x < left + 60 || x > left + wide - 60) this.stage.scrollLeft = x - wide / 2;
     }
     if (!before) this.stage.scrollTop = line - 330;
+  }
+
+  /** A drawing that must scroll anyway stays large enough to read. @param {number} width */
+  fittingZoom(width) {
+    const fit = Math.min(1, (this.stageWidth - 22) / width);
+    return fit < SMALLEST_FIT ? 0.9 : fit;
   }
 
   /** @param {number} step */
@@ -342,8 +348,10 @@ export class View {
   }
 
   /** @param {OpenSheet} sheet */
-  legend({ card, reviewed }) {
-    const why = reviewed ? `Accepted by: ${card.author}.` : card.reason && `Why this sentence: ${card.reason}`;
+  legend({ card, reviewed, touched }) {
+    const why = reviewed
+      ? !touched && `Accepted by: ${card.author}.`
+      : card.reason && `Why this sentence: ${card.reason}`;
     return html(
       "div",
       {},

@@ -1,0 +1,34 @@
+"""What a released version stored must open whole in every later one."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from g2g_core import Converter, read, score
+from g2g_core.workflow.exporting import export
+from g2g_core.workflow.opinions import opinion_names
+from g2g_core.workflow.project import Project
+from g2g_core.workflow.review import Desk
+from g2g_core.workflow.rounds import reserve_round
+from g2g_core.workflow.training import run_round
+
+
+@pytest.fixture(autouse=True)
+def in_a_copy(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(Path(__file__).parent / "stored" / "format-1", tmp_path / "copy"))
+
+
+def test_a_project_of_format_1_opens_whole_and_trains_on():
+    project = Project(Path("project"))
+    assert list(export(project)) == read("export.conllu")
+    [card] = Desk(project).cards([22])
+    assert (card["status"], card["flagged"], card["comments"][0]["text"]) == ("draft", True, "Is this a role?")
+    assert card["rivals"] and opinion_names(project) == ["other"]
+    assert len(run_round(project, reserve_round(project)).trained_on) == 17
+
+
+def test_a_converter_of_format_1_gives_what_it_gave():
+    earlier = read("export.conllu")[22:]
+    converted = list(Converter.load("project/models/round-1").convert(earlier))
+    assert score(earlier, converted)["lf"] > 97  # another processor may round a close call the other way
