@@ -28,11 +28,19 @@ def _pretrained(auto_class: str, name: str, **options: Any) -> Any:
     kind = getattr(transformers, auto_class)
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
+
+    def load(*, local: bool) -> Any:
+        loaded = kind.from_pretrained(name, local_files_only=local, **options)
+        # With its files missing, a tokenizer loads all the same, and knows no words.
+        if auto_class == "AutoTokenizer" and len(loaded) <= len(loaded.all_special_ids):
+            raise OSError("its tokenizer's files are missing")
+        return loaded
+
     try:
         try:  # a copy on disk spares the wait for a network that may not be there
-            return kind.from_pretrained(name, local_files_only=True, **options)
-        except (OSError, ValueError):
-            return kind.from_pretrained(name, **options)
+            return load(local=True)
+        except (OSError, ValueError, TypeError):
+            return load(local=False)
     except Exception as error:  # the hub and its HTTP client raise many kinds
         detail = str(error).strip().partition("\n")[0]
         raise G2GError(
@@ -50,8 +58,6 @@ class Encoder(nn.Module):
         if hasattr(self.transformer, "pooler"):
             self.transformer.pooler = None
         self.tokenizer = _pretrained("AutoTokenizer", name)
-        if len(self.tokenizer) <= len(self.tokenizer.all_special_ids):  # the files are missing, and it does not say
-            raise G2GError(f"The encoder {name} has no tokenizer files. Download it again.")
         self.width: int = config.hidden_size
         self._marks: list[int] = self.tokenizer("")["input_ids"]
         self._room = min(_LARGEST_WINDOW, config.max_position_embeddings - 2) - len(self._marks)
