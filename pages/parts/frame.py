@@ -55,6 +55,16 @@ def _workspace(folder: Path) -> Workspace:
     return workspace
 
 
+@st.cache_resource(show_spinner="Starting…")
+def _load_libraries() -> None:
+    """Tables and charts load their code on first use. Better once, now, than in the middle of someone's work."""
+    import pandas as pd
+    import plotly.graph_objects as go
+
+    pd.DataFrame({"a": ["b"]})
+    go.Figure([go.Bar(x=[0], error_x={"array": [0]}), go.Scatter(x=[0])], {"xaxis": {"title": "x"}}).to_json()
+
+
 @st.cache_resource(show_spinner="Making the demo project…")
 def served_folder() -> Path:
     given = os.environ.get("G2G_PROJECT")
@@ -104,6 +114,7 @@ def errors_shown() -> Iterator[None]:
 
 def run_page(page: Any) -> None:
     st.html(_STYLE)
+    _load_libraries()
     with errors_shown():
         _request.workspace = _open_workspace()
         if st.session_state.get("page") != page.title:  # pages use this to tell a new visit from a rerun
