@@ -101,7 +101,10 @@ def test_violations_show_and_block_accepting_and_labels_can_be_added(ann):
     review.keys("g4\na1 NEW\n\n")
     expect(review.word(1)).to_contain_text("cycle")
     expect(review.page.locator(".notice")).to_contain_text("cannot be accepted yet")
-    review.page.get_by_role("button", name="Add NEW to the guideline").click()
+    add = review.page.get_by_role("button", name="Add NEW to the guideline")
+    add.click()
+    expect(add).to_have_count(0)
+    review.saved()
     expect(review.word(4)).to_contain_text("cycle")
     assert project.guideline.allows("NEW") and entry_of(project, 1).stored.status == "draft"
 

@@ -124,8 +124,9 @@ def test_a_project_from_uploaded_files_works_on_drafts_without_its_encoder(train
 def test_search_rewrite_undo_and_review(server, trained, page):
     page.goto(f"{server.url}/corpus?pattern=pattern {{ W [lemma=the]; H -[mDEPD]-> W }}")
     page.get_by_text("Rewrite all matches").click()
+    expect(page.locator("[data-test-script-state=notRunning]")).to_be_visible()
     page.get_by_label("New label").click()
-    page.keyboard.type("dMATL")
+    page.get_by_label("New label").fill("dMATL")
     page.get_by_role("option", name="dMATL").click()
     page.get_by_role("button", name="Rewrite").click()
     expect(page.get_by_text("Their review status is unchanged")).to_be_visible()
