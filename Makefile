@@ -2,12 +2,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint format browser
+.PHONY: run test lint format browser postgresql
 
 run: .venv/.installed
 	$(BIN)/g2g demo $(ARGS)
 
-test: .venv/.installed-dev browser
+test: .venv/.installed-dev browser postgresql
 	$(BIN)/pytest $(ARGS)
 
 lint: .venv/.installed-dev node_modules/.installed
@@ -23,6 +23,9 @@ format: .venv/.installed-dev node_modules/.installed
 
 browser: .venv/.installed-dev
 	$(BIN)/python tests/browser/chromium.py
+
+postgresql: .venv/.installed-dev
+	$(BIN)/python tests/postgres.py
 
 .venv/.installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv

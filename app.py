@@ -13,6 +13,8 @@ run_page(
             st.Page("pages/corpus.py", title="Corpus", icon=":material/search:"),
             st.Page("pages/rounds.py", title="Rounds", icon=":material/autorenew:"),
             st.Page("pages/agreement.py", title="Agreement", icon=":material/compare_arrows:"),
+            st.Page("pages/audit.py", title="Audit", icon=":material/fact_check:"),
+            st.Page("pages/team.py", title="Team", icon=":material/group:"),
             st.Page("pages/methods.py", title="Methods", icon=":material/science:"),
             st.Page("pages/guideline.py", title="Guideline", icon=":material/menu_book:"),
             st.Page("pages/data.py", title="Data", icon=":material/folder_open:"),

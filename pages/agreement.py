@@ -8,10 +8,11 @@ import streamlit as st
 
 from g2g_core.formats.spreadsheet import to_csv
 from g2g_core.workflow import agreement_report as report
-from g2g_core.workflow.review import queue_of
+from g2g_core.workflow.queues import queue_of
 from g2g_core.workflow.rounds import all_rounds
 from pages.parts.frame import enter
 from pages.parts.other_parsers import choose_parsers
+from pages.parts.people_agreement import show_people
 from pages.parts.queues import open_queue
 from pages.parts.text import counted, plain
 from pages.parts.training import show_training
@@ -45,6 +46,7 @@ with st.spinner("Measuring agreement…"):
     found = workspace.agreement.current(without=without, labelled=labelled)
 if not found:
     st.info("Agreement appears here once two parsers have an opinion, as after the first round.")
+    show_people(project)
     st.stop()
 
 download.download_button("Report as HTML", partial(report.as_html, project, found), "agreement.html", on_click="ignore")
@@ -58,8 +60,8 @@ st.markdown(
 )
 for note in found.agreement.notes:
     st.warning(plain(note))
-errors, labels, places, parsers, numbers = st.tabs(
-    ["Errors", "Labels", "Where", "Parsers and rounds", "Tables"], key="agreement", on_change="rerun"
+errors, labels, places, parsers, people, numbers = st.tabs(
+    ["Errors", "Labels", "Where", "Parsers and rounds", "People", "Tables"], key="agreement", on_change="rerun"
 )
 left, right = st.columns(2, gap="large")
 
@@ -96,6 +98,8 @@ elif parsers.open:
         show("Parser against parser", report.parser_chart(found), "F1 over arcs.")
     with right:
         show("Over rounds", report.trend_chart(project, found))
+elif people.open:
+    show_people(project)
 elif numbers.open:
     for title, table in report.tables(found).items():
         with st.container(horizontal=True, vertical_alignment="center"):

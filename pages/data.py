@@ -3,6 +3,7 @@
 import streamlit as st
 
 from g2g_core.formats import conllu
+from g2g_core.workflow.data_sheet import data_sheet
 from g2g_core.workflow.exporting import export
 from pages.parts.frame import enter, openable_projects, switch_to
 from pages.parts.new_project import new_project_form
@@ -31,12 +32,20 @@ with left:
         type="primary",
         on_click="ignore",
     )
+    st.download_button(
+        "Download a data sheet",
+        lambda: data_sheet(project, accepted_only=accepted),
+        f"{project.folder.name}-data-sheet.md",
+        on_click="ignore",
+        help="What people checked, what a model made, and the audit's estimate.",
+    )
     if others := [other for other in openable_projects() if other.folder != project.folder]:
         st.subheader("Open another project", anchor=False)
         for other in others:
             if st.button(plain(other.name), key=f"open-{other.folder}", icon=":material/folder:"):
                 switch_to(other.folder)
                 st.switch_page("pages/overview.py")
-with right:
-    st.subheader("New project", anchor=False)
-    new_project_form()
+if not project.person.in_team:
+    with right:
+        st.subheader("New project", anchor=False)
+        new_project_form(project)

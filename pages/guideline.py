@@ -38,7 +38,7 @@ with st.form(f"guideline-{hash(guideline.model_dump_json())}", border=False):
     is_tree = project.layers.target == "tree"
     rules = {key: right.checkbox(text, getattr(guideline.rules, key), disabled=is_tree) for key, text in RULES.items()}
     subtypes = right.checkbox("Labels may have subtypes after a colon", guideline.subtypes)
-    submitted = st.form_submit_button("Save the guideline", type="primary")
+    submitted = st.form_submit_button("Save the guideline", type="primary", disabled=not project.person.may("lead"))
 
 if submitted:
     labels = [

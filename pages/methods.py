@@ -44,7 +44,7 @@ if switching.open:
     st.stop()
 
 with st.container(horizontal=True, vertical_alignment="center"):
-    if st.button("Compare on this project", disabled=bool(job.progress())):
+    if st.button("Compare on this project", disabled=bool(job.progress()) or not project.person.may("lead")):
         job.start()
         st.rerun()
     with st.popover("Open a results file"):

@@ -34,7 +34,9 @@ scores = next(iter(report.scores.values()), None) if report else None
 columns = st.columns(5)
 columns[0].metric("Accepted", f"{state.accepted:,}", border=True, help="The parallel set, with your corrections.")
 columns[1].metric("Not yet reviewed", f"{state.counts.get('unreviewed', 0):,}", border=True)
-columns[2].metric("Begun or skipped", f"{state.counts.get('draft', 0) + state.counts.get('skipped', 0):,}", border=True)
+columns[2].metric(
+    "Begun or skipped", f"{state.total - state.accepted - state.counts.get('unreviewed', 0):,}", border=True
+)
 columns[3].metric("Graphs from", f"Round {published[-1]}" if published else "Drafts", border=True)
 columns[4].metric(
     "Accuracy (LF)",
@@ -51,6 +53,7 @@ st.markdown(
 1. Two parsers, **LS** and **GGLT**, learn from the accepted sentences and convert all the others.
 2. In **Review** you correct their graphs, the most doubtful first. Every edit is saved by itself.
 3. In **Rounds** you retrain them on your corrections. **Agreement** shows which labels they dispute.
-4. In **Data** you export the corpus at any time, or start a project from your own files.
+4. In **Audit** you correct a random sample, and learn how good the rest is.
+5. In **Data** you export the corpus at any time, or start a project from your own files.
 """
 )

@@ -5,9 +5,9 @@ import uuid
 import streamlit as st
 
 from g2g_core.graphs.errors import G2GError
-from g2g_core.workflow.review import upcoming
+from g2g_core.workflow.queues import queue_line, upcoming
+from g2g_core.workflow.review import cards
 from g2g_core.workflow.rounds import all_rounds
-from g2g_core.workflow.saving import default_author
 from pages.parts import editor
 from pages.parts.frame import enter
 from pages.parts.queues import requested_queue
@@ -18,9 +18,8 @@ FETCHED_AHEAD = 4
 
 workspace = enter()
 project = workspace.project
-author = default_author()
 message = editor.last_message(project)
-receipts = editor.save_changes(project, message, author) if message else {}
+receipts = editor.save_changes(project, message) if message else {}
 
 if "visit" not in st.session_state:
     # After a restart of the server, the open editor's message is there from the first run: its visit goes on.
@@ -34,7 +33,7 @@ if message and message.visit != st.session_state["visit"]:
 linked = st.query_params.get("sentence", "")
 if message:
     current = message.current
-elif linked.isdecimal() and len(linked) < 10 and workspace.desk.cards([int(linked)]):
+elif linked.isdecimal() and len(linked) < 10 and cards(project, [int(linked)]):
     current = int(linked)
 elif linked:
     raise G2GError(f"This project has no sentence {linked}.")
@@ -43,27 +42,29 @@ else:
 
 ahead = upcoming(project, queue, current, FETCHED_AHEAD)
 changed = [change["sentence"] for change in message.changes] if message else []
-cards = workspace.desk.cards(dict.fromkeys([*([current] if current else []), *ahead, *changed]))
+shown = cards(project, dict.fromkeys([*([current] if current else []), *ahead, *changed]))
 editor.mount(
     {
         "project": project.uid,
         "visit": st.session_state["visit"],
         "tick": message and message.tick,
-        "author": author,
+        "author": project.person.name,
+        "inTeam": project.person.in_team,
+        "mayAddLabels": project.person.may("adjudicator"),
         "sourceLayer": project.layers.source,
         "guideline": project.guideline.model_dump(),
         "usage": workspace.usage.current(),
         "current": current,
         "upcoming": ahead,
-        "cards": [card | {"marked": queue.marked.get(card["id"], []) if queue else []} for card in cards],
+        "cards": [card | {"marked": queue.marked.get(card["id"], []) if queue else []} for card in shown],
         "receipts": receipts,
-        "queue": workspace.desk.queue_line(queue, current),
+        "queue": queue_line(project, queue, current),
         "restore": st.session_state.get("restore"),
     }
 )
 
 offers = st.container()
-if queue and st.button("Back to the most doubtful sentences", icon=":material/sort:"):
+if queue and st.button("Back to the main queue", icon=":material/sort:"):
     del st.session_state["visit"]
     st.query_params.clear()
     st.rerun()

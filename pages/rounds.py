@@ -1,17 +1,20 @@
-"""Rounds: retrain, and see how each round scored."""
+"""Rounds: plan the review, retrain, and see how each round scored."""
 
 import pandas as pd
-import plotly.graph_objects as go
 import streamlit as st
 
 from g2g_core.workflow.overview import standing
-from g2g_core.workflow.rounds import Report, start_round
+from g2g_core.workflow.publishing import use_round
+from g2g_core.workflow.rounds import cancel_round, live_worker, start_round
 from pages.parts.frame import enter, errors_shown
-from pages.parts.text import counted, when
-from pages.parts.training import show_training
+from pages.parts.plan_form import plan_form
+from pages.parts.round_charts import round_charts
+from pages.parts.text import counted, plain, when
+from pages.parts.training import show_log, show_training
 
 project = enter().project
 state = standing(project)
+is_lead = project.person.may("lead")
 
 st.title("Rounds", anchor=False)
 st.markdown(
@@ -19,45 +22,51 @@ st.markdown(
     "You can go on reviewing meanwhile; your work is never overwritten."
 )
 with st.container(horizontal=True, vertical_alignment="center"):
-    pressed = st.button("Train a new round", type="primary", disabled=bool(state.training))
-    st.caption(f"{counted(state.new_corrections, 'accepted sentence')} that no round has seen yet.")
-if pressed:
-    with errors_shown():
+    start = st.button("Train a new round", type="primary", disabled=bool(state.training) or not is_lead)
+    cancel = state.training and st.button("Cancel the round", disabled=not is_lead)
+    worker = f" A worker on {plain(machine)} trains." if (machine := live_worker(project)) else ""
+    st.caption(f"{counted(state.new_corrections, 'accepted sentence')} that no round has seen yet.{worker}")
+with errors_shown():
+    if start:
         start_round(project)
         st.rerun()
-show_training(project, state.rounds)
+    if cancel and state.training:
+        cancel_round(project, state.training.id)
+        st.rerun()
+show_training(project, state.rounds, with_log=True)
+with st.expander(f"What to review next: {plain(project.plan.describe().lower())}", key="plan panel"):
+    plan_form(project)
 
-reports = {one.id: Report.model_validate(one.report) for one in state.rounds if one.state == "published"}
+shown = max((one.id for one in state.rounds if one.state == "published"), default=0)
 rows = []
 for one in reversed(state.rounds):
-    row: dict[str, object] = {"Round": one.id, "State": one.state, "Started": when(one.started)}
-    if one.finished:
-        row["Seconds"] = round(one.finished - one.started)
-    if report := reports.get(one.id):
+    row: dict[str, object] = {"Round": one.id, "State": "in use" if one.id == shown else one.state}
+    row |= {"Started": when(one.started), "Seconds": one.finished and round(one.finished - one.started)}
+    if (report := project.report(one.id)).trained_on:
         row |= {"Trained on": len(report.trained_on), "Held out": len(report.held_out), "Converted": report.converted}
         row |= {f"LF, {name}": round(figures["lf"], 2) for name, figures in report.scores.items()}
+        if report.on_audit:
+            row["LF on the audit"] = "{:.2f} ({:.2f}–{:.2f})".format(*report.on_audit)
     rows.append(row)
 if rows:
     st.dataframe(pd.DataFrame(rows), hide_index=True, placeholder="")
+round_charts(project)
 
-scored = {number: report for number, report in reports.items() if report.scores}
-if scored:
-    st.subheader("Accuracy on held-out sentences", anchor=False)
-    figure = go.Figure()
-    for symbol, name in enumerate(list(scored.values())[-1].scores):
-        points = {number: report.scores[name]["lf"] for number, report in scored.items() if name in report.scores}
-        figure.add_scatter(x=list(points), y=list(points.values()), name=name, marker={"symbol": symbol, "size": 9})
-    intervals = [(report.interval or (0, 0), lf) for report, lf in zip(scored.values(), figure.data[0].y, strict=False)]
-    figure.data[0].error_y = {
-        "array": [high - lf for (_, high), lf in intervals],
-        "arrayminus": [lf - low for (low, _), lf in intervals],
-    }
-    axis = {"title": "Round", "dtick": 1, "range": [min(scored) - 0.5, max(scored) + 0.5]}
-    st.plotly_chart(figure.update_layout(xaxis=axis, yaxis_title="LF", height=340, margin={"t": 10}))
-    st.caption(
-        "LF is labelled F1 without root arcs, on accepted sentences that no round trains on. "
-        "The bars are 95% intervals: a change within them may be chance. "
-        "“Switched labels” keeps the source's arcs and only renames them."
-    )
-elif reports:
-    st.info("There are no scores yet. From 20 accepted sentences on, some are held out to measure each round.")
+if ended := {one.id: one for one in reversed(state.rounds) if one.finished}:
+    st.subheader("A round in detail", anchor=False)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        chosen = ended[st.selectbox("Round", ended, width=160)]
+        usable = chosen.id != shown and chosen.state in ("published", "held back", "rolled back")
+        verb = "Roll back to" if chosen.id < shown else "Publish"
+        use = usable and st.button(f"{verb} round {chosen.id}", disabled=not is_lead)
+        undo = shown and chosen.id == shown and st.button(f"Roll back round {shown}", disabled=not is_lead)
+    if use or undo:
+        before = max((one.id for one in state.rounds if one.state == "published" and one.id < shown), default=0)
+        with errors_shown(), st.spinner("Changing the graphs that nobody has reviewed…"):
+            use_round(project, chosen.id if use else before)
+            st.rerun()
+    show_log(chosen)
+    if chosen.error:
+        st.text(chosen.error)
+    if (report := project.report(chosen.id)).trained_on:
+        st.json({"settings": report.settings.model_dump(), "plan": report.plan.model_dump()}, expanded=False)

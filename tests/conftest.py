@@ -1,15 +1,20 @@
 import json
 import os
 import shutil
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings as property_settings
 
 from g2g_core.models.settings import Settings
+from g2g_core.workflow.accounts import add_account
+from g2g_core.workflow.backups import back_up, restore
 from g2g_core.workflow.importing import create_project
+from g2g_core.workflow.people import Person
 from g2g_core.workflow.preparation import prepare
 from g2g_core.workflow.project import Project
 from g2g_core.workflow.rounds import reserve_round
+from tests import postgres
 from tests.samples import demo, without_graphs
 
 property_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
@@ -65,28 +70,61 @@ def small(tiny_encoder):
     return Settings(encoder=tiny_encoder, overrides=SMALL)
 
 
-def _project(folder, settings):
-    source = without_graphs(demo()[:100])
-    return create_project(folder, source, prepare(source, demo()[:50]), settings)
+@pytest.fixture(scope="session")
+def new_postgresql():
+    with postgres.server() as new_database:
+        yield new_database
 
 
 @pytest.fixture
-def project(tmp_path, small):
+def database(request):
+    """None for SQLite. A module marked `both_databases` runs again with the URL of an empty PostgreSQL database."""
+    return request.getfixturevalue("new_postgresql")() if getattr(request, "param", "") == "postgresql" else None
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("both_databases") and "database" in metafunc.fixturenames:
+        metafunc.parametrize("database", ["sqlite", "postgresql"], indirect=True)
+
+
+def _project(folder, settings, database=None):
+    source = without_graphs(demo()[:100])
+    return create_project(folder, source, prepare(source, demo()[:50]), settings, database=database)
+
+
+@pytest.fixture
+def project(tmp_path, small, database):
     """100 demo sentences. The first 50 are parallel; the others have drafts."""
-    return _project(tmp_path / "project", small)
+    made = _project(tmp_path / "project", small, database)
+    yield made
+    made.database.close()
 
 
 @pytest.fixture(scope="session")
-def trained_folder(tmp_path_factory, small):
+def trained_backup(tmp_path_factory, small):
     from g2g_core.workflow.training import run_round
 
-    project = _project(tmp_path_factory.mktemp("trained") / "project", small)
+    folder = tmp_path_factory.mktemp("trained")
+    project = _project(folder / "project", small)
     run_round(project, reserve_round(project))
-    project.database.close()
-    return project.folder
+    back_up(project, folder / "backup.zip")
+    return folder / "backup.zip"
 
 
 @pytest.fixture
-def trained(tmp_path, trained_folder):
+def trained(tmp_path, trained_backup, database):
     """The same project after one round."""
-    return Project(shutil.copytree(trained_folder, tmp_path / "trained"))
+    restore(trained_backup, tmp_path / "trained", database)
+    shutil.copytree(trained_backup.parent / "project" / "vectors", tmp_path / "trained" / "vectors")
+    made = Project(tmp_path / "trained")
+    yield made
+    made.database.close()
+
+
+@pytest.fixture
+def team(trained):
+    """That project as each member of a team has it."""
+    roles = {"lead": "lead", "judge": "adjudicator", "one": "annotator", "two": "annotator"}
+    for name, role in roles.items():
+        add_account(trained, name, role, None)
+    return SimpleNamespace(**{name: trained.acting_as(Person(name, role)) for name, role in roles.items()})

@@ -1,6 +1,7 @@
 """Small sentences and projects for tests."""
 
 import random
+import time
 from dataclasses import replace
 from functools import cache
 from itertools import count
@@ -14,6 +15,7 @@ from g2g_core.graphs.document import to_document
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.pair import Layers, Pair
 from g2g_core.graphs.sentence import EmptyNode, MultiwordToken, Sentence, Word
+from g2g_core.workflow.double_annotation import own_view
 from g2g_core.workflow.places import DEMO_CORPUS
 from g2g_core.workflow.saving import Change, save
 
@@ -77,10 +79,24 @@ def change_to(entry, target, kind="accepted", **fields):
     return Change(sentence=entry.id, kind=kind, document=document, **defaults | fields)
 
 
-def submit(project, sentence_id, target=None, kind="accepted", author="tester"):
+def by(project, name):
+    """The project in the hands of an owner with this name."""
+    return project.acting_as(project.person._replace(name=name))
+
+
+def submit(project, sentence_id, target=None, kind="accepted", author=None):
     """Save a graph, by default the demo's own for that sentence."""
     target = demo()[sentence_id - 1].graph if target is None else target
-    return save(project, change_to(entry_of(project, sentence_id), target, kind), author)
+    with project.database.reading() as transaction:
+        entry = own_view(project, transaction, project.entry(transaction, sentence_id))
+    return save(by(project, author) if author else project, change_to(entry, target, kind))
+
+
+def eventually(holds, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not holds():
+        assert time.monotonic() < deadline, "it never came true"
+        time.sleep(0.05)
 
 
 def random_pair(rng: random.Random, size, labels=("AGT", "PAT", "ROOT", "odd")):

@@ -10,6 +10,7 @@ from g2g_core.workflow.exporting import export
 from g2g_core.workflow.guidelines import load_guideline
 from g2g_core.workflow.importing import create_project, folder_for, open_demo
 from g2g_core.workflow.overview import standing
+from g2g_core.workflow.people import owner
 from g2g_core.workflow.places import projects_folder
 from g2g_core.workflow.preparation import prepare
 from tests.samples import ANN_ROWS, demo, entry_of, submit, text_of, without_graphs
@@ -74,7 +75,7 @@ def test_an_existing_project_is_not_overwritten(project, small):
 
 
 def test_a_name_cannot_leave_the_projects_folder():
-    assert folder_for("../../My corpus") == projects_folder() / "my-corpus"
+    assert folder_for("../../My corpus", owner()) == projects_folder() / "my-corpus"
 
 
 def test_export_changes_only_deps_and_adds_status(project):

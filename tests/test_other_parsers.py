@@ -17,7 +17,7 @@ from g2g_core.workflow import opinions
 from g2g_core.workflow.comparing import combine, parse_label_map
 from g2g_core.workflow.corpus import CorpusView
 from g2g_core.workflow.project_agreement import AgreementView
-from g2g_core.workflow.review import disputed_queue
+from g2g_core.workflow.queues import disputed_queue
 from g2g_core.workflow.rounds import reserve_round
 from g2g_core.workflow.training import run_round
 from tests.samples import SHARED_DATA, demo, entry_of, needs_shared_data

@@ -6,13 +6,16 @@ import pytest
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph
 from g2g_core.metrics.scores import score_graphs
-from g2g_core.store import rounds
-from g2g_core.workflow import training
+from g2g_core.store import predictions
+from g2g_core.workflow import backups, training
 from g2g_core.workflow.exporting import export
-from g2g_core.workflow.review import Desk, disputed_queue, upcoming
+from g2g_core.workflow.queues import disputed_queue, upcoming
+from g2g_core.workflow.review import cards
 from g2g_core.workflow.rounds import STOPPED, all_rounds, in_background, latest_report, reserve_round
 from g2g_core.workflow.training import run_round
 from tests.samples import demo, entry_of, submit
+
+pytestmark = pytest.mark.both_databases
 
 
 def lf(project):
@@ -54,7 +57,9 @@ def test_the_next_round_trains_on_corrections_alone_and_overwrites_nothing(train
 
 def test_a_missing_model_folder_means_training_afresh(trained):
     shutil.rmtree(trained.model_folder(1))
+    assert "round 1 do not load" in next(backups.notes(trained))
     assert run_round(trained, reserve_round(trained)).started_from is None
+    assert "round 1 are missing" in str(all_rounds(trained)[-1].log)
 
 
 def test_a_missing_encoder_fails_the_round_and_keeps_the_drafts(project, tmp_path):
@@ -82,10 +87,10 @@ def test_one_round_at_a_time_and_a_killed_one_is_noticed(project):
 
 def test_the_queue_and_the_disputes_follow_the_predictions(trained):
     queue = upcoming(trained, None, None, 100)
-    cards = Desk(trained).cards(queue)
+    shown = cards(trained, queue)
     assert sorted(queue) == list(range(51, 101))
-    assert sum(len(card["doubtful"]) for card in cards[:10]) > sum(len(card["doubtful"]) for card in cards[-10:])
+    assert sum(len(card["doubtful"]) for card in shown[:10]) > sum(len(card["doubtful"]) for card in shown[-10:])
     with trained.database.reading() as transaction:
-        members = {n: rounds.prediction(transaction, 1, n).members for n in queue}
+        members = {n: predictions.of_sentence(transaction, 1, n).members for n in queue}
     differing = {n: {arc.label for arc in set(both["LS"]) ^ set(both["GGLT"])} for n, both in members.items()}
     assert disputed_queue(trained, "AGT").ids == [n for n in queue if "AGT" in differing[n]] != []

@@ -1,7 +1,6 @@
 import pytest
 
 from g2g_core import G2GError, read, score
-from g2g_core.active.priority import priority, word_doubts
 from g2g_core.active.rivals import rivals
 from g2g_core.formats import conllu
 from g2g_core.graphs.graph import Graph
@@ -54,14 +53,6 @@ def test_agreement_by_label():
     pairs = sorted(label_pairs(GOLD[0].graph, SYSTEM[0].graph))
     assert pairs == [("AGT", ""), ("EXP", "AGT"), ("ROOT", "ROOT"), ("dCONT", "dCONT"), ("mDEPD", "mDEPD")]
     assert by_label({("a", "a"): 3, ("a", "b"): 1, ("", "a"): 2}) == {"a": Counts(3, 4, 5), "b": Counts(0, 0, 1)}
-
-
-def test_doubt_rises_with_each_signal():
-    def rank(confidence=0.9, other=ANN.target, agreement=100):
-        prediction = Prediction(ANN.target, (confidence, 1, 1, 1), {"LS": ANN.target, "GGLT": other})
-        return priority(word_doubts(prediction, {"mDEPD": agreement}))
-
-    assert min(rank(confidence=0.5), rank(other=SYSTEM[0].graph), rank(agreement=50)) > rank()
 
 
 def test_rivals_begin_with_the_committee_and_each_parser():

@@ -19,6 +19,8 @@ from g2g_core.workflow.search import Filters, apply_rewrite, pattern_from_form, 
 from g2g_core.workflow.training import run_round
 from tests.samples import ANN, entry_of, random_pair, submit
 
+pytestmark = pytest.mark.both_databases
+
 ARTICLES = "pattern { W [lemma=the]; H -[mDEPD]-> W }"
 
 
@@ -117,11 +119,11 @@ def test_a_rewrite_changes_no_status_and_is_undone_at_once(project):
     plan = planned(project, view, Rewrite("relabel", "H", "W", "SCO"))
     overtaken, reworked = plan[-1].entry.id, plan[-2].entry.id
     submit(project, overtaken)
-    assert apply_rewrite(project, plan, "tester") == len(plan) - 1
+    assert apply_rewrite(project, plan) == len(plan) - 1
     assert [hit.entry.id for hit in search(view.entries(), ARTICLES)] == [overtaken]
     submit(project, reworked)
     assert sum(entry.accepted for entry in view.entries()) == 52
-    assert undo_rewrite(project, "tester") == (len(plan) - 2, 1)
+    assert undo_rewrite(project) == (len(plan) - 2, 1)
     changed = [
         a.id
         for a, b in zip(before, view.entries(), strict=True)
@@ -133,13 +135,13 @@ def test_a_rewrite_changes_no_status_and_is_undone_at_once(project):
 def test_a_rewrite_that_breaks_a_rule_is_left_out(project):
     plan = planned(project, CorpusView(project), Rewrite("delete", "H", "W"))
     assert plan and all("has no head" in step.obstacle for step in plan)
-    assert apply_rewrite(project, plan, "tester") == 0
+    assert apply_rewrite(project, plan) == 0
 
 
 def test_a_rewrite_holds_in_later_rounds_while_the_rest_is_reconverted(project):
     view = CorpusView(project)
     plan = [step for step in planned(project, view, Rewrite("relabel", "H", "W", "SCO")) if not step.entry.accepted]
-    apply_rewrite(project, plan, "tester")
+    apply_rewrite(project, plan)
     run_round(project, reserve_round(project))
     now = {entry.id: set(entry.pair.target) for entry in view.entries()}
     assert all(set(step.after.target) - set(step.entry.pair.target) <= now[step.entry.id] for step in plan)

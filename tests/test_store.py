@@ -1,6 +1,4 @@
-import sqlite3
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -8,13 +6,15 @@ from alembic.migration import MigrationContext
 
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph
-from g2g_core.store import sentences, tables
+from g2g_core.store import comments, tables
 from g2g_core.workflow.guideline_editing import add_labels, edit_guideline
 from g2g_core.workflow.history import versions
-from g2g_core.workflow.project import DATABASE_FILE, Project
-from g2g_core.workflow.review import upcoming
+from g2g_core.workflow.project import Project
+from g2g_core.workflow.queues import upcoming
 from g2g_core.workflow.saving import Change, save
-from tests.samples import change_to, demo, entry_of, submit
+from tests.samples import by, change_to, demo, entry_of, submit
+
+pytestmark = pytest.mark.both_databases
 
 GOLD = demo()[59].graph
 OTHER = Graph.of(arc._replace(label="MATL") if arc.head else arc for arc in GOLD)
@@ -27,14 +27,18 @@ def history(project, sentence_id=60):
 def test_the_migration_builds_the_tables(project):
     with project.database.reading() as transaction:
         assert compare_metadata(MigrationContext.configure(transaction), tables.metadata) == []
-        assert transaction.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
+        assert not project.database.is_sqlite or transaction.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
 
 
 def test_a_newer_format_is_refused(project):
-    with closing(sqlite3.connect(project.folder / DATABASE_FILE)) as connection, connection:
-        connection.execute("UPDATE alembic_version SET version_num = '99'")
+    with project.database.writing() as transaction:
+        transaction.exec_driver_sql("UPDATE alembic_version SET version_num = '99'")
+    project.database.close()
+    before = {path: path.read_bytes() for path in project.folder.iterdir()}
     with pytest.raises(G2GError, match="newer G2G Annotator"):
         Project(project.folder)
+    assert {path: path.read_bytes() for path in before} == before
+    assert not (project.folder / "backups").exists()
 
 
 def test_a_save_is_there_after_reopening(project):
@@ -46,14 +50,14 @@ def test_a_save_is_there_after_reopening(project):
 def test_a_repeated_or_late_change_changes_nothing(project):
     entry = entry_of(project, 60)
     first, second = (change_to(entry, graph, "draft", writer="tab", number=n) for n, graph in ((1, OTHER), (2, GOLD)))
-    assert {save(project, change, "a").outcome for change in (second, second, first)} == {"saved"}
+    assert {save(project, change).outcome for change in (second, second, first)} == {"saved"}
     assert [revision.target for revision in history(project)] == [GOLD]
 
 
 def test_a_stale_save_is_refused_but_kept(project):
     entry = entry_of(project, 60)
-    theirs = save(project, change_to(entry, GOLD), "first")
-    mine = save(project, change_to(entry, OTHER), "second")
+    theirs = save(by(project, "first"), change_to(entry, GOLD))
+    mine = save(by(project, "second"), change_to(entry, OTHER))
     assert (mine.outcome, mine.revision) == ("conflict", theirs.revision)
     assert entry_of(project, 60).pair.target == GOLD
     assert [(revision.target, revision.refused) for revision in history(project)] == [(OTHER, True), (GOLD, False)]
@@ -62,7 +66,7 @@ def test_a_stale_save_is_refused_but_kept(project):
 def test_of_simultaneous_saves_exactly_one_wins(project):
     changes = [change_to(entry_of(project, 60), GOLD) for _ in range(8)]
     with ThreadPoolExecutor(8) as pool:
-        outcomes = [receipt.outcome for receipt in pool.map(lambda change: save(project, change, "a"), changes)]
+        outcomes = [receipt.outcome for receipt in pool.map(lambda change: save(project, change), changes)]
     assert (outcomes.count("saved"), len(history(project))) == (1, 8)
 
 
@@ -78,17 +82,17 @@ def test_skipping_sends_a_sentence_to_the_back_and_never_undoes_an_acceptance(pr
     queue = upcoming(project, None, None, 100)
     for number in (queue[0], 1):
         entry = entry_of(project, number)
-        save(project, Change(writer="t", number=number, sentence=number, kind="skipped", base=entry.revision_id), "a")
+        save(project, Change(writer="t", number=number, sentence=number, kind="skipped", base=entry.revision_id))
     assert upcoming(project, None, None, 100) == queue[1:] + queue[:1]
     assert entry_of(project, 1).accepted
 
 
 def test_comments_stay_text_and_are_stored_once(project):
-    change = Change(writer="t", number=1, sentence=60, kind="comment", text="'); DROP TABLE comments; --")
-    save(project, change, "a")
-    save(project, change, "a")
+    change = Change(writer="t", number=1, sentence=60, kind="comment", text="'); DROP TABLE comments; --\0")
+    save(project, change)
+    save(project, change)
     with project.database.reading() as transaction:
-        assert [comment.text for comment in sentences.comments_on(transaction, 60)] == [change.text]
+        assert [comment.text for comment in comments.on_sentence(transaction, 60)] == [change.text[:-1]]
 
 
 def test_the_guideline_may_grow_but_not_break_accepted_work(project):

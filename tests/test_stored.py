@@ -1,15 +1,18 @@
 """What a released version stored must open whole in every later one."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from g2g_core import Converter, read, score
+from g2g_core.workflow.backups import restore
 from g2g_core.workflow.exporting import export
 from g2g_core.workflow.opinions import opinion_names
 from g2g_core.workflow.project import Project
-from g2g_core.workflow.review import Desk
+from g2g_core.workflow.review import cards
 from g2g_core.workflow.rounds import reserve_round
 from g2g_core.workflow.training import run_round
 
@@ -22,10 +25,19 @@ def in_a_copy(tmp_path, monkeypatch):
 def test_a_project_of_format_1_opens_whole_and_trains_on():
     project = Project(Path("project"))
     assert list(export(project)) == read("export.conllu")
-    [card] = Desk(project).cards([22])
+    [card] = cards(project, [22])
     assert (card["status"], card["flagged"], card["comments"][0]["text"]) == ("draft", True, "Is this a role?")
     assert card["rivals"] and opinion_names(project) == ["other"]
     assert len(run_round(project, reserve_round(project)).trained_on) == 17
+
+
+def test_a_migration_backs_up_first():
+    Project(Path("project"))
+    [backup] = Path("project/backups").iterdir()
+    restore(backup, Path("restored"))
+    with closing(sqlite3.connect("restored/project.sqlite")) as connection:
+        assert connection.execute("SELECT version_num FROM alembic_version").fetchall() == [("1",)]
+    assert list(export(Project(Path("restored")))) == read("export.conllu")
 
 
 def test_a_converter_of_format_1_gives_what_it_gave():

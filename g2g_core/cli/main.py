@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from g2g_core.cli import agreement, conversion, experiment, projects, serving
+from g2g_core.cli import agreement, audit, conversion, experiment, projects, serving, simulation, team
 from g2g_core.graphs.errors import G2GError
 
 app = typer.Typer(
@@ -20,6 +20,9 @@ for command in (
     projects.init,
     serving.serve,
     projects.train,
+    projects.rollback,
+    audit.plan,
+    audit.audit,
     projects.export,
     conversion.convert,
     conversion.score,
@@ -27,8 +30,14 @@ for command in (
     agreement.vote,
     agreement.opinion,
     experiment.experiment,
+    simulation.simulate,
+    team.worker,
+    team.backup,
+    team.restore,
+    team.check,
 ):
     app.command()(command)
+app.add_typer(team.user, name="user")
 
 
 def main() -> None:

@@ -31,6 +31,9 @@ Overrides = Annotated[
     list[str] | None, Option("--set", metavar="NAME=VALUE", help="Change a number of the preset, such as epochs=10.")
 ]
 AddExamples = Annotated[bool, Option("--add-examples", help="Also learn from the bundled English SDG examples.")]
+DatabaseUrl = Annotated[
+    str | None, Option("--database", metavar="URL", help="An empty PostgreSQL database to use in place of a file.")
+]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
 

@@ -1,4 +1,4 @@
-"""g2g init, train and export."""
+"""g2g init, train, rollback and export."""
 
 import os
 from pathlib import Path
@@ -24,6 +24,7 @@ def init(
     encoder: options.EncoderName = None,
     seed: options.Seed = None,
     overrides: options.Overrides = None,
+    database: options.DatabaseUrl = None,
 ) -> None:
     """Make a project from your own files."""
     from g2g_core.workflow.guidelines import load_guideline
@@ -43,7 +44,7 @@ def init(
             add_examples=add_examples,
         )
         progress("Making drafts", 0.5)
-        create_project(project, sentences, prepared, settings)
+        create_project(project, sentences, prepared, settings, database=database)
     tell_notes(prepared.notes)
     print(f"Made {project}: {len(sentences):,} sentences, {len(prepared.given):,} of them parallel.")
     print(f"Guideline: {prepared.guideline.name}. Next: g2g serve {project}")
@@ -54,11 +55,13 @@ def train(
     from_scratch: Annotated[bool, Option("--from-scratch", help="Do not start from the last round's parsers.")] = False,
     encoder: Annotated[str | None, Option(help="Change the project's encoder first.")] = None,
     spacy: Annotated[bool | None, Option(help="From now on, also train spaCy's parser as a third opinion.")] = None,
+    force: Annotated[bool, Option("--force", help="Publish the round even if it is clearly worse.")] = False,
     reserved_round: Annotated[int | None, Option(hidden=True)] = None,
 ) -> None:
     """Run one round: retrain on the parallel set, and reconvert what nobody has reviewed."""
     from g2g_core.workflow.opinions import set_trains_spacy
     from g2g_core.workflow.project import Project
+    from g2g_core.workflow.reports import Request
     from g2g_core.workflow.rounds import reserve_round
 
     opened = Project(project)
@@ -70,12 +73,28 @@ def train(
         opened.set_settings(opened.settings.model_copy(update={"encoder": encoder}))
     if spacy is not None:
         set_trains_spacy(opened, wanted=spacy)
-    round_id = reserved_round or reserve_round(opened)
+    round_id = reserved_round or reserve_round(opened, Request(from_scratch=from_scratch, force=force))
     with progress_bars() as progress:
-        report = run_round(opened, round_id, from_scratch=from_scratch, progress=progress)
+        report = run_round(opened, round_id, progress=progress)
     print(f"Round {round_id}: trained on {len(report.trained_on):,} sentences and converted {report.converted:,}.")
     for name, figures in report.scores.items():
         print(f"  {name}: LF {figures['lf']:.2f} on {len(report.held_out)} held-out sentences")
+    if report.clearly_worse and not force:
+        print(f"It is clearly worse, so it is held back. To publish it: g2g rollback {project} --to {round_id}")
+
+
+def rollback(
+    project: options.ProjectFolder,
+    to: Annotated[int, Option(min=0, help="The round whose graphs to show; 0 for the drafts.")],
+) -> None:
+    """Go back to an earlier round's graphs, or on to one that was held or rolled back. No correction changes."""
+    from g2g_core.workflow.project import Project
+    from g2g_core.workflow.publishing import use_round
+
+    if again := use_round(Project(project), to):
+        print(f"Round {to} has been pruned. Round {again} now trains on the same data, in the background.")
+    else:
+        print(f"The project shows round {to}.")
 
 
 def export(
@@ -83,12 +102,15 @@ def export(
     output: options.Output,
     status_comments: Annotated[bool, Option(help="Add each sentence's status and round as comments.")] = True,
     accepted_only: Annotated[bool, Option("--accepted-only", help="Leave out what nobody has accepted.")] = False,
+    data_sheet: Annotated[Path | None, Option(help="Also write who checked what, and the audit's estimate.")] = None,
 ) -> None:
     """Write the corpus as it stands."""
     from g2g_core.workflow import exporting
+    from g2g_core.workflow.data_sheet import data_sheet as sheet_of
     from g2g_core.workflow.project import Project
 
-    files.write(
-        exporting.export(Project(project), status_comments=status_comments, accepted_only=accepted_only), output
-    )
+    opened = Project(project)
+    files.write(exporting.export(opened, status_comments=status_comments, accepted_only=accepted_only), output)
+    if data_sheet:
+        data_sheet.write_text(sheet_of(opened, accepted_only=accepted_only), "utf-8")
     tell(f"Wrote {output}.")

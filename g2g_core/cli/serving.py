@@ -32,13 +32,17 @@ def serve(
     no_browser: NoBrowser = False,
 ) -> None:
     """Open a project in the app."""
+    from g2g_core.workflow.accounts import check_exposure
     from g2g_core.workflow.places import APP_FOLDER
     from g2g_core.workflow.project import Project
 
     opened = Project(project)
+    check_exposure(opened, host)
     opened.database.close()
     settings = dict(_flattened(tomllib.loads((APP_FOLDER / ".streamlit" / "config.toml").read_text("utf-8"))))
     settings |= {"server.address": host, "server.headless": no_browser}
+    if (opened.folder / "secrets.toml").is_file():
+        settings["secrets.files"] = opened.folder / "secrets.toml"
     if port:
         _check_free(host, port)
         settings["server.port"] = port

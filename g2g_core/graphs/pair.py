@@ -1,6 +1,6 @@
 """A sentence under both guidelines, and the rules for which layer is which."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from g2g_core.graphs.graph import Graph
@@ -14,9 +14,14 @@ class Pair:
     sentence: Sentence
     source: Graph
     target: Graph = field(default_factory=Graph)
+    known: frozenset[int] | None = None  # the only words whose target arcs are known, or None for all
 
     def with_target(self, target: Graph) -> "Pair":
-        return Pair(self.sentence, self.source, target)
+        return Pair(self.sentence, self.source, target, self.known)
+
+    def known_only_at(self, words: Iterable[int]) -> "Pair":
+        known = frozenset(words)
+        return Pair(self.sentence, self.source, Graph.of(arc for arc in self.target if arc.dependent in known), known)
 
 
 @dataclass(frozen=True, slots=True)

@@ -21,6 +21,7 @@ class Item(NamedTuple):
     vectors: Vectors | None  # None where the parser runs its own encoder
     source: SourceFeatures | None = None  # None where it reads only the text
     gold: Ints | None = None  # [arcs, 3] head, dependent, label number
+    known: frozenset[int] | None = None  # the only words whose arcs are in `gold`, or None for all
 
     def with_gold(self, graph: Graph, labels: Mapping[str, int]) -> "Item":
         arcs = [(head, node, labels[label]) for head, node, label in graph.within(len(self.words)) if head != node]
@@ -92,12 +93,16 @@ def _source_batch(sources: Sequence[SourceFeatures], width: int, device: torch.d
     return SourceBatch(*(torch.from_numpy(np.ascontiguousarray(array)).to(device) for array in arrays))
 
 
-def gold_arcs(items: Sequence[Item], device: torch.device) -> tuple[Arcs, Tensor]:
-    """The arcs and their label numbers."""
+def gold_arcs(items: Sequence[Item], device: torch.device) -> tuple[Arcs, Tensor, Tensor]:
+    """The arcs, their label numbers, and for [sentences, width] whether a node's arcs are known."""
     golds = [item.gold for item in items if item.gold is not None]
     sentence = torch.from_numpy(np.repeat(np.arange(len(golds)), [len(gold) for gold in golds])).to(device)
     head, dependent, label = torch.from_numpy(np.concatenate(golds)).to(device).T
-    return Arcs(sentence, dependent, head), label
+    known = np.ones((len(items), 1 + max(len(item.words) for item in items)), dtype=np.float32)
+    for row, item in zip(known, items, strict=True):
+        if item.known is not None:
+            row[:] = [node in item.known for node in range(len(row))]
+    return Arcs(sentence, dependent, head), label, torch.from_numpy(known).to(device)
 
 
 def by_length(items: Sequence[Item], batch_words: int, rng: np.random.Generator | None = None) -> list[list[int]]:

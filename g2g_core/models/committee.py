@@ -34,7 +34,7 @@ def frozen_encoder(settings: Settings, cache: Path) -> FrozenEncoder | None:
 def _text_items(pairs: Sequence[Pair], encoder: FrozenEncoder | None, progress: Progress) -> list[Item]:
     sentences = [pair.sentence.forms for pair in pairs]
     vectors = encoder.vectors(sentences, progress) if encoder else [None] * len(pairs)
-    return [Item(words, own) for words, own in zip(sentences, vectors, strict=True)]
+    return [Item(words, own, known=pair.known) for words, own, pair in zip(sentences, vectors, pairs, strict=True)]
 
 
 def _with_source(item: Item, pair: Pair, vocabulary: Vocabulary | None) -> Item:
@@ -88,7 +88,7 @@ def train_committee(
         raise G2GError("There is nothing to train on: the parallel set has no target graph.")
     sample = [] if earlier else _sample(corpus, recipe.first_stage_sentences, settings.seed)
     if not earlier and not any(pair.source for pair in sample):
-        sample = list(parallel)
+        sample = [Pair(pair.sentence, pair.source) for pair in parallel]
 
     vocabulary, templates = None, Templates("", {})
     if recipe.read_source:
@@ -148,5 +148,5 @@ def _fingerprint(parallel: Sequence[Pair], sample: Sequence[Pair], settings: Set
     """A checkpoint is resumed only by a run with the same data and settings."""
     digest = hashlib.sha256(settings.model_dump_json().encode())
     for pair in (*parallel, *sample):
-        digest.update(repr((pair.sentence.words, pair.source, pair.target)).encode())
+        digest.update(repr((pair.sentence.words, pair.source, pair.target, sorted(pair.known or ()))).encode())
     return digest.hexdigest()[:16]

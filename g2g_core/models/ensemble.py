@@ -50,7 +50,10 @@ class Ensemble:
         verdicts = self._judge(batch)
         committee, *members = self._graphs(verdicts, fillers)
         options = self._options(verdicts, fillers)
-        confidence = verdicts.confidence.round(4).tolist()
+        for row, (graph, filler) in enumerate(zip(committee, fillers, strict=True)):
+            for _, node, label in graph if filler.certainty else ():
+                verdicts.confidence[row, node] *= filler.certainty.get((node, label), 1)
+        confidence = verdicts.confidence.round(6).tolist()
         return [
             Prediction(
                 committee[row],

@@ -6,6 +6,7 @@ rules that are tried in turn.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from g2g_core.graphs.graph import ROOT, Graph
@@ -14,6 +15,9 @@ from g2g_core.graphs.pair import Pair
 SLOT = "[word]"
 _LONGEST_PATH = 3
 _LEAST_FILLERS = 3  # a path that yields fewer different words matches by chance
+# How sure a filling is, which the parsers cannot know: with no word, several, a contested one, or just one.
+_IF_UNFILLED, _IF_SEVERAL, _IF_CONTESTED, _IF_PLAIN = 0.95, 0.8, 0.99, 0.99999
+_RIVAL_RULES = 4
 
 Step = tuple[bool, str]  # whether it goes up to a head, and the source label without its subtype
 Path = tuple[Step, ...]
@@ -126,23 +130,37 @@ class Filler:
 
     def __init__(self, templates: Templates, pair: Pair) -> None:
         self._templates, self._pair = templates, pair
-        self._neighbours: _Neighbours | None = None
+        self.certainty: dict[tuple[int, str], float] = {}  # of each label filled in so far, by its word
 
-    def _fillings(self, template: str, dependent: int) -> Iterator[str]:
-        self._neighbours = self._neighbours or _Neighbours(self._pair, self._templates.joiner)
+    @cached_property
+    def _neighbours(self) -> _Neighbours:
+        return _Neighbours(self._pair, self._templates.joiner)
+
+    def _fillings(self, template: str, dependent: int) -> Iterator[tuple[str, Rule]]:
         for rule in self._templates.rules[template]:
             word = self._neighbours.filler(dependent, rule)
             if word and "|" not in word and (_has_letter(word) or word in self._templates.symbols):
-                yield template.replace(SLOT, word)
+                yield template.replace(SLOT, word), rule
 
     def can_give(self, template: str, dependent: int, label: str) -> bool:
-        return label in self._fillings(template, dependent)
+        return any(label == filled for filled, _ in self._fillings(template, dependent))
 
     def fill(self, label: str, dependent: int) -> str:
         """A label with no slot is returned as it is. A slot that no word fits is left out."""
         if label not in self._templates.rules:
             return label
-        return next(self._fillings(label, dependent), label.replace(":" + SLOT, ""))
+        filled, rule = next(self._fillings(label, dependent), (label.replace(":" + SLOT, ""), None))
+        self.certainty[dependent, filled] = self._certainty(label, rule, dependent) if rule else _IF_UNFILLED
+        return filled
+
+    def _certainty(self, template: str, rule: Rule, dependent: int) -> float:
+        ends = self._neighbours.ends(dependent, rule.path)
+        words = {self._neighbours.expression(node, lemma=lemma) for node in ends for lemma in (True, False)}
+        if len(words) > 1:
+            return _IF_SEVERAL
+        rivals = (other for other in self._templates.rules[template][:_RIVAL_RULES] if other.path != rule.path)
+        contested = any(self._neighbours.filler(dependent, other) not in (None, *words) for other in rivals)
+        return _IF_CONTESTED if contested or len(rule.path) > 1 else _IF_PLAIN
 
 
 def _has_letter(text: str) -> bool:

@@ -4,6 +4,7 @@ A task always runs on one thread, which also keeps its sums, and so the output, 
 """
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +17,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _MOST_WORKERS = 8
+_TURN_SECONDS = 0.0005  # after each torch operation a task waits up to this long for the interpreter
 _random_state = threading.Lock()
 _worker = threading.local()
 
@@ -27,7 +29,8 @@ class _AbandonedError(Exception):
 def in_threads(task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Like `map`. After a failure or Ctrl-C, running tasks end at their next `stop_if_abandoned`."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    threads_before = torch.get_num_threads()
+    threads_before, turn_before = torch.get_num_threads(), sys.getswitchinterval()
+    sys.setswitchinterval(_TURN_SECONDS)
     abandoned = threading.Event()
 
     def start() -> None:
@@ -42,6 +45,7 @@ def in_threads(task: Callable[[Item], Result], items: Iterable[Item]) -> Iterato
         abandoned.set()
         pool.shutdown(cancel_futures=True)
         torch.set_num_threads(threads_before)
+        sys.setswitchinterval(turn_before)
 
 
 def stop_if_abandoned() -> None:

@@ -1,4 +1,4 @@
-"""Opening the database, and its transactions."""
+"""A SQLite file or a PostgreSQL database, and its transactions."""
 
 import json
 import sqlite3
@@ -8,48 +8,35 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, create_engine, delete, event, insert, select, text
-from sqlalchemy.exc import DBAPIError, IntegrityError
+from sqlalchemy import URL, Connection, create_engine, delete, event, insert, make_url, select
+from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 
 from g2g_core.graphs.errors import G2GError
 from g2g_core.store import tables
 
-FORMAT = "1"  # the newest migration
 Transaction = Connection
 _WAIT_SECONDS = 60
+_TURN = 0x673267  # the advisory lock by which writers take turns, as they do in SQLite
 
 
 class Database:
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._engine = create_engine(
-            URL.create("sqlite", database=str(path)),
-            connect_args={"timeout": _WAIT_SECONDS},
-            json_serializer=partial(json.dumps, ensure_ascii=False, separators=(",", ":")),
-        )
-        event.listen(self._engine, "connect", _configure)
-
-    @classmethod
-    def create(cls, path: Path) -> "Database":
-        from alembic import command, config  # slow to import, and seldom needed
-
-        database = cls(path)
-        settings = config.Config()
-        settings.set_main_option("script_location", "g2g_core.store:migrations")
-        with database.writing() as transaction:
-            settings.attributes["connection"] = transaction
-            command.upgrade(settings, "head")
-        return database
-
-    @classmethod
-    def open(cls, path: Path) -> "Database":
-        database = cls(path)
-        with database.reading() as transaction:
-            stored = transaction.scalar(text("SELECT version_num FROM alembic_version"))
-        if stored != FORMAT:
-            database.close()
-            raise G2GError(f"{path} has format {stored}, from a newer G2G Annotator. Upgrade to open it.")
-        return database
+    def __init__(self, place: Path | str) -> None:
+        """A path is a SQLite file, and a string is a PostgreSQL URL."""
+        self.is_sqlite = isinstance(place, Path)
+        url = URL.create("sqlite", database=str(place)) if isinstance(place, Path) else _postgresql_url(place)
+        self.name = str(place) if self.is_sqlite else f"The database {url.database} on {url.host or 'this machine'}"
+        try:
+            self._engine = create_engine(
+                url,
+                connect_args={"timeout": _WAIT_SECONDS} if self.is_sqlite else {"connect_timeout": 10},
+                json_serializer=partial(json.dumps, ensure_ascii=False, separators=(",", ":")),
+                pool_pre_ping=not self.is_sqlite,
+                max_overflow=-1,  # a transaction may read through a second connection, and must not wait for one
+            )
+        except ImportError as error:
+            raise G2GError("PostgreSQL needs a driver. Install it with: pip install 'psycopg[binary]'") from error
+        if self.is_sqlite:
+            event.listen(self._engine, "connect", _configure)
 
     def close(self) -> None:
         self._engine.dispose()
@@ -63,15 +50,27 @@ class Database:
         except IntegrityError:
             raise
         except DBAPIError as error:
-            raise G2GError(f"{self._path}: {error.orig}. Nothing was changed.") from error
+            cause = str(error.orig).strip().partition("\n")[0]
+            hint = " (is the disk full?)" if cause == "disk I/O error" else ""
+            raise G2GError(f"{self.name}: {cause}{hint}. Nothing was changed.") from error
 
     def reading(self) -> AbstractContextManager[Transaction]:
         """One consistent view, whatever is written meanwhile."""
-        return self._transaction("BEGIN")
+        return self._transaction("BEGIN" if self.is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
 
     def writing(self) -> AbstractContextManager[Transaction]:
         """All or nothing. Writers take turns, so what is read inside still holds at the commit."""
-        return self._transaction("BEGIN IMMEDIATE")
+        return self._transaction("BEGIN IMMEDIATE" if self.is_sqlite else f"SELECT pg_advisory_xact_lock({_TURN})")
+
+
+def _postgresql_url(text: str) -> URL:
+    try:
+        url = make_url(text.strip())
+        if url.get_backend_name() in ("postgresql", "postgres") and url.database:
+            return url.set(drivername="postgresql+psycopg")
+    except (ArgumentError, ValueError):
+        pass
+    raise G2GError("A database URL has the form postgresql://USER:PASSWORD@HOST/DATABASE.")
 
 
 def _configure(connection: sqlite3.Connection, _record: object) -> None:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from g2g_core.graphs.graph import Arc, Graph
-from g2g_core.graphs.prediction import Prediction
 
-RevisionStatus = Literal["draft", "skipped", "accepted", "approved"]
-Status = Literal["unreviewed", "draft", "skipped", "accepted", "approved"]
-Origin = Literal["parallel set", "editor", "rewrite", "undo"]
+RevisionStatus = Literal["draft", "skipped", "spot", "accepted", "approved"]
+Status = Literal["unreviewed", "draft", "skipped", "conflict", "accepted", "approved"]
+Origin = Literal["parallel set", "editor", "rewrite", "undo", "agreement", "adjudication", "new source"]
+RoundState = Literal["waiting", "running", "published", "held back", "rolled back", "cancelled", "failed"]
 OPEN: tuple[Status, ...] = ("unreviewed", "draft", "skipped")
 TRAINED_ON: tuple[Status, ...] = ("accepted", "approved")
 
@@ -36,12 +36,27 @@ class Revision:
     writer: str
     number: int = 0
     refused: bool = False
+    private: bool = False
 
     @property
     def sentence_status(self) -> Status:
-        """A draft in which nobody has seen the whole graph leaves the sentence unreviewed."""
+        """Work in which nobody has seen the whole graph leaves the sentence unreviewed."""
+        if self.status == "spot":
+            return "unreviewed"
         partial = self.target is None or self.settled is not None
         return "unreviewed" if self.status == "draft" and partial else self.status
+
+
+class Step(NamedTuple):
+    """A revision without its graph."""
+
+    id: int
+    sentence_id: int
+    author: str
+    created: float
+    status: RevisionStatus
+    settled: list[int] | None
+    words: int
 
 
 class StoredSentence(NamedTuple):
@@ -52,6 +67,9 @@ class StoredSentence(NamedTuple):
     in_corpus: bool
     held_out: bool
     flagged: bool
+    twice: bool
+    position: int
+    file: str
     status: Status
     round_id: int | None
     predicted: Graph
@@ -68,21 +86,18 @@ class NewSentence(NamedTuple):
     in_corpus: bool
 
 
-class Ranked(NamedTuple):
-    sentence_id: int
-    prediction: Prediction
-    priority: float
-
-
 class Round(NamedTuple):
     id: int
-    state: Literal["waiting", "running", "published", "failed"]
+    state: RoundState
     step: str
     progress: float
     started: float
     finished: float | None
     error: str
-    report: dict[str, Any]
+    request: dict[str, Any]
+    log: list[tuple[float, str]]
+    machine: str
+    heartbeat: float
 
 
 class Comment(NamedTuple):
@@ -93,3 +108,4 @@ class Comment(NamedTuple):
     text: str
     writer: str
     number: int
+    resolved: bool = False

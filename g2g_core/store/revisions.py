@@ -1,15 +1,16 @@
 """Human work: a list that is only ever appended to."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import ColumnElement, insert, select, update
+from sqlalchemy import ColumnElement, func, insert, select, update
 
 from g2g_core.store.database import Transaction
-from g2g_core.store.records import Revision, graph_from_json
+from g2g_core.store.records import TRAINED_ON, Revision, Step, graph_from_json
 from g2g_core.store.tables import revisions, sentences
 
+IDS_PER_QUERY = 10_000
 _COLUMNS = tuple(revisions.c.keys())
 
 
@@ -23,11 +24,11 @@ def revision_from_row(row: Sequence[Any]) -> Revision:
 
 
 def append(transaction: Transaction, revision: Revision) -> Revision:
-    """Store it and, unless it is refused, make it the sentence's current revision."""
+    """Store it and, unless it is refused or private, make it the sentence's current revision."""
     values = {name: getattr(revision, name) for name in _COLUMNS if name != "id"}
     values["target"] = None if revision.target is None else revision.target.arcs
     stored = replace(revision, id=transaction.scalars(insert(revisions).returning(revisions.c.id), values).one())
-    if not stored.refused:
+    if not (stored.refused or stored.private):
         current = update(sentences).where(sentences.c.id == stored.sentence_id)
         transaction.execute(current, {"revision_id": stored.id, "status": stored.sentence_status})
     return stored
@@ -49,6 +50,39 @@ def by_id(transaction: Transaction, revision_id: int) -> Revision:
 
 def by_writer(transaction: Transaction, writer: str) -> list[Revision]:
     return _select(transaction, revisions.c.writer == writer)
+
+
+def by_ids(transaction: Transaction, ids: Collection[int]) -> list[Revision]:
+    ordered = sorted(ids)
+    parts = (ordered[start : start + IDS_PER_QUERY] for start in range(0, len(ordered), IDS_PER_QUERY))
+    return [revision for part in parts for revision in _select(transaction, revisions.c.id.in_(part))]
+
+
+def private(transaction: Transaction, sentence_id: int | None = None) -> list[Revision]:
+    one = [revisions.c.sentence_id == sentence_id] if sentence_id else []
+    return _select(transaction, revisions.c.private, ~revisions.c.refused, *one)
+
+
+def activity(transaction: Transaction) -> list[Step]:
+    """Every save from the editor, oldest first, without its graph."""
+    own = revisions.c
+    query = select(own.id, own.sentence_id, own.author, own.created, own.status, own.settled, sentences.c.words)
+    query = query.join(sentences).where(own.origin.in_(("editor", "adjudication")), ~own.refused).order_by(own.id)
+    return [Step._make(row) for row in transaction.execute(query)]
+
+
+def count_reviewed_since(transaction: Transaction, moment: float) -> int:
+    """The sentences that people have accepted or spot-reviewed."""
+    own = revisions.c
+    query = select(func.count(own.sentence_id.distinct())).where(own.created > moment, ~own.refused, ~own.private)
+    by_hand = own.origin.in_(("editor", "agreement", "adjudication"))
+    return transaction.scalars(query.where(by_hand, own.status.in_(("spot", *TRAINED_ON)))).one()
+
+
+def pin_words(transaction: Transaction, sentence_id: int, conllu: str) -> None:
+    """Before the imported text is replaced, the revisions that rely on it get a copy."""
+    relying = revisions.c.sentence_id == sentence_id, revisions.c.conllu.is_(None), revisions.c.target.is_not(None)
+    transaction.execute(update(revisions).where(*relying).values(conllu=conllu))
 
 
 def sent_since(transaction: Transaction, writer: str, number: int, sentence_id: int) -> list[Revision]:

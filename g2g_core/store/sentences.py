@@ -1,22 +1,21 @@
-"""Queries on sentences: their current state, the queue, flags and comments."""
+"""Queries on sentences: their text and their current state."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, and_, func, insert, select, update
+from sqlalchemy import ColumnElement, and_, bindparam, func, insert, select, update
 
 from g2g_core.store.database import Transaction
-from g2g_core.store.records import OPEN, TRAINED_ON, Comment, NewSentence, Status, StoredSentence, graph_from_json
-from g2g_core.store.revisions import revision_from_row
-from g2g_core.store.tables import comments, predictions, revisions, sentences
+from g2g_core.store.records import OPEN, TRAINED_ON, NewSentence, Status, StoredSentence, graph_from_json
+from g2g_core.store.revisions import IDS_PER_QUERY, revision_from_row
+from g2g_core.store.tables import predictions, revisions, sentences
 
-_IDS_PER_QUERY = 10_000
 _OWN_COLUMNS = StoredSentence._fields[:-2]
 
 
 def add(transaction: Transaction, new: Sequence[NewSentence]) -> None:
-    blank = {"held_out": False, "flagged": False, "status": "unreviewed", "priority": 0.0}
-    transaction.execute(insert(sentences), [sentence._asdict() | blank for sentence in new])
+    blank = {"held_out": False, "flagged": False, "twice": False, "status": "unreviewed", "priority": 0.0}
+    transaction.execute(insert(sentences), [sentence._asdict() | blank | {"position": sentence.id} for sentence in new])
 
 
 def _load(transaction: Transaction, *conditions: ColumnElement[bool]) -> Iterator[StoredSentence]:
@@ -27,7 +26,7 @@ def _load(transaction: Transaction, *conditions: ColumnElement[bool]) -> Iterato
             sentences.outerjoin(predictions, current).outerjoin(revisions, revisions.c.id == sentences.c.revision_id)
         )
         .where(*conditions)
-        .order_by(sentences.c.id)
+        .order_by(sentences.c.position)
     )
     own = len(_OWN_COLUMNS)
     for row in transaction.execute(query):
@@ -37,8 +36,8 @@ def _load(transaction: Transaction, *conditions: ColumnElement[bool]) -> Iterato
 
 def by_ids(transaction: Transaction, ids: Collection[int]) -> Iterator[StoredSentence]:
     ordered = sorted(ids)
-    for start in range(0, len(ordered), _IDS_PER_QUERY):
-        yield from _load(transaction, sentences.c.id.in_(ordered[start : start + _IDS_PER_QUERY]))
+    for start in range(0, len(ordered), IDS_PER_QUERY):
+        yield from _load(transaction, sentences.c.id.in_(ordered[start : start + IDS_PER_QUERY]))
 
 
 def in_corpus(transaction: Transaction) -> Iterator[StoredSentence]:
@@ -49,19 +48,25 @@ def parallel_set(transaction: Transaction) -> Iterator[StoredSentence]:
     return _load(transaction, sentences.c.status.in_(TRAINED_ON))
 
 
-def imported_texts(transaction: Transaction) -> list[tuple[int, str]]:
-    """The corpus as it was imported."""
-    query = select(sentences.c.id, sentences.c.conllu).where(sentences.c.in_corpus).order_by(sentences.c.id)
-    return [(number, text) for number, text in transaction.execute(query)]
+def partly_settled(transaction: Transaction) -> Iterator[StoredSentence]:
+    """Those in which a spot review or a rewrite has decided some words."""
+    return _load(transaction, sentences.c.revision_id.is_not(None), revisions.c.settled.is_not(None))
+
+
+def imported_texts(transaction: Transaction) -> list[tuple[int, str, str]]:
+    """The corpus as it was imported: each sentence's id, text and document."""
+    own = sentences.c
+    query = select(own.id, own.conllu, own.document).where(own.in_corpus).order_by(own.position)
+    return [(number, text, document) for number, text, document in transaction.execute(query)]
 
 
 def versions(transaction: Transaction, *, parallel_only: bool = False) -> dict[int, tuple[Any, ...]]:
-    """For each sentence, its revision, round and flag: they change whenever it does."""
+    """For each sentence, in corpus order, what changes whenever it does: first of all its revision."""
     columns = sentences.c
-    query = select(columns.id, columns.revision_id, columns.round_id, columns.flagged)
+    query = select(columns.id, columns.revision_id, columns.round_id, columns.flagged, columns.status)
     if parallel_only:
         query = query.where(columns.status.in_(TRAINED_ON))
-    return {row[0]: tuple(row[1:]) for row in transaction.execute(query).all()}
+    return {row[0]: tuple(row[1:]) for row in transaction.execute(query.order_by(columns.position)).all()}
 
 
 def count_by_status(transaction: Transaction, *, corpus: bool = True) -> dict[Status, int]:
@@ -73,42 +78,40 @@ def count_open(transaction: Transaction) -> int:
     return transaction.scalars(select(func.count()).where(sentences.c.status.in_(OPEN))).one()
 
 
-def queue(transaction: Transaction, size: int) -> list[int]:
-    """Unfinished drafts, then the most doubtful sentences, then the skipped ones in the order they were skipped."""
-    columns = sentences.c
-    parts = (
-        ("draft", columns.priority.desc()),
-        ("unreviewed", columns.priority.desc()),
-        ("skipped", columns.revision_id),
-    )
-    ids: list[int] = []
-    for status, order in parts:
-        if len(ids) < size:
-            query = select(columns.id).where(columns.status == status).order_by(order).limit(size - len(ids))
-            ids += transaction.scalars(query)
-    return ids
-
-
 def open_by_priority(transaction: Transaction) -> list[int]:
     query = select(sentences.c.id).where(sentences.c.status.in_(OPEN)).order_by(sentences.c.priority.desc())
     return list(transaction.scalars(query))
 
 
-def hold_out(transaction: Transaction, ids: Collection[int]) -> None:
-    transaction.execute(update(sentences).where(sentences.c.id.in_(ids)).values(held_out=True))
+def with_status(transaction: Transaction, status: Status) -> list[int]:
+    return list(
+        transaction.scalars(select(sentences.c.id).where(sentences.c.status == status).order_by(sentences.c.id))
+    )
 
 
-def set_flag(transaction: Transaction, sentence_id: int, *, flagged: bool) -> None:
-    transaction.execute(update(sentences).where(sentences.c.id == sentence_id).values(flagged=flagged))
+def untouched(transaction: Transaction) -> list[int]:
+    """The sentences that nobody has worked on."""
+    worked_on = select(revisions.c.sentence_id)
+    return list(transaction.scalars(select(sentences.c.id).where(sentences.c.id.not_in(worked_on))))
 
 
-def add_comment(transaction: Transaction, comment: Comment) -> None:
-    """A comment that arrives twice is stored once."""
-    same = select(comments.c.id).where(comments.c.writer == comment.writer, comments.c.number == comment.number)
-    if transaction.scalar(same) is None:
-        transaction.execute(insert(comments).values(comment._asdict()))
+def neighbours(transaction: Transaction, ids: Collection[int]) -> list[int]:
+    """These sentences, and the ones before and after each."""
+    places = transaction.scalars(select(sentences.c.position).where(sentences.c.id.in_(ids)))
+    around = {place + step for place in places for step in (-1, 0, 1)}
+    return list(transaction.scalars(select(sentences.c.id).where(sentences.c.position.in_(around))))
 
 
-def comments_on(transaction: Transaction, sentence_id: int) -> list[Comment]:
-    query = select(*(comments.c[name] for name in Comment._fields)).where(comments.c.sentence_id == sentence_id)
-    return [Comment._make(row) for row in transaction.execute(query.order_by(comments.c.id))]
+def last_id(transaction: Transaction) -> int:
+    return transaction.scalar(select(func.max(sentences.c.id))) or 0
+
+
+def documents(transaction: Transaction) -> list[str]:
+    return sorted(transaction.scalars(select(sentences.c.document).where(sentences.c.in_corpus).distinct()))
+
+
+def change(transaction: Transaction, values: Mapping[int, Mapping[str, object]]) -> None:
+    """Set the same columns of several sentences."""
+    if values:
+        rows = [{"number": number, **own} for number, own in values.items()]
+        transaction.execute(update(sentences).where(sentences.c.id == bindparam("number")), rows)

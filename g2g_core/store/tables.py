@@ -14,7 +14,7 @@ properties = Table(
 sentences = Table(
     "sentences",
     metadata,
-    Column("id", Integer, primary_key=True),  # from 1, in corpus order
+    Column("id", Integer, primary_key=True),  # from 1, in the order of import
     Column("name", Text, nullable=False),
     Column("document", Text, nullable=False),
     Column("file", Text, nullable=False),
@@ -23,6 +23,8 @@ sentences = Table(
     Column("in_corpus", Boolean, nullable=False),  # if not, it is an example that only teaches the parsers
     Column("held_out", Boolean, nullable=False),
     Column("flagged", Boolean, nullable=False),
+    Column("twice", Boolean, nullable=False),  # to be annotated by two people, each blind to the other
+    Column("position", Integer, nullable=False, index=True),  # in the corpus
     # The rest follows from revisions and predictions, and is kept here so that the queue is one index scan.
     Column("status", String, nullable=False),
     Column("revision_id", Integer),
@@ -48,6 +50,7 @@ revisions = Table(
     Column("writer", String, nullable=False),  # an editor tab or a rewrite
     Column("number", Integer, nullable=False),  # the writer's count of its changes
     Column("refused", Boolean, nullable=False),  # it began from a stale revision: kept, but never current
+    Column("private", Boolean, nullable=False),  # one person's version in double annotation: never current
     Index("revisions_once", "writer", "number", "sentence_id", unique=True),
 )
 
@@ -62,6 +65,10 @@ rounds = Table(
     Column("finished", Float),
     Column("error", Text, nullable=False),
     Column("report", JSON, nullable=False),
+    Column("request", JSON, nullable=False),
+    Column("log", JSON, nullable=False),  # (time, line)
+    Column("machine", Text, nullable=False),  # where it runs
+    Column("heartbeat", Float, nullable=False),
 )
 
 predictions = Table(
@@ -101,5 +108,61 @@ comments = Table(
     Column("text", Text, nullable=False),
     Column("writer", String, nullable=False),
     Column("number", Integer, nullable=False),
+    Column("resolved", Boolean, nullable=False),
     Index("comments_once", "writer", "number", unique=True),
+)
+
+audits = Table(
+    "audits",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("created", Float, nullable=False),
+    Column("round_id", Integer, nullable=False),
+    Column("blind", Boolean, nullable=False),
+    Column("open", Boolean, nullable=False),  # its sentences stay out of training meanwhile
+    Column("frame", JSON, nullable=False),  # what the sample was drawn from
+)
+
+audited = Table(
+    "audited",
+    metadata,
+    Column("audit_id", ForeignKey("audits.id"), primary_key=True),
+    Column("sentence_id", ForeignKey("sentences.id"), primary_key=True),
+    Column("turn", Integer, nullable=False),
+    Column("stratum", Integer, nullable=False),
+    Column("graph", JSON, nullable=False),  # as it was at the draw
+)
+
+accounts = Table(
+    "accounts",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("role", String, nullable=False),
+    Column("password_hash", Text),  # null for someone who signs in through a provider only
+)
+
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("token_hash", String, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("expires", Float, nullable=False),
+)
+
+attempts = Table(
+    "attempts",
+    metadata,
+    Column("name", Text, primary_key=True),  # as typed, whether or not it is an account's
+    Column("failures", Integer, nullable=False),
+    Column("last", Float, nullable=False),
+)
+
+claims = Table(
+    "claims",
+    metadata,
+    Column("sentence_id", ForeignKey("sentences.id"), primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("kind", String, nullable=False),
+    Column("expires", Float),
+    Index("claims_of_person", "name", "kind"),
 )

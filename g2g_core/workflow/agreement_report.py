@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import plotly.graph_objects as go
 
-from g2g_core.store import rounds
+from g2g_core.store import predictions
 from g2g_core.workflow.agreement_tables import Table, label_table, measure_table
 from g2g_core.workflow.project import Project
 from g2g_core.workflow.project_agreement import Group, ProjectAgreement
@@ -138,7 +138,7 @@ def group_chart(title: str, groups: Sequence[Group]) -> Chart:
 def trend_chart(project: Project, found: ProjectAgreement) -> Chart:
     def disputed_in(round_id: int) -> list[int]:
         with project.database.reading() as transaction:
-            return rounds.disputed_in(transaction, round_id)
+            return predictions.disputed_in(transaction, round_id)
 
     line = go.Scatter(
         x=list(found.trend), y=list(found.trend.values()), marker={"size": 12, "color": _BLUE}, mode="lines+markers"

@@ -39,7 +39,7 @@ class CorpusView:
             for entry in self.project.entries(sentences.by_ids(transaction, changed), known):
                 self._keep(entry)
             self._versions = versions
-            found = (self._entries[number] for number in sorted(versions))
+            found = (self._entries[number] for number in versions)
             return [entry for entry in found if self._parallel_only or entry.stored.in_corpus]
 
     def _keep(self, entry: Entry) -> None:

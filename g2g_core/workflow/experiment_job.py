@@ -28,6 +28,7 @@ class ProjectExperiment:
         self._writing = threading.Lock()
 
     def start(self) -> None:
+        self._project.require("lead")
         self._write(step=_STARTING, done=0.0)
         in_background(self._project, "experiment", "--project", str(self._project.folder), "--methods", "dft,ls+gglt")
 

@@ -111,7 +111,7 @@ def run_project_experiment(project: Project, choices: Choices, progress: Progres
     job = ProjectExperiment(project)
     with job.running(progress) as report:
         with project.database.reading() as transaction:
-            corpus = [project.imported_pair(text) for _, text in sentences.imported_texts(transaction)]
+            corpus = [project.imported_pair(text) for _, text, _ in sentences.imported_texts(transaction)]
         gold = [entry.pair for entry in project.parallel_set()]
         material = Material(project.name, project.layers, corpus, gold, project.guideline)
         results = run_experiment(material, choices, project.settings, cache=project.vector_cache, progress=report)

@@ -42,6 +42,6 @@ def _is_tree(pair: Pair) -> bool:
 def _last_tree(project: Project, transaction: Transaction, entry: Entry) -> Entry:
     """HEAD and DEPREL cannot hold a draft that is no tree, so the last version that was one stands in."""
     for revision in reversed(revisions.history(transaction, entry.id)):
-        if not revision.refused and _is_tree(pair := project.pair_at(entry.stored, revision)):
+        if not (revision.refused or revision.private) and _is_tree(pair := project.pair_at(entry.stored, revision)):
             return Entry(entry.stored._replace(revision=revision), pair)
     return Entry(entry.stored._replace(revision=None, status="unreviewed"), project.pair_at(entry.stored, None))

@@ -15,6 +15,7 @@ _SENTENCES_NAMED = 5
 
 
 def add_labels(project: Project, names: Sequence[str]) -> None:
+    project.require("adjudicator")
     if not all(map(is_writable_label, names)):
         raise G2GError("A label needs a name, with no space and no “|” in it.")
     with project.database.writing() as transaction:
@@ -24,6 +25,7 @@ def add_labels(project: Project, names: Sequence[str]) -> None:
 
 def edit_guideline(project: Project, fields: Mapping[str, object]) -> None:
     """Replace these fields of the guideline."""
+    project.require("lead")
     try:
         guideline = project.guideline.changed(**fields).for_layer(project.layers.target)
     except ValidationError as error:

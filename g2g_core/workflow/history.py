@@ -5,8 +5,10 @@ from typing import NamedTuple
 from g2g_core.graphs.diff import Diff, diff
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.pair import Pair
-from g2g_core.store import revisions, rounds
+from g2g_core.store import audits, predictions, revisions
+from g2g_core.store.database import Transaction
 from g2g_core.store.records import Revision
+from g2g_core.workflow.double_annotation import is_private
 from g2g_core.workflow.project import Entry, Project
 
 
@@ -16,12 +18,21 @@ class Version(NamedTuple):
     diff: Diff
 
 
+def is_blind(transaction: Transaction, entry: Entry) -> bool:
+    """Whether the model's graph is to be kept from view."""
+    return not entry.accepted and audits.in_open_audit(transaction).get(entry.id, False)
+
+
 def versions(project: Project, entry: Entry) -> list[Version]:
     """Newest first, each compared with the one it was made from."""
     with project.database.reading() as transaction:
         made = revisions.history(transaction, entry.id)
+        if is_blind(transaction, entry):
+            return []
+        if is_private(project, entry):
+            made = [one for one in made if not one.private or one.author == project.person.name]
         shown = {one.round_id for one in made} | {entry.stored.round_id}
-        predicted = {number: rounds.prediction(transaction, number, entry.id) for number in shown}
+        predicted = {number: predictions.of_sentence(transaction, number, entry.id) for number in shown}
 
     def at(revision: Revision | None, round_id: int | None) -> Pair:
         prediction = predicted[round_id]
@@ -42,5 +53,5 @@ def starting_graph(project: Project, entry: Entry) -> Graph | None:
     if not revision or entry.pair.sentence.forms != project.imported_pair(entry.stored.conllu).sentence.forms:
         return None
     with project.database.reading() as transaction:
-        prediction = rounds.prediction(transaction, revision.round_id, entry.id)
+        prediction = predictions.of_sentence(transaction, revision.round_id, entry.id)
     return prediction.graph if prediction else None

@@ -1,14 +1,14 @@
 """Make a project. It appears whole or not at all."""
 
 import re
-import tempfile
 import time
 import uuid
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from g2g_core.active.priority import priority, word_doubts
+from g2g_core.active.plan import Plan
+from g2g_core.active.strategies import Candidate
 from g2g_core.formats import conllu, files
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph
@@ -16,13 +16,17 @@ from g2g_core.graphs.sentence import Sentence
 from g2g_core.models.drafts import draft
 from g2g_core.models.settings import Settings
 from g2g_core.models.switching import SwitchingTable
-from g2g_core.store import revisions, rounds, sentences
-from g2g_core.store.database import Database, Transaction, set_property
-from g2g_core.store.records import NewSentence, Ranked, Revision
+from g2g_core.store import predictions, revisions, rounds, schema, sentences
+from g2g_core.store.database import Transaction, set_property
+from g2g_core.store.records import NewSentence, Revision
 from g2g_core.workflow.guidelines import load_guideline
+from g2g_core.workflow.people import Person
 from g2g_core.workflow.places import DEMO_CORPUS, projects_folder
 from g2g_core.workflow.preparation import Prepared, prepare
-from g2g_core.workflow.project import DATABASE_FILE, Project
+from g2g_core.workflow.project import Project
+from g2g_core.workflow.publishing import priorities
+from g2g_core.workflow.reports import Report
+from g2g_core.workflow.storage import DATABASE_FILE, is_project, new_database
 
 _DEMO_PARALLEL = 140
 _DEMO_DESCRIPTION = (
@@ -39,33 +43,24 @@ def create_project(
     *,
     name: str = "",
     description: str = "",
+    database: str | None = None,
 ) -> Project:
-    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
-        raise G2GError(f"{folder} already exists. Choose another name; nothing was changed.")
-    folder = folder.resolve()
+    """`database` is the URL of an empty PostgreSQL database, to use in place of a file."""
     about = {
         "uid": uuid.uuid4().hex[:12],
-        "name": name or folder.name,
+        "name": name or folder.resolve().name,
         "description": description,
         "source_layer": prepared.layers.source,
         "target_layer": prepared.layers.target,
     }
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".importing-") as scratch:
-        partial = Path(scratch) / DATABASE_FILE
-        database = Database.create(partial)
-        try:
-            with database.writing() as transaction:
-                set_property(transaction, "about", about)
-                set_property(transaction, "guideline", prepared.guideline.model_dump())
-                set_property(transaction, "settings", settings.model_dump())
-                _add_sentences(transaction, source, prepared)
-                _add_parallel_set(transaction, source, prepared)
-                _add_drafts(transaction, source, prepared)
-        finally:
-            database.close()
-        folder.mkdir(exist_ok=True)
-        partial.rename(folder / DATABASE_FILE)
+    with new_database(folder, database) as new, new.writing() as transaction:
+        schema.create(new, transaction)
+        set_property(transaction, "about", about)
+        set_property(transaction, "guideline", prepared.guideline.model_dump())
+        set_property(transaction, "settings", settings.model_dump())
+        _add_sentences(transaction, source, prepared)
+        _add_parallel_set(transaction, source, prepared)
+        _add_drafts(transaction, source, prepared)
     return Project(folder)
 
 
@@ -100,16 +95,18 @@ def _add_parallel_set(transaction: Transaction, source: Sequence[Sentence], prep
 
 def _add_drafts(transaction: Transaction, source: Sequence[Sentence], prepared: Prepared) -> None:
     table = SwitchingTable(prepared.parallel)
-    ranked = []
-    for position, sentence in enumerate(source):
-        if position not in prepared.given:
-            prediction = draft(prepared.layers.unconverted(sentence), table, prepared.guideline)
-            ranked.append(Ranked(position + 1, prediction, priority(word_doubts(prediction, {}))))
-    rounds.publish(transaction, rounds.add_waiting(transaction), ranked, (), {})
+    pairs = {at + 1: prepared.layers.unconverted(one) for at, one in enumerate(source) if at not in prepared.given}
+    drafts = {number: draft(pair, table, prepared.guideline) for number, pair in pairs.items()}
+    candidates = [Candidate(number, pair, drafts[number]) for number, pair in pairs.items()]
+    rounds.finish(transaction, rounds.add_waiting(transaction), "published", progress=1.0)
+    predictions.add(transaction, 0, drafts)
+    predictions.show(transaction, 0, priorities(transaction, candidates, Report(), Plan()))
 
 
-def folder_for(name: str) -> Path:
+def folder_for(name: str, maker: Person) -> Path:
     """Where a project made in the app goes. Whatever the name holds, it is one folder among the projects."""
+    if maker.in_team:
+        raise G2GError("A team's server has one project. Make another with: g2g init PROJECT SOURCE")
     slug = re.sub(r"[\W_]+", "-", name).strip("-").lower()[:60]
     if not slug:
         raise G2GError("Give the project a name with a letter or a digit in it.")
@@ -123,7 +120,7 @@ def known_projects() -> list[Path]:
 def open_demo() -> Project:
     """The demo project, made on first use. The graphs outside its parallel set never enter it."""
     folder = projects_folder() / "demo"
-    if (folder / DATABASE_FILE).exists():
+    if is_project(folder):
         return Project(folder)
     corpus = files.read(DEMO_CORPUS)
     parallel = [corpus[index * len(corpus) // _DEMO_PARALLEL] for index in range(_DEMO_PARALLEL)]

@@ -9,7 +9,7 @@ from g2g_core.graphs.joining import join
 from g2g_core.graphs.pair import default_target_layer
 from g2g_core.graphs.sentence import Layer, Sentence
 from g2g_core.metrics.alignment import align, project
-from g2g_core.store import opinions, rounds, sentences
+from g2g_core.store import audits, opinions, predictions, sentences
 from g2g_core.store.database import get_property, set_property
 from g2g_core.workflow.comparing import relabelled
 from g2g_core.workflow.project import Entry, Project
@@ -20,7 +20,9 @@ _OUR_OWN = ("LS", "GGLT")
 
 def imported_sentences(opened: Project) -> dict[int, Sentence]:
     with opened.database.reading() as transaction:
-        return {number: opened.imported_pair(text).sentence for number, text in sentences.imported_texts(transaction)}
+        return {
+            number: opened.imported_pair(text).sentence for number, text, _ in sentences.imported_texts(transaction)
+        }
 
 
 def import_opinion(
@@ -74,6 +76,7 @@ def store_opinion(
     corpus: Mapping[int, Sentence],
     label_map: Mapping[str, str] | None = None,
 ) -> list[str]:
+    opened.require("lead")
     if not name.strip() or name.strip().upper() in _OUR_OWN:
         raise G2GError("Give the parser a name, other than LS and GGLT.")
     if not any(graphs.values()):
@@ -92,6 +95,7 @@ def opinion_names(opened: Project) -> list[str]:
 
 
 def remove_opinion(opened: Project, name: str) -> None:
+    opened.require("lead")
     with opened.database.writing() as transaction:
         if name not in opinions.versions(transaction):
             raise G2GError(f"The project has no opinion named {name}.")
@@ -104,6 +108,7 @@ def trains_spacy(opened: Project) -> bool:
 
 
 def set_trains_spacy(opened: Project, *, wanted: bool) -> None:
+    opened.require("lead")
     with opened.database.writing() as transaction:
         set_property(transaction, "train_spacy", wanted)
 
@@ -111,7 +116,9 @@ def set_trains_spacy(opened: Project, *, wanted: bool) -> None:
 def all_opinions_on(opened: Project, entry: Entry) -> tuple[Sentence, dict[str, Graph]]:
     """The sentence as the parsers saw it, and each one's graph."""
     with opened.database.reading() as transaction:
-        prediction = rounds.prediction(transaction, entry.stored.round_id, entry.id)
+        if entry.id in audits.in_open_audit(transaction) and not entry.accepted:
+            return entry.pair.sentence, {}
+        prediction = predictions.of_sentence(transaction, entry.stored.round_id, entry.id)
         graphs = dict(prediction.members) if prediction else {}
         for name in opinions.versions(transaction):
             if found := opinions.graphs(transaction, name, entry.id):

@@ -6,7 +6,8 @@ from typing import Literal
 from g2g_core.store import sentences
 from g2g_core.store.records import TRAINED_ON, Round, Status
 from g2g_core.workflow.project import Project
-from g2g_core.workflow.rounds import Report, all_rounds
+from g2g_core.workflow.reports import Report
+from g2g_core.workflow.rounds import all_rounds
 
 _WORTH_A_ROUND = 20  # newly accepted sentences
 
@@ -46,10 +47,15 @@ class Standing:
         return "review", "Review the most doubtful sentences. Each one that you accept teaches the next round."
 
 
+def documents_of(project: Project) -> list[str]:
+    with project.database.reading() as transaction:
+        return sentences.documents(transaction)
+
+
 def standing(project: Project) -> Standing:
     rounds = all_rounds(project)
     published = [one for one in rounds if one.state == "published"]
-    report = Report.model_validate(published[-1].report) if published else None
+    report = project.report(published[-1].id) if published else None
     with project.database.reading() as transaction:
         counts = sentences.count_by_status(transaction)
         examples = sum(sentences.count_by_status(transaction, corpus=False).values())

@@ -1,9 +1,11 @@
 """A project folder, and the current state of its sentences."""
 
+import copy
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from g2g_core.active.plan import Plan
 from g2g_core.formats import conllu
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph
@@ -11,11 +13,13 @@ from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.pair import Layers, Pair
 from g2g_core.graphs.validation import violations
 from g2g_core.models.settings import Settings
-from g2g_core.store import sentences
-from g2g_core.store.database import Database, Transaction, get_property, set_property
+from g2g_core.store import rounds, sentences
+from g2g_core.store.accounts import Role
+from g2g_core.store.database import Transaction, get_property, set_property
 from g2g_core.store.records import TRAINED_ON, Revision, StoredSentence
-
-DATABASE_FILE = "project.sqlite"
+from g2g_core.workflow.people import Person, owner
+from g2g_core.workflow.reports import Report
+from g2g_core.workflow.storage import open_database
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,16 +46,22 @@ class Entry:
         return self.stored.revision.author if self.stored.revision else ""
 
     @property
+    def settled(self) -> tuple[int, ...]:
+        """The words that a person has decided, in a sentence that nobody has read whole."""
+        return (self.stored.revision.settled if self.stored.revision else None) or ()
+
+    @property
     def accepted(self) -> bool:
         return self.stored.status in TRAINED_ON
 
 
 class Project:
     def __init__(self, folder: Path) -> None:
-        if not (folder / DATABASE_FILE).is_file():
-            raise G2GError(f"{folder} is not a project. Make one with: g2g init PROJECT SOURCE")
         self.folder = folder.resolve()
-        self.database = Database.open(self.folder / DATABASE_FILE)
+        self.database = open_database(self.folder)
+        self.vector_cache = self.folder / "vectors"
+        self.person = owner()
+        self._reports: dict[int | None, Report] = {}
         with self.database.reading() as transaction:
             about = get_property(transaction, "about")
         self.uid: str = about["uid"]
@@ -59,9 +69,30 @@ class Project:
         self.description: str = about["description"]
         self.layers = Layers(about["source_layer"], about["target_layer"])
 
+    def acting_as(self, person: Person) -> "Project":
+        """The same project, with what this person may do."""
+        view = copy.copy(self)
+        view.person = person
+        return view
+
+    def require(self, role: Role) -> None:
+        if not self.person.may(role):
+            who = "a lead" if role == "lead" else "an adjudicator or a lead"
+            raise G2GError(f"Only {who} may do that. Nothing was changed.")
+
+    def report(self, round_id: int | None) -> Report:
+        """An empty one for the drafts, and for a round that did not finish."""
+        if round_id not in self._reports:
+            with self.database.reading() as transaction:
+                if not (stored := rounds.report(transaction, round_id)):
+                    return Report()
+            self._reports[round_id] = Report.model_validate(stored)
+        return self._reports[round_id]
+
     @property
-    def vector_cache(self) -> Path:
-        return self.folder / "vectors"
+    def plan(self) -> Plan:
+        with self.database.reading() as transaction:
+            return Plan.model_validate(get_property(transaction, "plan") or {})
 
     def model_folder(self, round_id: int) -> Path:
         return self.folder / "models" / f"round-{round_id}"
@@ -77,6 +108,7 @@ class Project:
             return Settings.model_validate(get_property(transaction, "settings"))
 
     def set_settings(self, settings: Settings) -> None:
+        self.require("lead")
         with self.database.writing() as transaction:
             set_property(transaction, "settings", settings.model_dump())
 

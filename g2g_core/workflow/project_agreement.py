@@ -17,10 +17,10 @@ from g2g_core.metrics.label_agreement import NO_ARC, by_label
 from g2g_core.metrics.panel import MISSING, Items, Row, items_of
 from g2g_core.metrics.scores import Counts
 from g2g_core.store import opinions, rounds
+from g2g_core.store.predictions import of_round
 from g2g_core.workflow.comparing import Agreement, label_warnings, measure, relabelled
 from g2g_core.workflow.corpus import CorpusView
 from g2g_core.workflow.project import Entry
-from g2g_core.workflow.rounds import Report
 
 Mask = NDArray[np.bool_]
 _LEAST_DOUBT = 0.001
@@ -95,7 +95,7 @@ class AgreementView:
     def _measure(self, round_id: int, without: Sequence[str], labelled: bool) -> ProjectAgreement | None:
         project = self._corpus.project
         with project.database.reading() as transaction:
-            predictions = rounds.predictions_of(transaction, round_id)
+            predictions = of_round(transaction, round_id)
             published = [one for one in rounds.all_rounds(transaction) if one.state == "published"]
             others = {name: opinions.graphs(transaction, name) for name in opinions.versions(transaction)}
         members = next(iter(predictions.values())).members if predictions else {}
@@ -112,7 +112,7 @@ class AgreementView:
         items, ids = items_of(rows, len(parsers)), np.array(list(predictions))
         agreement = measure(rows, len(parsers), trees=project.layers.target == "tree")
         agreement.notes.extend(label_warnings(rows, parsers))
-        reports = {one.id: Report.model_validate(one.report) for one in published}
+        reports = {one.id: project.report(one.id) for one in published}
         confusions = {(parsers[a], parsers[b]): _confusion(items, a, b) for a, b in items.rater_pairs}
         return ProjectAgreement(
             round_id,

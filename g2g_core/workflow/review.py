@@ -1,185 +1,169 @@
 """Everything that the editor shows for a sentence."""
 
-import threading
-from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Collection
+from typing import Any
 
-from g2g_core.active.priority import DOUBTFUL, reason, word_doubts
+from g2g_core.active.error_model import DOUBTFUL
+from g2g_core.active.reasons import reason
 from g2g_core.active.rivals import rivals
-from g2g_core.graphs.diff import describe_arc
+from g2g_core.active.signals import signals_of
 from g2g_core.graphs.document import to_document
-from g2g_core.graphs.graph import ROOT, Arc
+from g2g_core.graphs.graph import Graph, changed_nodes
 from g2g_core.graphs.guideline import Rules
 from g2g_core.graphs.prediction import Prediction
-from g2g_core.graphs.sentence import Sentence
-from g2g_core.store import rounds, sentences
+from g2g_core.store import audits, claims, comments, predictions, revisions, sentences
 from g2g_core.store.database import Transaction
-from g2g_core.workflow.corpus import CorpusView
+from g2g_core.workflow.double_annotation import finished_versions, is_private, own_view
 from g2g_core.workflow.project import Entry, Project
-from g2g_core.workflow.rounds import Report
 
-_EXAMPLES = 3
-_EXAMPLE_MARGIN = 2  # words on either side
+Card = dict[str, Any]
 
 
-class Queue(NamedTuple):
-    """Some sentences to go through in turn, instead of the most doubtful first."""
-
-    title: str
-    ids: Sequence[int]
-    marked: dict[int, list[int]]  # the words to point out in each
-    about_disputes: bool = False
-
-
-def queue_of(project: Project, title: str, disputed: Collection[int]) -> Queue:
-    """Those of the sentences that nobody has accepted, the most doubtful first."""
-    wanted = set(disputed)
+def cards(project: Project, ids: Collection[int]) -> list[Card]:
+    rules, spot = project.guideline.rules, project.plan.spot
     with project.database.reading() as transaction:
-        return Queue(
-            title, [number for number in sentences.open_by_priority(transaction) if number in wanted], {}, True
-        )
+        around = sentences.neighbours(transaction, [number for number in ids if 0 < number < 2**31])
+        by_position = {entry.stored.position: entry for entry in project.entries(sentences.by_ids(transaction, around))}
+        by_id = {entry.id: entry for entry in by_position.values()}
+        audited = audits.in_open_audit(transaction)
+        found = []
+        for entry in (own_view(project, transaction, by_id[number]) for number in ids if number in by_id):
+            card = _plain_card(project, transaction, entry, by_position)
+            if entry.stored.status == "conflict":
+                card |= _conflict(project, transaction, entry)
+            elif entry.id in audited:
+                card |= _audited(entry, blind=audited[entry.id])
+            elif prediction := _prediction(project, transaction, entry):
+                may_spot = not entry.accepted and not is_private(project, entry)
+                card |= _doubts(project, entry, prediction, rules, spot=spot and may_spot)
+            found.append(card)
+        return found
 
 
-def disputed_queue(project: Project, label: str) -> Queue:
-    with project.database.reading() as transaction:
-        disputed = rounds.disputed_in(transaction, rounds.newest_published(transaction), label)
-    return queue_of(project, f"Disputed: {label}", disputed)
+def _prediction(project: Project, transaction: Transaction, entry: Entry) -> Prediction | None:
+    """Unless someone has changed the words since."""
+    same_words = entry.pair.sentence.forms == project.imported_pair(entry.stored.conllu).sentence.forms
+    return predictions.of_sentence(transaction, entry.stored.round_id, entry.id) if same_words else None
 
 
-def upcoming(project: Project, queue: Queue | None, after: int | None, count: int) -> list[int]:
-    if queue:
-        start = queue.ids.index(after) + 1 if after in queue.ids else 0
-        return list(queue.ids[start : start + count])
-    with project.database.reading() as transaction:
-        return [number for number in sentences.queue(transaction, count + 1) if number != after][:count]
+def _plain_card(project: Project, transaction: Transaction, entry: Entry, by_position: dict[int, Entry]) -> Card:
+    stored, name, private = entry.stored, project.person.name, is_private(project, entry)
+    neighbours = [by_position.get(stored.position + step) for step in (-1, 1)]
+    others = [claim.name for claim in claims.live(transaction, sentence_id=entry.id) if claim.name != name]
+    return {
+        "id": entry.id,
+        "name": entry.name,
+        "status": stored.status,
+        "author": entry.author,
+        "revision": entry.revision_id,
+        "round": stored.round_id,
+        "flagged": stored.flagged,
+        "rightToLeft": entry.pair.sentence.is_right_to_left(),
+        "document": to_document(entry.pair).model_dump(),
+        "neighbours": [
+            {"id": other.id, "text": other.pair.sentence.text}
+            if other and other.stored.document == stored.document and other.stored.in_corpus
+            else None
+            for other in neighbours
+        ],
+        "comments": [
+            comment._asdict()
+            for comment in comments.on_sentence(transaction, entry.id)
+            if not private or comment.author == name
+        ],
+        "mode": "whole",
+        "note": f"{' and '.join(others)} may be working on this sentence." if others and not private else "",
+        "reason": "",
+        "disputed": [],
+        "proposed": [],
+        "doubtful": [],
+        "rivals": {},
+        "options": [],
+    }
 
 
-class Desk:
-    """Prepares sentences for the editor, keeping what stays the same from one to the next."""
+def _audited(entry: Entry, *, blind: bool) -> Card:
+    card: Card = {"mode": "audit", "reason": "Drawn at random for the audit, so nothing is marked. Check every word."}
+    revision = entry.stored.revision
+    if blind and (not revision or revision.target is None or revision.settled is not None):
+        card["document"] = to_document(entry.pair.with_target(Graph())).model_dump()
+        card["reason"] = "Drawn at random for a blind audit. Annotate it from nothing."
+    return card
 
-    def __init__(self, project: Project) -> None:
-        self.project = project
-        self._agreement: dict[int | None, dict[str, float]] = {}
 
-    def cards(self, ids: Collection[int]) -> list[dict[str, Any]]:
-        rules = self.project.guideline.rules
-        with self.project.database.reading() as transaction:
-            around = {number + step for number in ids for step in (-1, 0, 1) if 0 < number < 2**31 - 1}
-            entries = {entry.id: entry for entry in self.project.entries(sentences.by_ids(transaction, around))}
-            return [self._card(transaction, entries[number], entries, rules) for number in ids if number in entries]
-
-    def queue_line(self, queue: Queue | None, current: int | None) -> str:
-        if queue:
-            place = f"{queue.ids.index(current) + 1} of " if current in queue.ids else ""
-            return f"{queue.title} ({place}{len(queue.ids):,})"
-        with self.project.database.reading() as transaction:
-            return f"Most doubtful first, {sentences.count_open(transaction):,} left"
-
-    def _card(self, transaction: Transaction, entry: Entry, entries: dict[int, Entry], rules: Rules) -> dict[str, Any]:
-        stored, sentence = entry.stored, entry.pair.sentence
-        neighbours = [entries.get(entry.id + step) for step in (-1, 1)]
-        card = {
-            "id": entry.id,
-            "name": entry.name,
-            "status": stored.status,
-            "author": entry.author,
-            "revision": entry.revision_id,
-            "round": stored.round_id,
-            "flagged": stored.flagged,
-            "rightToLeft": sentence.is_right_to_left(),
-            "document": to_document(entry.pair).model_dump(),
-            "neighbours": [
-                {"id": other.id, "text": other.pair.sentence.text}
-                if other and other.stored.document == stored.document and other.stored.in_corpus
-                else None
-                for other in neighbours
-            ],
-            "comments": [comment._asdict() for comment in sentences.comments_on(transaction, entry.id)],
-            "reason": "",
-            "disputed": [],
-            "proposed": [],
-            "doubtful": [],
-            "rivals": {},
-            "options": [],
+def _conflict(project: Project, transaction: Transaction, entry: Entry) -> Card:
+    """The two versions overlaid: what they share is in the graph, and each difference is a choice."""
+    versions = finished_versions(revisions.private(transaction, entry.id))[entry.id][:2]
+    both = " and ".join(version.author for version in versions)
+    if not project.person.may("adjudicator"):
+        return {"note": f"{both} differ on this sentence. It waits for an adjudicator."}
+    first, second = pairs = [project.pair_at(entry.stored, version) for version in versions]
+    begun = entry.stored.revision is not None and entry.stored.revision.origin == "adjudication"
+    if (first.sentence.forms, len(first.sentence.empty_nodes)) != (
+        second.sentence.forms,
+        len(second.sentence.empty_nodes),
+    ):
+        note = f"{both} differ on the words themselves. This starts from the first one's version; History has both."
+        return {
+            "mode": "adjudication",
+            "note": note,
+            "document": to_document(entry.pair if begun else first).model_dump(),
         }
-        prediction = rounds.prediction(transaction, stored.round_id, entry.id)
-        if prediction and sentence.forms == self.project.imported_pair(stored.conllu).sentence.forms:
-            card |= _doubts(prediction, self._round_agreement(transaction, stored.round_id), rules)
-        return card
+    shared = first.with_target(Graph.of(set(first.target) & set(second.target)))
+    shown = entry.pair if begun else shared
+    differences = sorted(changed_nodes(first.target, second.target))
+    still_open = [node for node in differences if node not in changed_nodes(shared.target, shown.target)]
+    named = {version.author: pair.target for version, pair in zip(versions, pairs, strict=True)}
+    details = "" if first.sentence == second.sentence else " They also differ on a lemma or tag; History has both."
+    return {
+        "mode": "adjudication",
+        "document": to_document(shown).model_dump(),
+        "reason": f"{both} differ on the marked words. Press 1 or 2 for each.{details}",
+        "doubtful": still_open,
+        "proposed": [
+            {"arc": arc, "parser": name}
+            for name, graph in named.items()
+            for arc in graph
+            if arc not in set(shared.target) and arc.dependent in still_open
+        ],
+        "rivals": {
+            node: [
+                {
+                    "arcs": [(arc.head, arc.label) for arc in graph.incoming()[node]],
+                    "probability": 0,
+                    "parsers": {name: 0},
+                }
+                for name, graph in named.items()
+            ]
+            for node in differences
+        },
+    }
 
-    def _round_agreement(self, transaction: Transaction, round_id: int | None) -> dict[str, float]:
-        if round_id not in self._agreement:
-            self._agreement[round_id] = Report.model_validate(rounds.report(transaction, round_id)).agreement
-        return self._agreement[round_id]
 
-
-def _doubts(prediction: Prediction, agreement: dict[str, float], rules: Rules) -> dict[str, Any]:
-    doubts = dict(enumerate(word_doubts(prediction, agreement), 1))
+def _doubts(project: Project, entry: Entry, prediction: Prediction, rules: Rules, *, spot: bool) -> Card:
+    report = project.report(entry.stored.round_id)
+    chances = report.error_model.probabilities(signals_of([entry.pair.source], [prediction], report.agreement))
+    unsettled = sorted(set(range(1, len(chances) + 1)) - set(entry.settled), key=lambda node: -chances[node - 1])
+    doubtful = [node for node in unsettled if chances[node - 1] >= DOUBTFUL] or unsettled[: 1 if spot else 0]
     members = [set(graph) for graph in prediction.members.values()]
-    disputed_words = prediction.disputed_words()
+    disputed_words = prediction.disputed_words() - set(entry.settled)
     joined = {arc[:2] for arc in prediction.graph}
     return {
+        "mode": "spot" if spot else "whole",
         # Arcs that one parser has where the committee has none.
         "proposed": [
             {"arc": arc, "parser": name}
             for name, graph in prediction.members.items()
             for arc in graph
-            if arc[:2] not in joined
+            if arc[:2] not in joined and arc.dependent in disputed_words
         ],
-        "reason": reason(prediction, agreement),
+        "reason": reason(prediction, len(doubtful), report.agreement),
         "disputed": [
             arc
             for arc in prediction.graph
             if arc.dependent in disputed_words and not all(arc in arcs for arcs in members)
         ],
-        "doubtful": sorted((node for node in doubts if doubts[node] >= DOUBTFUL), key=lambda node: -doubts[node]),
+        "doubtful": doubtful,
         "options": [option[:4] for option in prediction.options],
         "rivals": {node: [rival._asdict() for rival in found] for node, found in rivals(prediction, rules).items()},
     }
-
-
-class LabelUsage:
-    """How the accepted sentences use each label: examples, and counts for ranking labels where no parser has."""
-
-    def __init__(self, project: Project) -> None:
-        self._view = CorpusView(project, parallel_only=True)
-        self._counted: dict[int, Entry] = {}
-        self._counts = defaultdict[str, Counter[str]](Counter)
-        self._examples = defaultdict[str, list[str]](list)
-        self._lock = threading.Lock()
-
-    def accepted(self) -> list[Entry]:
-        return self._view.entries()
-
-    def current(self) -> dict[str, Any]:
-        with self._lock:
-            entries = {entry.id: entry for entry in self.accepted()}
-            if any(entries.get(number) is not entry for number, entry in self._counted.items()):
-                self._counted, self._counts, self._examples = {}, defaultdict(Counter), defaultdict(list)
-            for number in sorted(entries.keys() - self._counted.keys()):
-                self._count(entries[number])
-            self._counted = entries
-            return {
-                "counts": {key: dict(counts) for key, counts in self._counts.items()},
-                "examples": {label: examples[::-1] for label, examples in self._examples.items()},
-            }
-
-    def _count(self, entry: Entry) -> None:
-        sentence = entry.pair.sentence
-        for arc in entry.pair.target:
-            if arc.head != ROOT:
-                self._counts[f"{sentence.word(arc.head).pos} {sentence.word(arc.dependent).pos}"][arc.label] += 1
-                self._counts[""][arc.label] += 1
-            examples = self._examples[arc.label]
-            if len(examples) < _EXAMPLES or (entry.stored.revision and entry.stored.revision.origin == "editor"):
-                examples[:] = [*examples, _example(sentence, arc)][-_EXAMPLES:]
-
-
-def _example(sentence: Sentence, arc: Arc) -> str:
-    ends = [node for node in (arc.head, arc.dependent) if 0 < node <= len(sentence.words)] or [1]
-    shown = [
-        node for node in range(1, len(sentence.words) + 1) if any(abs(node - end) <= _EXAMPLE_MARGIN for end in ends)
-    ]
-    words = [("" if node - 1 in shown or node == shown[0] else "… ") + sentence.word(node).form for node in shown]
-    return f"“{' '.join(words)}”: {describe_arc(sentence, arc).removesuffix(' ' + arc.label)}"

@@ -108,21 +108,21 @@ def plan_rewrite(project: Project, hits: Sequence[Hit], pattern: Pattern, rewrit
         if after.target != entry.pair.target:
             broken = violations(after, guideline)
             new = [one for one in broken if one not in violations(entry.pair, guideline)]
-            plan.append(Planned(entry, after, new[0].reason if new else ""))
+            waits = "It waits for an adjudicator." if entry.stored.status == "conflict" else ""
+            plan.append(Planned(entry, after, new[0].reason if new else waits))
     return plan
 
 
-def apply_rewrite(project: Project, plan: Sequence[Planned], author: str) -> int:
+def apply_rewrite(project: Project, plan: Sequence[Planned]) -> int:
     """Change the sentences that are still as they were in the preview, and count them. No status changes."""
+    project.require("adjudicator")
     writer, count = f"rewrite-{uuid.uuid4().hex}", 0
     with project.database.writing() as transaction:
         now = {stored.id: stored for stored in sentences.by_ids(transaction, [step.entry.id for step in plan])}
         for entry, after, obstacle in plan:
-            if not obstacle and (now[entry.id].revision, now[entry.id].round_id) == (
-                entry.stored.revision,
-                entry.stored.round_id,
-            ):
-                revisions.append(transaction, _rewritten(entry, after, author, writer))
+            versions = {(one.revision, one.round_id, one.status) for one in (now[entry.id], entry.stored)}
+            if not obstacle and len(versions) == 1:
+                revisions.append(transaction, _rewritten(entry, after, project.person.name, writer))
                 count += 1
         if count:
             set_property(transaction, "last_rewrite", {"writer": writer, "sentences": count})
@@ -154,12 +154,18 @@ def undoable_rewrite(project: Project) -> int:
         return int((get_property(transaction, "last_rewrite") or {}).get("sentences", 0))
 
 
-def undo_rewrite(project: Project, author: str) -> tuple[int, int]:
+def undo_rewrite(project: Project) -> tuple[int, int]:
     """The numbers of sentences put back, and of those left because someone has worked on them since."""
+    project.require("adjudicator")
+    author = project.person.name
     with project.database.writing() as transaction:
         writer = (get_property(transaction, "last_rewrite") or {}).get("writer", "")
         made = {revision.sentence_id: revision for revision in revisions.by_writer(transaction, writer)}
-        untouched = [stored.id for stored in sentences.by_ids(transaction, made) if stored.revision == made[stored.id]]
+        untouched = [
+            stored.id
+            for stored in sentences.by_ids(transaction, made)
+            if stored.revision == made[stored.id] and stored.status != "conflict"
+        ]
         for number in untouched:
             rewritten = made[number]
             before = replace(rewritten, target=None, settled=None)

@@ -5,21 +5,23 @@ import os
 import runpy
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
 from g2g_core.graphs.errors import G2GError
+from g2g_core.workflow.accounts import members
 from g2g_core.workflow.corpus import CorpusView
 from g2g_core.workflow.importing import known_projects, open_demo
+from g2g_core.workflow.label_usage import LabelUsage
 from g2g_core.workflow.places import APP_FOLDER
 from g2g_core.workflow.project import Project
 from g2g_core.workflow.project_agreement import AgreementView
-from g2g_core.workflow.review import Desk, LabelUsage
 from g2g_core.workflow.rounds import start_first_round
+from pages.parts.signing_in import keep_signed_in, sign_in_form, visitor
 from pages.parts.text import plain
 
 # Ours, since Streamlit would fetch one of its own from the internet.
@@ -29,16 +31,16 @@ _STYLE = """<style>
 [data-testid="stMainBlockContainer"] h1 { font-size: 1.9rem; padding-top: 0; }
 [data-testid="stMainBlockContainer"] h3 { font-size: 1.25rem; }
 .st-key-editor [data-stale="true"], .st-key-editor[data-stale="true"] { opacity: 1 !important; }
+[data-testid="stLayoutWrapper"]:has(> .st-key-cookie) { display: none; }
 </style>"""
 _request = threading.local()
 
 
 @dataclass(frozen=True)
 class Workspace:
-    """One project, with what all its visitors share."""
+    """One project as this visitor may use it, with what all its visitors share."""
 
     project: Project
-    desk: Desk
     usage: LabelUsage
     corpus: CorpusView
     agreement: AgreementView
@@ -49,7 +51,7 @@ def _workspace(folder: Path) -> Workspace:
     gc.set_threshold(100_000, 20, 100)  # a corpus is millions of small objects with no cycles among them
     project = Project(folder)
     corpus = CorpusView(project)
-    workspace = Workspace(project, Desk(project), LabelUsage(project), corpus, AgreementView(corpus))
+    workspace = Workspace(project, LabelUsage(project), corpus, AgreementView(corpus))
     start_first_round(project)
     corpus.keep_fresh(then=workspace.agreement.current)
     return workspace
@@ -78,11 +80,13 @@ def _last_opened() -> dict[str, Path]:
 
 
 def openable_projects() -> list[Project]:
-    projects = []
-    for folder in dict.fromkeys([served_folder(), *known_projects()]):
-        with suppress(G2GError):
-            projects.append(Project(folder))
-            projects[-1].database.close()
+    """A team's server has just its own project, and a team's project opens only on its own server."""
+    served = _workspace(served_folder()).project
+    projects = [served]
+    for folder in [] if members(served) else sorted(set(known_projects()) - {served.folder}):
+        with suppress(G2GError), closing((other := Project(folder)).database):
+            if not members(other):
+                projects.append(other)
     return projects
 
 
@@ -93,6 +97,8 @@ def switch_to(folder: Path) -> None:
 
 
 def _open_workspace() -> Workspace:
+    if members(_workspace(served_folder()).project):
+        st.session_state["folder"] = served_folder()
     workspace = _workspace(st.session_state.setdefault("folder", _last_opened()["folder"]))
     linked = st.query_params.get("project")
     if linked and linked != workspace.project.uid:
@@ -116,7 +122,13 @@ def run_page(page: Any) -> None:
     st.html(_STYLE)
     _load_libraries()
     with errors_shown():
-        _request.workspace = _open_workspace()
+        _request.workspace = None
+        shared = _open_workspace()
+        if not (person := visitor(shared.project)):
+            sign_in_form(shared.project)
+            return
+        keep_signed_in(shared.project)
+        _request.workspace = replace(shared, project=shared.project.acting_as(person))
         if st.session_state.get("page") != page.title:  # pages use this to tell a new visit from a rerun
             st.session_state["page"] = page.title
             st.session_state.pop("visit", None)

@@ -11,10 +11,11 @@ from g2g_core.models.settings import MULTILINGUAL_ENCODER, make_settings
 from g2g_core.workflow.guidelines import BUNDLED, guideline_from_data, load_guideline
 from g2g_core.workflow.importing import create_project, folder_for
 from g2g_core.workflow.preparation import prepare
+from g2g_core.workflow.project import Project
 from pages.parts.frame import errors_shown, switch_to
 
 
-def new_project_form() -> None:
+def new_project_form(current: Project) -> None:
     with st.form("new project", border=False):
         name = st.text_input("Name")
         sources = st.file_uploader("Source corpus (CoNLL-U)", accept_multiple_files=True)
@@ -36,7 +37,7 @@ def new_project_form() -> None:
         if not st.form_submit_button("Make the project", type="primary"):
             return
     with errors_shown(), st.spinner("Reading the files and making drafts…", show_time=True):
-        folder = folder_for(name)
+        folder = folder_for(name, current.person)
         if not sources:
             raise G2GError("Choose at least one source file.")
         source = [sentence for file in sources for sentence in files.read_data(file.getvalue(), file.name)]

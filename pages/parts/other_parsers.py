@@ -16,7 +16,7 @@ from pages.parts.text import plain
 
 def choose_parsers(project: Project) -> tuple[list[str], bool]:
     """The parsers to leave out, and whether labels count."""
-    adding = st.popover("Add a parser", key="add a parser", on_change="rerun")
+    adding = st.popover("Add a parser", key="add a parser", on_change="rerun", disabled=not project.person.may("lead"))
     if adding.open:
         with adding:
             _add(project)
@@ -28,7 +28,7 @@ def choose_parsers(project: Project) -> tuple[list[str], bool]:
             if not st.checkbox(plain(name), True, key=f"compare {name}")
         ]
         labelled = not st.toggle("Ignore labels")
-        for name in others:
+        for name in others if project.person.may("lead") else ():
             st.button(
                 f"Remove {plain(name)}", key=f"remove {name}", on_click=opinions.remove_opinion, args=(project, name)
             )

@@ -7,7 +7,7 @@ from typing import NoReturn
 import streamlit as st
 
 from g2g_core.workflow.project import Project
-from g2g_core.workflow.review import Queue, disputed_queue
+from g2g_core.workflow.queues import Queue, audit_queue, conflict_queue, disputed_queue
 from g2g_core.workflow.search import Hit
 
 _QUEUES_KEPT = 200
@@ -38,4 +38,7 @@ def open_hits(project: Project, title: str, hits: Sequence[Hit], *, start: int |
 def requested_queue(project: Project) -> Queue | None:
     if "label" in st.query_params:
         return disputed_queue(project, st.query_params["label"])
-    return _queues().get((project.uid, st.query_params.get("queue", "")))
+    name = st.query_params.get("queue", "")
+    if standing := {"audit": audit_queue, "conflicts": conflict_queue}.get(name):
+        return standing(project)
+    return _queues().get((project.uid, name))

@@ -10,7 +10,6 @@ from g2g_core.graphs.diff import diff
 from g2g_core.graphs.pattern import parse_pattern
 from g2g_core.graphs.rewrite import Action, Rewrite
 from g2g_core.workflow.project import Project
-from g2g_core.workflow.saving import default_author
 from g2g_core.workflow.search import Hit, Planned, apply_rewrite, plan_rewrite, undo_rewrite, undoable_rewrite
 from pages.parts.frame import errors_shown
 from pages.parts.text import counted
@@ -20,17 +19,19 @@ _PREVIEWED = 500
 
 def offer_undo(project: Project) -> None:
     def undo() -> None:
-        restored, left = undo_rewrite(project, default_author())
+        restored, left = undo_rewrite(project)
         since = f" {counted(left, 'sentence')} had been worked on since, and stayed." if left else ""
         st.session_state["rewrite news"] = f"Put back {counted(restored, 'sentence')}.{since}"
 
     if news := st.session_state.pop("rewrite news", ""):
         st.success(news)
-    if count := undoable_rewrite(project):
+    if project.person.may("adjudicator") and (count := undoable_rewrite(project)):
         st.button(f"Undo the last rewrite ({counted(count, 'sentence')})", icon=":material/undo:", on_click=undo)
 
 
 def rewrite_form(project: Project, hits: Sequence[Hit], text: str) -> None:
+    if not project.person.may("adjudicator"):
+        return
     panel = st.expander("Rewrite all matches", key="rewrite", on_change="rerun")
     if not panel.open:
         return
@@ -63,7 +64,7 @@ def rewrite_form(project: Project, hits: Sequence[Hit], text: str) -> None:
 
 def _preview(project: Project, plan: Sequence[Planned]) -> None:
     def apply() -> None:
-        count = apply_rewrite(project, plan, default_author())
+        count = apply_rewrite(project, plan)
         st.session_state["rewrite news"] = f"Rewrote {counted(count, 'sentence')}. Their review status is unchanged."
 
     blocked = sum(bool(step.obstacle) for step in plan)

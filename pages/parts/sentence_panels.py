@@ -10,7 +10,8 @@ from g2g_core.formats.svg import to_svg
 from g2g_core.formats.tikz import to_tikz
 from g2g_core.graphs.document import to_document
 from g2g_core.workflow.consistency import SimilarPlaces, similar_places
-from g2g_core.workflow.history import Version, starting_graph, versions
+from g2g_core.workflow.double_annotation import own_view
+from g2g_core.workflow.history import Version, is_blind, starting_graph, versions
 from g2g_core.workflow.opinions import all_opinions_on
 from g2g_core.workflow.project import Entry, Project
 from pages.parts.frame import Workspace
@@ -37,7 +38,11 @@ def show_panels(project: Project, sentence_id: int, *, disputes: bool) -> None:
     pictures = st.expander("Download as a picture", key="pictures", on_change="rerun")
     if parsers.open or history.open or pictures.open:
         with project.database.reading() as transaction:
-            entry = project.entry(transaction, sentence_id)
+            entry = own_view(project, transaction, project.entry(transaction, sentence_id))
+            blind = is_blind(transaction, entry)
+        if blind:
+            st.caption("These stay closed until the sentence is accepted, since the audit is blind.")
+            return
         if parsers.open:
             with parsers:
                 _parsers(project, entry)
@@ -52,7 +57,7 @@ def show_panels(project: Project, sentence_id: int, *, disputes: bool) -> None:
 def _parsers(project: Project, entry: Entry) -> None:
     sentence, graphs = all_opinions_on(project, entry)
     if not graphs:
-        st.caption("No parser has an opinion on this sentence.")
+        st.caption("No parser has an opinion on this sentence, or it belongs to the open audit.")
         return
     drawing = Drawing.of_opinions(sentence, graphs)
     show_picture(drawing)
@@ -76,7 +81,9 @@ def _title(version: Version) -> str:
     revision = version.revision
     if not revision:
         return "The model's graph"
-    how = {"rewrite": "rewrite", "undo": "rewrite undone"}.get(revision.origin, revision.status)
+    how = {"rewrite": "rewrite", "undo": "rewrite undone", "new source": "new source"}.get(
+        revision.origin, revision.status
+    )
     title = (
         f"{when(revision.created)}  ·  {revision.author}  ·  {how}{', not used (conflict)' if revision.refused else ''}"
     )

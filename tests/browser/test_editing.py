@@ -12,7 +12,8 @@ from g2g_core.graphs.sentence import Sentence, Word
 from g2g_core.graphs.validation import violations
 from g2g_core.workflow.exporting import export
 from g2g_core.workflow.guidelines import load_guideline
-from g2g_core.workflow.review import Desk, upcoming
+from g2g_core.workflow.queues import upcoming
+from g2g_core.workflow.review import cards
 from pages.parts.editor import script
 from tests.browser.driving import Review
 from tests.samples import ANN, ANN_ROWS, entry_of, random_pair, text_of
@@ -49,7 +50,7 @@ def test_every_arc_edit_by_keyboard_alone(ann):
     expect(review.page.get_by_text("Nothing is left in this queue")).to_be_visible()
     entry = entry_of(project, 1)
     assert (set(entry.pair.target), entry.accepted, entry.stored.flagged) == (START - removed | added, True, True)
-    comments = Desk(project).cards([1])[0]["comments"]
+    comments = cards(project, [1])[0]["comments"]
     assert [(one["about"], one["text"]) for one in comments] == [
         ("", "Is **this** right?"),
         ("root → leave ROOT", "Or this?"),
@@ -58,7 +59,7 @@ def test_every_arc_edit_by_keyboard_alone(ann):
 
 def test_a_keyboard_review_of_the_queue(server, trained, page):
     queue = upcoming(trained, None, None, 3)
-    [card] = Desk(trained).cards(queue[:1])
+    [card] = cards(trained, queue[:1])
     review = Review(page, server)
     review.keys("n")
     word = sorted(card["doubtful"])[1]

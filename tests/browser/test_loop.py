@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from g2g_core import read, write
 from g2g_core.workflow.experiment_design import Choices
 from g2g_core.workflow.experiments import run_project_experiment
-from g2g_core.workflow.review import disputed_queue, upcoming
+from g2g_core.workflow.queues import disputed_queue, upcoming
 from g2g_core.workflow.rounds import latest_report
 from tests.browser.driving import Review, Server
 from tests.samples import demo, entry_of, without_graphs

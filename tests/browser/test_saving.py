@@ -71,7 +71,7 @@ def test_a_reload_keeps_edits_that_the_server_never_got(server, trained, page):
 def test_a_round_that_finishes_changes_no_open_graph(server, trained, page):
     review = Review(page, server)
     before = review.arcs()
-    run_round(trained, reserve_round(trained), from_scratch=False)
+    run_round(trained, reserve_round(trained))
     review.keys("f")
     expect(page.get_by_text("There is a newer graph")).to_be_visible()
     assert review.arcs() == before

@@ -54,14 +54,14 @@ def last_message(project: Project) -> Message | None:
     return message if message and message.project == project.uid else None
 
 
-def save_changes(project: Project, message: Message, author: str) -> dict[str, dict[str, Any]]:
+def save_changes(project: Project, message: Message) -> dict[str, dict[str, Any]]:
     """A receipt for each change. One that could not be stored stays with the editor, which sends it again."""
     earlier = st.session_state.get("receipts", {})
     receipts = {}
     for fields in message.changes:
         name = f"{fields.get('writer')}:{fields.get('number')}"
         try:
-            receipts[name] = earlier.get(name) or saving.save(project, saving.Change(**fields), author)._asdict()
+            receipts[name] = earlier.get(name) or saving.save(project, saving.Change(**fields))._asdict()
         except (G2GError, ValidationError) as error:
             receipts[name] = {"outcome": "error", "revision": None, "message": str(error)}
     st.session_state["receipts"] = {name: one for name, one in receipts.items() if one["outcome"] != "error"}

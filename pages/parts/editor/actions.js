@@ -234,6 +234,9 @@ export class Actions {
         rivals[index].arcs.map(([head, label]) => [head, word.key, label]),
       ),
     );
+    if (this.sheet.card.mode !== "adjudication") return;
+    if (this.sheet.isUntouched(word.key)) this.sheet.leftBare.add(word.key);
+    this.select(this.sheet.differences[0] ?? word.key);
   }
 
   /** @param {string} title @param {Record<string, string>} fields @param {(values: Record<string, string>) => void} done */

@@ -42,7 +42,9 @@ export class Editor {
         current: this.current,
         accepted: this.lastAccepted,
       });
-    this.outbox = new Outbox(project, send, () => this.view.renderStatus());
+    // People may share a browser, and one's unsent changes must not go out under another's name.
+    const owner = this.data.inTeam ? `${project}@${encodeURIComponent(this.data.author)}` : project;
+    this.outbox = new Outbox(owner, send, () => this.view.renderStatus());
     this.view = new View(this);
     this.listeners = new AbortController();
     const { signal } = this.listeners;
@@ -185,7 +187,8 @@ export class Editor {
     const onlyPassing = kind === "skipped" && !sheet.touched;
     if (kind === "skipped" && (sheet.status === "accepted" || sheet.status === "approved")) return this.outbox.send();
     sheet.touched ||= !onlyPassing;
-    sheet.status = kind;
+    const adjudicating = sheet.card.mode === "adjudication";
+    if (!adjudicating || kind === "accepted") sheet.status = adjudicating ? "approved" : kind;
     this.troubles.delete(sheet.card.id);
     this.outbox.add({
       kind,
@@ -193,6 +196,8 @@ export class Editor {
       base: sheet.base,
       round: sheet.card.round,
       document: onlyPassing ? null : sheet.doc,
+      settled: kind === "spot" ? sheet.doubtful : [],
+      adjudicating,
     });
   }
 
@@ -224,12 +229,14 @@ export class Editor {
     this.render();
   }
 
-  /** @param {"accepted" | "skipped"} kind */
+  /** @param {"accepted" | "spot" | "skipped"} kind */
   decide(kind) {
     const { sheet } = this;
     if (!sheet) return;
     if (sheet.conflict) return this.say("First choose between your version and theirs.");
-    const [fault] = kind === "accepted" ? violations(sheet.doc, this.data.guideline) : [];
+    if (kind === "accepted" && sheet.differences.length)
+      return this.say(`Settle the marked words first, with 1 or 2: ${sheet.differences.length} left.`);
+    const [fault] = kind !== "skipped" ? violations(sheet.doc, this.data.guideline) : [];
     if (fault) return this.say(`This graph cannot be accepted yet. ${fault.reason}`);
     this.save(sheet, kind);
     if (kind === "accepted") this.lastAccepted = sheet.card.id;
@@ -311,6 +318,6 @@ export class Editor {
     event.preventDefault();
     event.stopPropagation();
     if (this.dialog) this.closeDialog();
-    else if (!(event.repeat && (key === "Enter" || key === "s"))) this.run(key);
+    else if (!(event.repeat && (key.endsWith("Enter") || key === "s"))) this.run(key);
   }
 }

@@ -34,7 +34,13 @@ const COMMANDS = [
   [["t"], "T", "Make the word the root, or a top", (a) => a.makeTop(a.sheet.word.key)],
   [["z", "Ctrl+z"], "Z", "Undo", (a) => a.editor.travel("undo")],
   [["y", "Shift+z", "Ctrl+y", "Ctrl+Shift+z"], "Y", "Redo", (a) => a.editor.travel("redo")],
-  [["Enter"], "Enter", "Accept, and go on", (a) => a.editor.decide("accepted")],
+  [
+    ["Enter"],
+    "Enter",
+    "Accept, and go on (in spot review: only the marked words)",
+    (a) => a.editor.decide(a.sheet.card.mode === "spot" ? "spot" : "accepted"),
+  ],
+  [["Shift+Enter"], "⇧Enter", "Accept the whole sentence in spot review", (a) => a.editor.decide("accepted")],
   [["s"], "S", "Skip, and go on", (a) => a.editor.decide("skipped")],
   [["b"], "B", "Back to the sentence you had before", (a) => a.editor.back()],
   [
@@ -86,7 +92,7 @@ export function keyName(event) {
   const held = [
     !altGraph && (event.ctrlKey || event.metaKey) && "Ctrl",
     !altGraph && event.altKey && "Alt",
-    letter && shifted && "Shift",
+    (letter ? shifted : key === "Enter" && event.shiftKey) && "Shift",
   ];
   return [...held.filter(Boolean), letter ? key.toLowerCase() : key].join("+");
 }

@@ -10,9 +10,9 @@ export function changeId(change) {
 }
 
 export class Outbox {
-  /** @param {string} project @param {(tick: string, changes: Change[]) => void} send @param {() => void} onState */
-  constructor(project, send, onState) {
-    this.prefix = `g2g:${project}:`;
+  /** @param {string} owner @param {(tick: string, changes: Change[]) => void} send @param {() => void} onState */
+  constructor(owner, send, onState) {
+    this.prefix = `g2g:${owner}:`;
     this.transmit = send;
     this.onState = onState;
     this.writer = `${Date.now().toString(36)}-${crypto.getRandomValues(new Uint32Array(2)).join("")}`;

@@ -15,6 +15,8 @@ export class Sheet {
     /** @type {{ doc: Doc, selection: Selection_ }[]} */
     this.future = [];
     this.touched = false;
+    /** @type {Set<number>} words for which an adjudicator has taken a version that adds no arc */
+    this.leftBare = new Set();
     /** @type {{ message: string, kind: Decision } | null} */
     this.conflict = null;
     /** @type {Selection_} */
@@ -69,13 +71,23 @@ export class Sheet {
       : this.doc.nodes.map((node) => node.key).filter((key) => this.card.doubtful.includes(key));
   }
 
+  /** @param {number} key */
+  isUntouched(key) {
+    const arcsIn = (/** @type {Doc} */ doc) => String(headsOf(doc, key).map(String).sort());
+    return !this.leftBare.has(key) && arcsIn(this.doc) === arcsIn(this.card.document);
+  }
+
+  /** The words that an adjudicator has yet to settle. */
+  get differences() {
+    return this.card.mode === "adjudication" ? this.doubtful.filter((key) => this.isUntouched(key)) : [];
+  }
+
   /** One parser's arcs that the graph lacks, for the words that the annotator has not touched. */
   get proposed() {
-    const arcsOf = (/** @type {Doc} */ doc, /** @type {number} */ key) => String(headsOf(doc, key).map(String).sort());
     return (this.reviewed ? [] : this.card.proposed).filter(({ arc: [head, word] }) => {
       const present = nodeOf(this.doc, word) && (!head || nodeOf(this.doc, head));
       const joined = this.doc.target.some((arc) => arc[0] === head && arc[1] === word);
-      return present && !joined && arcsOf(this.doc, word) === arcsOf(this.card.document, word);
+      return present && !joined && this.isUntouched(word);
     });
   }
 

@@ -35,6 +35,8 @@ type Card = {
   document: Doc;
   neighbours: ({ id: number; text: string } | null)[];
   comments: Remark[];
+  mode: "whole" | "spot" | "audit" | "adjudication";
+  note: string;
   reason: string;
   disputed: Arc[];
   proposed: Proposal[];
@@ -44,7 +46,7 @@ type Card = {
   marked: number[];
 };
 
-type Decision = "draft" | "skipped" | "accepted";
+type Decision = "draft" | "skipped" | "spot" | "accepted";
 type NewChange = {
   sentence: number;
   kind: Decision | "comment" | "flag" | "label";
@@ -54,6 +56,8 @@ type NewChange = {
   text?: string;
   about?: string;
   flagged?: boolean;
+  settled?: number[];
+  adjudicating?: boolean;
 };
 type Change = NewChange & { writer: string; number: number };
 type Receipt = { outcome: "saved" | "conflict" | "invalid" | "error"; revision: number | null; message: string };
@@ -71,6 +75,8 @@ type ServerData = {
   visit: string;
   tick: string | null;
   author: string;
+  inTeam: boolean;
+  mayAddLabels: boolean;
   sourceLayer: "tree" | "graph";
   guideline: Guideline;
   usage: Usage;

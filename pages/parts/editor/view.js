@@ -1,12 +1,14 @@
 // The editor's page: everything around the drawing.
 import { button, classes, html, refill } from "./dom.js";
 import { draw } from "./drawing.js";
-import { formOf, headsOf, joinedToNext, numbering, sameArc } from "./edits.js";
+import { joinedToNext, sameArc } from "./edits.js";
+import { rivalList } from "./rivals.js";
 import { allows, violations } from "./rules.js";
 
 const ZOOMS = [0.5, 0.65, 0.8, 1, 1.2, 1.5];
 const SMALLEST_FIT = 0.72;
 const FAULTS_LISTED = 4;
+const ACCEPT = { whole: "Accept", audit: "Accept", spot: "Settle marked words", adjudication: "Approve" };
 
 /** @typedef {import("./sheet.js").Sheet} OpenSheet */
 
@@ -66,7 +68,7 @@ export class View {
     this.saveState.textContent = words;
     this.saveState.dataset.state = state;
     this.root.dataset.sentence = sheet ? String(sheet.card.id) : "";
-    this.update(this.heading, [sheet?.card.id, sheet?.status, sheet?.flagged, data.queue, trail.length > 0], () => [
+    this.update(this.heading, [sheet?.card.id, sheet?.card.mode, sheet?.status, sheet?.flagged, data.queue, trail.length > 0], () => [
       sheet &&
         html(
           "a",
@@ -79,7 +81,8 @@ export class View {
       this.saveState,
       button("Back", "B", () => this.editor.back(), { disabled: !trail.length }),
       sheet && this.command("Skip", "S"),
-      sheet && this.command("Accept", "Enter", "Enter", { class: "primary" }),
+      sheet?.card.mode === "spot" && this.command("Accept all", "⇧Enter", "Shift+Enter"),
+      sheet && this.command(ACCEPT[sheet.card.mode], "Enter", "Enter", { class: "primary" }),
     ]);
     this.renderNotices(sheet);
     const unsent = sheet ? outbox.waitingFor(sheet.card.id).filter((change) => change.kind === "comment") : [];
@@ -114,6 +117,7 @@ export class View {
       [sheet?.card.id, others, newer, sheet?.conflict, sheet?.conflict && sheet.latest.revision, editor.message],
       () => [
         editor.message && notice(editor.message),
+        sheet?.card.note && notice(sheet.card.note),
         ...others.map(([id, text]) =>
           notice(
             text,
@@ -160,7 +164,7 @@ export class View {
         this.stage,
         html("p", { class: "end" }, this.editor.finished ? "Nothing is left in this queue." : "Loading…"),
       );
-    const faults = violations(sheet.doc, data.guideline);
+    const faults = sheet.differences.length ? [] : violations(sheet.doc, data.guideline);
     const { selection, doc, card } = sheet;
     this.update(this.context, [card.id, doc.nodes, doc.ranges, selection.node], () => this.runningText(sheet));
     this.update(
@@ -168,7 +172,7 @@ export class View {
       [!selection.arc, sheet.word.empty, !sheet.past.length, !sheet.future.length, sheet.flagged],
       () => this.toolButtons(sheet),
     );
-    refill(this.below, this.rivalList(sheet), html("div", {}, ...this.faultList(sheet, faults), this.legend(sheet)));
+    refill(this.below, rivalList(this.editor, sheet), html("div", {}, ...this.faultList(sheet, faults), this.legend(sheet)));
 
     const edited = sheet.edited;
     const picture = draw(doc, {
@@ -275,59 +279,6 @@ export class View {
     ];
   }
 
-  /** @param {OpenSheet} sheet */
-  rivalList({ doc, word, rivals }) {
-    const ids = numbering(doc);
-    const percent = (/** @type {number} */ share) => (share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`);
-    const now = headsOf(doc, word.key)
-      .map((arc) => [arc[0], arc[2]].join(" "))
-      .sort()
-      .join();
-    const rows = rivals.map((rival, index) => {
-      const chosen =
-        rival.arcs
-          .map((arc) => arc.join(" "))
-          .sort()
-          .join() === now;
-      const arcs = rival.arcs.flatMap(([head, label], at) => [
-        at > 0 && " + ",
-        html("b", {}, label),
-        " of ",
-        html("bdi", {}, formOf(doc, head)),
-        html("sub", {}, ids.get(head)),
-      ]);
-      const parsers = Object.entries(rival.parsers)
-        .map(([name, share]) => `${name} ${percent(share)}`)
-        .join(", ");
-      return html(
-        "button",
-        {
-          type: "button",
-          class: "rival",
-          "aria-pressed": String(chosen),
-          onclick: () => this.editor.run(String(index + 1)),
-        },
-        html("kbd", {}, String(index + 1)),
-        html("span", { class: "grow" }, ...(arcs.length ? arcs : ["no head"]), chosen && " ✓"),
-        html("small", {}, parsers),
-        html("span", { class: "share" }, percent(rival.probability)),
-      );
-    });
-    const title = html(
-      "div",
-      { class: "row" },
-      html("span", { class: "grow" }, "Analyses of ", html("b", {}, html("bdi", {}, word.form))),
-      this.command("Next doubtful word", "N"),
-    );
-    return html(
-      "div",
-      { class: "rivals" },
-      title,
-      ...rows,
-      !rows.length && html("p", { class: "muted" }, "No parser offers another analysis of this word."),
-    );
-  }
-
   /** @param {OpenSheet} sheet @param {Violation[]} faults */
   faultList(sheet, faults) {
     const { editor } = this;
@@ -341,7 +292,7 @@ export class View {
           html("p", { class: "fault", onclick: () => node && editor.actions?.select(node) }, `⚠ ${reason}`),
         ),
       faults.length > FAULTS_LISTED && html("p", { class: "muted" }, `… and ${faults.length - FAULTS_LISTED} more.`),
-      ...[...unknown]
+      ...(editor.data.mayAddLabels ? [...unknown] : [])
         .slice(0, FAULTS_LISTED)
         .map((label) => button(`Add ${label} to the guideline`, "", () => editor.actions?.addLabel(label))),
     ];
@@ -359,7 +310,7 @@ export class View {
       html(
         "p",
         { class: "muted" },
-        "Δ the parsers differ  ·  ? in doubt  ·  • your edit  ·  below the words: the source",
+        `${card.mode === "adjudication" ? "? the versions differ" : "Δ the parsers differ  ·  ? in doubt"}  ·  • your edit  ·  below the words: the source`,
       ),
     );
   }

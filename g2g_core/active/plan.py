@@ -1,0 +1,29 @@
+"""What a lead decides about the review."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+StrategyName = Literal["default", "uncertainty", "disagreement", "label-agreement", "random"]
+Aim = Literal["teach", "clean"]
+
+
+class Plan(BaseModel, frozen=True):
+    strategy: StrategyName = "default"
+    aim: Aim = "teach"
+    labels: tuple[str, ...] = ()  # to focus on
+    documents: tuple[str, ...] = ()
+    spot: bool = False  # annotators settle only the doubtful words
+    self_training: bool = False
+    auto_after: int = Field(default=0, ge=0)  # a round starts after so many accepted sentences; 0 for never
+
+    def describe(self) -> str:
+        order = {
+            "default": "Most doubtful first",
+            "uncertainty": "Least certain first",
+            "disagreement": "Most disputed first",
+            "label-agreement": "Least agreed labels first",
+            "random": "In random order",
+        }[self.strategy]
+        focus = ", ".join((*self.labels, *self.documents))
+        return f"{order}, with a focus on {focus}" if focus else order

@@ -1,0 +1,26 @@
+"""One line on why a sentence is worth a look."""
+
+from collections.abc import Mapping
+
+from g2g_core.graphs.prediction import Prediction
+from g2g_core.metrics.scores import Counts
+
+
+def reason(prediction: Prediction, doubtful: int, agreement: Mapping[str, Counts]) -> str:
+    parts = []
+    if not prediction.members:
+        parts.append("a draft from the label-switching table, which keeps the source's heads")
+    if disputed := len(prediction.disputed_words()):
+        parts.append(f"{' and '.join(prediction.members)} differ on {_words(disputed)}")
+    parts.append(f"{_words(doubtful)} in doubt")
+    share, weakest = min(
+        ((agreement[label].f1, label) for _, _, label in prediction.graph if label in agreement), default=(100, "")
+    )
+    if share < 80:
+        parts.append(f"the parsers agree on only {share:.0f}% of {weakest} arcs")
+    line = "; ".join(parts)
+    return f"{line[0].upper()}{line[1:]}."
+
+
+def _words(count: int) -> str:
+    return {0: "no word", 1: "1 word"}.get(count, f"{count} words")

@@ -1,0 +1,90 @@
+"""What can be known about each converted word before anyone has checked it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+import numpy as np
+from numpy.typing import NDArray
+
+from g2g_core.graphs.graph import Graph
+from g2g_core.graphs.prediction import Prediction
+from g2g_core.metrics.scores import Counts
+
+Floats = NDArray[np.float64]
+_LEAST = 1e-6  # confidences are stored with six decimals
+
+
+@dataclass(frozen=True)
+class Signals:
+    """One value for each word of several sentences, end to end."""
+
+    starts: list[int]  # where each sentence begins, and where the last one ends
+    labels: list[str]  # of the word's first arc
+    source_labels: list[str]
+    uncertainty: Floats
+    disputed: Floats
+    label_disagreement: Floats  # between the parsers on the word's labels, over the whole corpus
+    label_rarity: Floats
+    nearby_uncertainty: Floats  # the highest among its heads and dependents
+    not_one_head: Floats
+    new_head: Floats  # one that the source does not give it
+
+    def by_sentence(self, values: Floats) -> list[Floats]:
+        return [values[start:end] for start, end in zip(self.starts, self.starts[1:], strict=False)]
+
+    def features(self) -> dict[str, Floats]:
+        own = _log_odds(self.uncertainty)
+        lengths = np.diff(self.starts)
+        means = np.add.reduceat(self.uncertainty, self.starts[:-1]) / lengths if len(lengths) else np.zeros(0)
+        return {
+            "constant": np.ones_like(own),
+            "uncertainty": own,
+            "high uncertainty": np.maximum(own + 3, 0),
+            "disputed": self.disputed,
+            "label disagreement": self.label_disagreement,
+            "label rarity": self.label_rarity,
+            "nearby uncertainty": self.nearby_uncertainty,
+            "sentence uncertainty": np.sqrt(np.repeat(means, lengths)),
+            "not one head": self.not_one_head,
+            "new head": self.new_head,
+        }
+
+
+def _log_odds(probability: Floats) -> Floats:
+    clipped = np.clip(probability, _LEAST, 1 - _LEAST)
+    odds: Floats = np.log(clipped / (1 - clipped))
+    return odds
+
+
+def signals_of(sources: Iterable[Graph], predictions: Sequence[Prediction], agreement: Mapping[str, Counts]) -> Signals:
+    """`agreement` compares the two parsers on each label, over the whole corpus."""
+    known = {label: (1 - counts.f1 / 100, (counts.gold + counts.system) ** -0.5) for label, counts in agreement.items()}
+    starts = [0, *accumulate(len(prediction.confidence) for prediction in predictions)]
+    total = starts[-1]
+    uncertainty = [1 - value for prediction in predictions for value in prediction.confidence]
+    labels, source_labels = [""] * total, [""] * total
+    disputed, disagreement, rarity, nearby, heads, new_head = ([0.0] * total for _ in range(6))
+    for start, source, prediction in zip(starts, sources, predictions, strict=False):
+        size, before = len(prediction.confidence), start - 1
+        joined = set()
+        for head, dependent, label in source:
+            if 0 < dependent <= size:
+                source_labels[before + dependent] = label
+                joined.add((head, dependent))
+        for head, dependent, label in prediction.graph:
+            at = before + dependent
+            labels[at] = labels[at] or label
+            heads[at] += 1
+            if label in known:
+                disagreement[at] = max(disagreement[at], known[label][0])
+                rarity[at] = max(rarity[at], known[label][1])
+            if (head, dependent) not in joined:
+                new_head[at] = 1
+            if head:
+                nearby[at] = max(nearby[at], uncertainty[before + head])
+                nearby[before + head] = max(nearby[before + head], uncertainty[at])
+        for node in prediction.disputed_words():
+            disputed[before + node] = 1
+    columns = (uncertainty, disputed, disagreement, rarity, nearby, [count != 1 for count in heads], new_head)
+    return Signals(starts, labels, source_labels, *(np.array(column, dtype=float) for column in columns))

@@ -1,0 +1,70 @@
+"""g2g plan and audit."""
+
+from typing import Annotated
+
+from typer import Option
+
+from g2g_core.active.plan import Aim, Plan, StrategyName
+from g2g_core.cli import options
+from g2g_core.graphs.errors import G2GError
+
+_LABELS_SHOWN = 10
+
+
+def plan(
+    project: options.ProjectFolder,
+    strategy: Annotated[StrategyName | None, Option(help="What the queue is ordered by.")] = None,
+    aim: Annotated[Aim | None, Option(help="Teach the model, or clean the corpus.")] = None,
+    label: Annotated[list[str] | None, Option(help="Focus on this label. May be repeated.")] = None,
+    document: Annotated[list[str] | None, Option(help="Focus on this document. May be repeated.")] = None,
+    no_focus: Annotated[bool, Option("--no-focus", help="Drop the earlier focus.")] = False,
+    spot: Annotated[bool | None, Option(help="Annotators settle only the doubtful words.")] = None,
+    self_training: Annotated[bool | None, Option(help="Also train on sentences on which the parsers agree.")] = None,
+    auto_after: Annotated[int | None, Option(min=0, help="Start a round after so many sentences; 0: never.")] = None,
+) -> None:
+    """Show or change what is reviewed next."""
+    from g2g_core.workflow.overview import documents_of
+    from g2g_core.workflow.project import Project
+    from g2g_core.workflow.publishing import set_plan
+
+    opened = Project(project)
+    unknown = [name for name in label or () if not opened.guideline.allows(name)]
+    if unknown := unknown + sorted(set(document or ()) - set(documents_of(opened))):
+        raise G2GError(f"The project has no label or document {unknown[0]}.")
+    fields = opened.plan.model_dump() | ({"labels": (), "documents": ()} if no_focus else {})
+    given: dict[str, object] = {"strategy": strategy, "aim": aim, "labels": label, "documents": document, "spot": spot}
+    given |= {"self_training": self_training, "auto_after": auto_after}
+    set_plan(opened, Plan.model_validate(fields | {name: value for name, value in given.items() if value is not None}))
+    for name, value in opened.plan.model_dump().items():
+        print(f"{name}: {', '.join(value) if isinstance(value, tuple) else value}")
+
+
+def audit(
+    project: options.ProjectFolder,
+    draw: Annotated[int | None, Option(help="Start a new audit of so many sentences.")] = None,
+    blind: Annotated[bool, Option("--blind", help="With --draw: show annotators no suggestion.")] = False,
+    goal: Annotated[float | None, Option(help="The LF to reach, such as 99.")] = None,
+    close: Annotated[bool, Option("--close", help="Let the audit's sentences join the training data.")] = False,
+) -> None:
+    """Estimate the corpus's quality from a random sample, which is reviewed in the app."""
+    from g2g_core.workflow import auditing
+    from g2g_core.workflow.project import Project
+
+    opened = Project(project)
+    if goal is not None:
+        auditing.set_goal(opened, goal)
+    if close:
+        auditing.close_audit(opened)
+    if draw is not None:
+        auditing.start_audit(opened, draw, blind=blind)
+    if not (sample := auditing.newest_sample(opened)):
+        print("There is no audit yet. Start one with --draw 100.")
+    elif not (found := auditing.findings(sample)):
+        then = "Review them from the app's Audit page." if sample.audit.open else "The audit is closed."
+        print(f"{len(sample.waiting)} of {len(sample.drawn)} sentences are not checked. {then}")
+    else:
+        print("LF {:.2f} (95% interval {:.2f}–{:.2f}). Wrong or missing arcs left:".format(*found.lf))
+        for name, errors in [("in all", found.errors), *found.by_label.items()][: 1 + _LABELS_SHOWN]:
+            print("  {}: {:,.0f} ({:,.0f}–{:,.0f})".format(name, *errors))
+        if wanted := auditing.goal_of(opened):
+            print(found.advice(wanted))

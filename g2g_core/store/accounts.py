@@ -1,0 +1,65 @@
+"""People, their sign-ins, and failed attempts."""
+
+import time
+from typing import Literal, NamedTuple
+
+from sqlalchemy import delete, insert, select
+
+from g2g_core.store.database import Transaction
+from g2g_core.store.tables import accounts, attempts, sessions
+
+Role = Literal["annotator", "adjudicator", "lead"]  # each may do all that the ones before it may
+_FORGET_SECONDS = 86_400
+
+
+class Account(NamedTuple):
+    name: str
+    role: Role
+    password_hash: str | None
+
+
+def all_accounts(transaction: Transaction) -> list[Account]:
+    return [Account._make(row) for row in transaction.execute(select(accounts).order_by(accounts.c.name))]
+
+
+def put(transaction: Transaction, account: Account) -> None:
+    remove(transaction, account.name)
+    transaction.execute(insert(accounts).values(account._asdict()))
+
+
+def remove(transaction: Transaction, name: str) -> None:
+    transaction.execute(delete(accounts).where(accounts.c.name == name))
+
+
+def add_session(transaction: Transaction, token_hash: str, name: str, expires: float) -> None:
+    transaction.execute(delete(sessions).where(sessions.c.expires < time.time()))
+    transaction.execute(insert(sessions).values(token_hash=token_hash, name=name, expires=expires))
+
+
+def of_session(transaction: Transaction, token_hash: str) -> Account | None:
+    query = select(accounts).join(sessions, sessions.c.name == accounts.c.name)
+    row = transaction.execute(
+        query.where(sessions.c.token_hash == token_hash, sessions.c.expires > time.time())
+    ).first()
+    return Account._make(row) if row else None
+
+
+def end_session(transaction: Transaction, token_hash: str) -> None:
+    transaction.execute(delete(sessions).where(sessions.c.token_hash == token_hash))
+
+
+def end_sessions(transaction: Transaction, name: str) -> None:
+    transaction.execute(delete(sessions).where(sessions.c.name == name))
+
+
+def failures(transaction: Transaction, name: str) -> tuple[int, float]:
+    """How many attempts in a row have failed, and when the last one did."""
+    row = transaction.execute(select(attempts.c.failures, attempts.c.last).where(attempts.c.name == name)).first()
+    return (row[0], row[1]) if row else (0, 0.0)
+
+
+def set_failures(transaction: Transaction, name: str, count: int) -> None:
+    now = time.time()
+    transaction.execute(delete(attempts).where((attempts.c.name == name) | (attempts.c.last < now - _FORGET_SECONDS)))
+    if count:
+        transaction.execute(insert(attempts).values(name=name, failures=count, last=now))

@@ -1,0 +1,91 @@
+"""Who has which sentence, and so what each person is offered next."""
+
+import time
+from collections.abc import Collection
+from typing import Literal, NamedTuple
+
+from sqlalchemy import ColumnElement, case, delete, exists, func, insert, or_, select
+
+from g2g_core.store import audits
+from g2g_core.store.database import Transaction
+from g2g_core.store.records import OPEN
+from g2g_core.store.tables import claims, revisions, sentences
+
+# The last two are for sentences that are annotated twice, where one person's turn ends before the sentence's does.
+Kind = Literal["leased", "assigned", "done", "passed"]
+
+
+class Claim(NamedTuple):
+    sentence_id: int
+    name: str
+    kind: Kind
+    expires: float | None = None
+
+
+def _live() -> ColumnElement[bool]:
+    return or_(claims.c.expires.is_(None), claims.c.expires > time.time())
+
+
+def put(transaction: Transaction, new: Collection[Claim]) -> None:
+    for claim in new:
+        release(transaction, sentence_id=claim.sentence_id, name=claim.name)
+        transaction.execute(insert(claims).values(claim._asdict()))
+
+
+def _having(values: dict[str, object]) -> list[ColumnElement[bool]]:
+    return [claims.c[column] == value for column, value in values.items()]
+
+
+def release(transaction: Transaction, **values: object) -> None:
+    transaction.execute(delete(claims).where(*_having(values)))
+
+
+def live(transaction: Transaction, **values: object) -> list[Claim]:
+    return [Claim._make(row) for row in transaction.execute(select(claims).where(_live(), *_having(values)))]
+
+
+def _has(*conditions: ColumnElement[bool]) -> ColumnElement[bool]:
+    return sentences.c.id.in_(select(claims.c.sentence_id).where(*conditions))
+
+
+def _free_for(name: str) -> list[ColumnElement[bool]]:
+    here = claims.c.sentence_id == sentences.c.id
+    others = select(func.count()).where(here, claims.c.name != name, claims.c.kind != "passed", _live())
+    over = exists().where(here, claims.c.name == name, claims.c.kind.in_(("done", "passed")))
+    return [others.scalar_subquery() < case((sentences.c.twice, 2), else_=1), ~over]
+
+
+def free_among(transaction: Transaction, name: str, ids: Collection[int]) -> set[int]:
+    return set(transaction.scalars(select(sentences.c.id).where(sentences.c.id.in_(ids), *_free_for(name))))
+
+
+def queue(transaction: Transaction, size: int, name: str | None = None, *, unclaimed: bool = False) -> list[int]:
+    """Drafts, then the most doubtful sentences, then the skipped ones in the order they were skipped.
+
+    For a member of a team: first their own drafts and batch, and sentences that wait for a second version; never
+    what others have. `unclaimed` leaves out the person's batch too.
+    """
+    own, best = sentences.c, sentences.c.priority.desc()
+    unreviewed, draft = own.status == "unreviewed", own.status == "draft"
+    parts: list[tuple[list[ColumnElement[bool]], ColumnElement[float]]] = [
+        ([draft], best),
+        ([unreviewed], best),
+        ([own.status == "skipped"], own.revision_id),
+    ]
+    common: list[ColumnElement[bool]] = [own.id.not_in(audits.open_ids())]
+    if name:
+        common += _free_for(name)
+        assigned = _has(claims.c.name == name, claims.c.kind == "assigned")
+        if unclaimed:
+            common.append(~assigned)
+        parts[:0] = [
+            ([draft, exists().where(revisions.c.id == own.revision_id, revisions.c.author == name)], best),
+            ([assigned, own.status.in_(OPEN)], best),
+            ([_has(claims.c.kind == "done"), own.status.in_(OPEN)], best),
+        ]
+    ids: dict[int, None] = {}
+    for conditions, order in parts:
+        if len(ids) < size:
+            query = select(own.id).where(*conditions, *common).order_by(order).limit(size)
+            ids |= dict.fromkeys(transaction.scalars(query))
+    return list(ids)[:size]

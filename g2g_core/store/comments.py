@@ -1,0 +1,31 @@
+"""Comments on sentences and arcs."""
+
+from sqlalchemy import ColumnElement, insert, select, update
+
+from g2g_core.store.database import Transaction
+from g2g_core.store.records import Comment
+from g2g_core.store.tables import comments
+
+
+def add(transaction: Transaction, comment: Comment) -> None:
+    """A comment that arrives twice is stored once."""
+    if not _select(transaction, comments.c.writer == comment.writer, comments.c.number == comment.number):
+        transaction.execute(insert(comments).values(comment._asdict()))
+
+
+def _select(transaction: Transaction, *conditions: ColumnElement[bool]) -> list[Comment]:
+    query = select(*(comments.c[name] for name in Comment._fields)).where(*conditions).order_by(comments.c.id)
+    return [Comment._make(row) for row in transaction.execute(query)]
+
+
+def on_sentence(transaction: Transaction, sentence_id: int) -> list[Comment]:
+    return _select(transaction, comments.c.sentence_id == sentence_id)
+
+
+def unresolved(transaction: Transaction) -> list[Comment]:
+    return _select(transaction, ~comments.c.resolved)
+
+
+def resolve(transaction: Transaction, comment: Comment) -> None:
+    same = comments.c.writer == comment.writer, comments.c.number == comment.number
+    transaction.execute(update(comments).where(*same).values(resolved=True))

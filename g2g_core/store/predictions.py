@@ -1,0 +1,85 @@
+"""The graphs that each round made, and which of them the sentences show."""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+from sqlalchemy import bindparam, delete, exists, insert, or_, select, update
+
+from g2g_core.graphs.graph import Graph
+from g2g_core.graphs.prediction import Option, Prediction
+from g2g_core.store.database import Transaction
+from g2g_core.store.records import TRAINED_ON, graph_from_json
+from g2g_core.store.tables import disputes, predictions, revisions, sentences
+
+_own = predictions.c
+
+
+def add(transaction: Transaction, round_id: int, new: Mapping[int, Prediction]) -> None:
+    """Nobody sees them until `show`."""
+    rows = [
+        {"round_id": round_id, "sentence_id": number, "graph": guess.graph.arcs, "detail": _detail(guess)}
+        for number, guess in new.items()
+    ]
+    if rows:
+        transaction.execute(insert(predictions), rows)
+
+
+def remove(transaction: Transaction, sentence_id: int) -> None:
+    transaction.execute(delete(predictions).where(_own.sentence_id == sentence_id))
+
+
+def add_disputes(transaction: Transaction, round_id: int, disputed: Iterable[tuple[int, str, str]]) -> None:
+    if rows := [dict(zip(disputes.c.keys(), (round_id, *row), strict=True)) for row in disputed]:
+        transaction.execute(insert(disputes), rows)
+
+
+def show(transaction: Transaction, round_id: int, priorities: Mapping[int, float]) -> None:
+    """Make the round's graphs current for these sentences. An accepted one keeps its round."""
+    if priorities:
+        still_open = [sentences.c.status != status for status in TRAINED_ON]
+        transaction.execute(
+            update(sentences).where(sentences.c.id == bindparam("number"), *still_open).values(round_id=round_id),
+            [{"number": number, "priority": priority} for number, priority in priorities.items()],
+        )
+
+
+def prune(transaction: Transaction, round_ids: Collection[int]) -> None:
+    """Drop these rounds' graphs, except any that is shown or that a person started from."""
+    shown = exists().where(sentences.c.id == _own.sentence_id, sentences.c.round_id == _own.round_id)
+    worked_on = exists().where(revisions.c.sentence_id == _own.sentence_id, revisions.c.round_id == _own.round_id)
+    transaction.execute(delete(predictions).where(_own.round_id.in_(round_ids), ~shown, ~worked_on))
+    transaction.execute(delete(disputes).where(disputes.c.round_id.in_(round_ids)))
+
+
+def _detail(prediction: Prediction) -> dict[str, object]:
+    members = {name: None if graph is prediction.graph else graph.arcs for name, graph in prediction.members.items()}
+    return {"confidence": prediction.confidence, "members": members, "options": prediction.options}
+
+
+def of_round(transaction: Transaction, round_id: int | None, sentence_id: int | None = None) -> dict[int, Prediction]:
+    query = select(_own.sentence_id, _own.graph, _own.detail).where(_own.round_id == round_id)
+    if sentence_id:
+        query = query.where(_own.sentence_id == sentence_id)
+    rows = transaction.execute(query.order_by(_own.sentence_id))
+    return {number: _prediction(graph_from_json(arcs), detail) for number, arcs, detail in rows}
+
+
+def of_sentence(transaction: Transaction, round_id: int | None, sentence_id: int) -> Prediction | None:
+    return of_round(transaction, round_id, sentence_id).get(sentence_id)
+
+
+def _prediction(graph: Graph, detail: dict[str, Any]) -> Prediction:
+    return Prediction(
+        graph,
+        tuple(detail["confidence"]),
+        {name: graph if arcs is None else graph_from_json(arcs) for name, arcs in detail["members"].items()},
+        tuple(Option._make((*option[:-1], tuple(option[-1]))) for option in detail["options"]),
+    )
+
+
+def disputed_in(transaction: Transaction, round_id: int, label: str | None = None) -> list[int]:
+    """The sentences on which the round's two parsers differed, or where just one of them gave an arc this label."""
+    query = select(disputes.c.sentence_id).where(disputes.c.round_id == round_id).distinct()
+    if label is not None:
+        query = query.where(or_(disputes.c.first_label == label, disputes.c.second_label == label))
+    return list(transaction.scalars(query))

@@ -1,0 +1,82 @@
+"""The database as a whole: its format, migrating it, copying it, and checking it."""
+
+from collections.abc import Iterator
+
+from sqlalchemy import JSON, MetaData, exists, func, insert, inspect, select, text
+
+from g2g_core.graphs.errors import G2GError
+from g2g_core.store.database import Database, Transaction
+from g2g_core.store.tables import metadata, predictions, revisions, rounds, sentences
+
+FORMAT = 2  # the newest migration
+_ROWS_AT_A_TIME = 2000
+
+
+def stored_format(database: Database, transaction: Transaction) -> int:
+    """Refuses a format that this version does not know."""
+    if not inspect(transaction).has_table("alembic_version"):
+        raise G2GError(f"{database.name} holds no project.")
+    stored = str(transaction.scalar(text("SELECT version_num FROM alembic_version")))
+    if not stored.isdecimal() or int(stored) > FORMAT:
+        raise G2GError(f"{database.name} has format {stored}, from a newer G2G Annotator. Upgrade to open it.")
+    return int(stored)
+
+
+def migrate(transaction: Transaction, to: int = FORMAT) -> None:
+    from alembic import command, config  # slow to import, and seldom needed
+
+    settings = config.Config()
+    settings.set_main_option("script_location", "g2g_core.store:migrations")
+    settings.attributes["connection"] = transaction
+    command.upgrade(settings, str(to))
+
+
+def refuse_unless_empty(database: Database, transaction: Transaction) -> None:
+    if inspect(transaction).get_table_names():
+        raise G2GError(f"{database.name} is not empty. Give an empty one; nothing was changed.")
+
+
+def create(database: Database, transaction: Transaction, to: int = FORMAT) -> None:
+    refuse_unless_empty(database, transaction)
+    migrate(transaction, to)
+
+
+def copy(source: Database, target: Database) -> None:
+    """Everything as it is at one moment, in its stored format, into an empty database of either kind."""
+    with source.reading() as reading, target.writing() as writing:
+        create(target, writing, stored_format(source, reading))
+        found = MetaData()
+        found.reflect(writing, only=lambda name, _: name != "alembic_version")
+        for table in found.sorted_tables:
+            for column in table.c:
+                if isinstance(column.type, JSON):
+                    column.type = JSON(none_as_null=column.nullable is True)
+            rows = reading.execute(select(table).order_by(*table.primary_key).execution_options(stream_results=True))
+            for part in rows.mappings().partitions(_ROWS_AT_A_TIME):
+                writing.execute(insert(table), [dict(row) for row in part])
+            if not target.is_sqlite and "id" in table.c:
+                sequence = func.pg_get_serial_sequence(table.name, "id")
+                writing.execute(select(func.setval(sequence, func.coalesce(func.max(table.c.id), 0) + 1, False)))
+
+
+def faults(database: Database, transaction: Transaction) -> Iterator[str]:
+    """Damage to the file, and rows that do not fit together."""
+    if database.is_sqlite:
+        yield from (line for line in transaction.scalars(text("PRAGMA integrity_check(20)")) if line != "ok")
+    for key in (key for table in metadata.sorted_tables for key in table.foreign_keys):
+        other = key.column.table.alias()
+        loose = key.parent.is_not(None), ~exists().where(other.c[key.column.name] == key.parent)
+        if count := transaction.scalar(select(func.count()).select_from(key.parent.table).where(*loose)):
+            yield f"{count} rows of {key.parent.table.name} refer to missing rows of {key.column.table.name}"
+    own = sentences.c
+    counted = revisions.c.sentence_id == own.id, ~revisions.c.refused, ~revisions.c.private
+    newest = select(func.max(revisions.c.id)).where(*counted).scalar_subquery()
+    has_graph = exists().where(predictions.c.sentence_id == own.id, predictions.c.round_id == own.round_id)
+    is_published = exists().where(rounds.c.id == own.round_id, rounds.c.state == "published")
+    for cause, conditions in {
+        "do not show their newest revision": [own.revision_id.is_distinct_from(newest)],
+        "have no graph": [own.revision_id.is_(None), ~has_graph],
+        "show a round that is not published": [own.revision_id.is_(None), ~is_published],
+    }.items():
+        if ids := list(transaction.scalars(select(own.id).where(*conditions).order_by(own.id))):
+            yield f"{len(ids)} sentences {cause}, the first being sentence {ids[0]}"

@@ -1,0 +1,60 @@
+"""How the accepted sentences use each label."""
+
+import threading
+from collections import Counter, defaultdict
+from typing import Any
+
+from g2g_core.graphs.diff import describe_arc
+from g2g_core.graphs.graph import ROOT, Arc
+from g2g_core.graphs.sentence import Sentence
+from g2g_core.workflow.corpus import CorpusView
+from g2g_core.workflow.project import Entry, Project
+
+_EXAMPLES = 3
+_EXAMPLE_MARGIN = 2  # words on either side
+
+
+class LabelUsage:
+    """Examples, and counts for ranking labels where no parser has."""
+
+    def __init__(self, project: Project) -> None:
+        self._view = CorpusView(project, parallel_only=True)
+        self._counted: dict[int, Entry] = {}
+        self._counts = defaultdict[str, Counter[str]](Counter)
+        self._examples = defaultdict[str, list[str]](list)
+        self._lock = threading.Lock()
+
+    def accepted(self) -> list[Entry]:
+        return self._view.entries()
+
+    def current(self) -> dict[str, Any]:
+        with self._lock:
+            entries = {entry.id: entry for entry in self.accepted()}
+            if any(entries.get(number) is not entry for number, entry in self._counted.items()):
+                self._counted, self._counts, self._examples = {}, defaultdict(Counter), defaultdict(list)
+            for number in sorted(entries.keys() - self._counted.keys()):
+                self._count(entries[number])
+            self._counted = entries
+            return {
+                "counts": {key: dict(counts) for key, counts in self._counts.items()},
+                "examples": {label: examples[::-1] for label, examples in self._examples.items()},
+            }
+
+    def _count(self, entry: Entry) -> None:
+        sentence = entry.pair.sentence
+        for arc in entry.pair.target:
+            if arc.head != ROOT:
+                self._counts[f"{sentence.word(arc.head).pos} {sentence.word(arc.dependent).pos}"][arc.label] += 1
+                self._counts[""][arc.label] += 1
+            examples = self._examples[arc.label]
+            if len(examples) < _EXAMPLES or (entry.stored.revision and entry.stored.revision.origin == "editor"):
+                examples[:] = [*examples, _example(sentence, arc)][-_EXAMPLES:]
+
+
+def _example(sentence: Sentence, arc: Arc) -> str:
+    ends = [node for node in (arc.head, arc.dependent) if 0 < node <= len(sentence.words)] or [1]
+    shown = [
+        node for node in range(1, len(sentence.words) + 1) if any(abs(node - end) <= _EXAMPLE_MARGIN for end in ends)
+    ]
+    words = [("" if node - 1 in shown or node == shown[0] else "… ") + sentence.word(node).form for node in shown]
+    return f"“{' '.join(words)}”: {describe_arc(sentence, arc).removesuffix(' ' + arc.label)}"

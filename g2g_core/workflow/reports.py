@@ -1,0 +1,58 @@
+"""What a round is asked for, and what it records about itself."""
+
+from functools import cached_property
+
+from pydantic import BaseModel
+
+from g2g_core.active.error_model import ErrorModel
+from g2g_core.active.plan import Plan
+from g2g_core.metrics.error_rates import ErrorRates
+from g2g_core.metrics.label_agreement import Confusion, by_label
+from g2g_core.metrics.scores import Counts
+from g2g_core.models.settings import Settings
+
+
+class Request(BaseModel):
+    from_scratch: bool = False
+    force: bool = False  # publish it even if it is clearly worse
+    like: int | None = None  # use this round's data and settings, not today's
+
+
+class Report(BaseModel):
+    settings: Settings = Settings()
+    plan: Plan = Plan()
+    started_from: int | None = None  # the round whose parsers it went on training
+    trained_on: list[int] = []  # revisions
+    spots: list[int] = []  # revisions of which only the settled words were trained on
+    self_trained: list[int] = []  # sentences
+    held_out: list[int] = []  # revisions
+    held_out_counts: list[tuple[int, int, int]] = []  # for each of them: correct, gold and system arcs
+    converted: int = 0
+    scores: dict[str, dict[str, float]] = {}  # on the held-out sentences, root arcs left out
+    interval: tuple[float, float] | None = None  # of the committee's LF
+    gain: tuple[float, float] | None = None  # the interval of its change from the round that was shown
+    on_audit: tuple[float, float, float] | None = None  # LF and its interval, on what the open audit was drawn from
+    error_rates: ErrorRates | None = None  # on the held-out sentences
+    error_model: ErrorModel = ErrorModel()
+    confusion: list[tuple[str, str, int]] = []  # between the two members, on the converted sentences
+
+    @property
+    def lf(self) -> float | None:
+        return self.scores.get(self.settings.method.upper(), {}).get("lf")
+
+    @property
+    def clearly_worse(self) -> bool:
+        return self.gain is not None and self.gain[1] < 0
+
+    @property
+    def confusion_counts(self) -> Confusion:
+        return {(first, second): count for first, second, count in self.confusion}
+
+    @cached_property
+    def agreement(self) -> dict[str, Counts]:
+        """Between the two members, for each label."""
+        return by_label(self.confusion_counts)
+
+    @property
+    def overall_agreement(self) -> float | None:
+        return sum(self.agreement.values(), Counts()).f1 if self.confusion else None

@@ -1,0 +1,93 @@
+"""Where a project's database is, opening it in today's format, and packing it into a backup."""
+
+import os
+import tempfile
+import time
+import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock
+
+from g2g_core.graphs.errors import G2GError
+from g2g_core.store import schema
+from g2g_core.store.database import Database
+
+DATABASE_FILE = "project.sqlite"
+URL_FILE = "database.url"  # in place of it, for PostgreSQL
+
+
+def is_project(folder: Path) -> bool:
+    return (folder / DATABASE_FILE).is_file() or (folder / URL_FILE).is_file()
+
+
+def database_in(folder: Path) -> Database:
+    """In whatever format it has."""
+    if not is_project(folder):
+        raise G2GError(f"{folder} is not a project. Make one with: g2g init PROJECT SOURCE")
+    if (folder / URL_FILE).is_file():
+        return Database((folder / URL_FILE).read_text("utf-8-sig"))
+    return Database(folder / DATABASE_FILE)
+
+
+def open_database(folder: Path) -> Database:
+    database = database_in(folder)
+    if _format_of(database) < schema.FORMAT:
+        with FileLock(folder / "upgrade.lock"):
+            if (stored := _format_of(database)) < schema.FORMAT:
+                pack(database, folder / "backups" / f"format-{stored}-{time.strftime('%Y%m%d-%H%M%S')}.zip")
+                with database.writing() as transaction:
+                    schema.migrate(transaction)
+    return database
+
+
+def _format_of(database: Database) -> int:
+    with database.reading() as transaction:
+        return schema.stored_format(database, transaction)
+
+
+def pack(database: Database, backup: Path, files: Iterable[tuple[Path, str]] = ()) -> None:
+    """A zip of the database as a SQLite file, and of these files under these names. It appears whole or not at all."""
+    backup.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=backup.parent, prefix=".backup-") as scratch:
+        copy, partial = Path(scratch) / DATABASE_FILE, Path(scratch) / "backup.zip"
+        with closing(Database(copy)) as target:
+            schema.copy(database, target)
+        with partial.open("wb") as stream:
+            with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+                archive.write(copy, DATABASE_FILE)
+                for path, name in files:
+                    with suppress(FileNotFoundError):  # a round has pruned it meanwhile
+                        archive.write(path, name)
+            stream.flush()
+            os.fsync(stream.fileno())
+        partial.replace(backup)
+
+
+@contextmanager
+def new_database(folder: Path, url: str | None) -> Iterator[Database]:
+    """An empty database, to be filled in one transaction. The folder is a project only once that is done."""
+    # A URL file alone is what a killed import leaves; `schema.create` refuses the database if it has been filled.
+    left_over = {URL_FILE} if url and _holds_only(folder, url) else set()
+    if folder.exists() and (folder.is_file() or {path.name for path in folder.iterdir()} - left_over):
+        raise G2GError(f"{folder} already exists. Choose another name; nothing was changed.")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    if url:
+        with closing(Database(url)) as database:
+            with database.reading() as transaction:
+                schema.refuse_unless_empty(database, transaction)
+            folder.mkdir(exist_ok=True)
+            (folder / URL_FILE).touch(mode=0o600)  # it may hold a password
+            (folder / URL_FILE).write_text(url, "utf-8")
+            yield database
+        return
+    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".importing-") as scratch:
+        with closing(Database(Path(scratch) / DATABASE_FILE)) as database:
+            yield database
+        folder.mkdir(exist_ok=True)
+        (Path(scratch) / DATABASE_FILE).rename(folder / DATABASE_FILE)
+
+
+def _holds_only(folder: Path, url: str) -> bool:
+    return (folder / URL_FILE).is_file() and (folder / URL_FILE).read_text("utf-8") in (url, "")
