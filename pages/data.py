@@ -1,10 +1,8 @@
-"""Data: export the corpus, or make a project from your own files."""
+"""Data: export the corpus, add to it, or make a project from your own files."""
 
 import streamlit as st
 
-from g2g_core.formats import conllu
-from g2g_core.workflow.data_sheet import data_sheet
-from g2g_core.workflow.exporting import export
+from pages.parts.corpus_forms import adding_form, export_form
 from pages.parts.frame import enter, openable_projects, switch_to
 from pages.parts.new_project import new_project_form
 from pages.parts.text import plain
@@ -17,28 +15,15 @@ if (notes := st.session_state.pop("import notes", None)) is not None:
         st.info(plain(note))
     st.page_link("pages/overview.py", label="Go to its Overview", icon=":material/arrow_forward:")
 
-left, right = st.columns([2, 3], gap="large")
+left, right = st.columns(2, gap="large")
 with left:
     st.subheader(f"Export {plain(project.name)}", anchor=False)
-    column = "DEPS, beside the source tree" if project.layers.target == "graph" else "HEAD and DEPREL"
-    st.markdown(f"CoNLL-U, with each sentence's newest graph in {column}.")
-    comments = st.checkbox("Add each sentence's status and round as comments", value=True)
-    accepted = st.checkbox("Only accepted sentences")
-    st.download_button(
-        "Download CoNLL-U",
-        lambda: conllu.serialize(export(project, status_comments=comments, accepted_only=accepted)),
-        f"{project.folder.name}.conllu",
-        "text/plain",
-        type="primary",
-        on_click="ignore",
-    )
-    st.download_button(
-        "Download a data sheet",
-        lambda: data_sheet(project, accepted_only=accepted),
-        f"{project.folder.name}-data-sheet.md",
-        on_click="ignore",
-        help="What people checked, what a model made, and the audit's estimate.",
-    )
+    export_form(project)
+    if project.person.may("lead"):
+        adding = st.expander("Add sentences, or a new release of the source", key="adding", on_change="rerun")
+        if adding.open:
+            with adding:
+                adding_form(project)
     if others := [other for other in openable_projects() if other.folder != project.folder]:
         st.subheader("Open another project", anchor=False)
         for other in others:

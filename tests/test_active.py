@@ -100,7 +100,7 @@ def test_the_loss_ignores_the_words_that_are_not_known(trained):
     def loss(known):
         shown = pair if known is None else pair.known_only_at(known)
         item = _with_source(_text_items([shown], committee.encoder, no_progress)[0], shown, committee.vocabulary)
-        items = [item._replace(gold=np.array([(dependent, head, 0) for head, dependent, _ in shown.target]))]
+        items = [item.with_gold(shown.target, {arc.label: 0 for arc in shown.target})]
         return parser.loss(make_batch(items, device), *gold_arcs(items, device)).item()
 
     rest = range(3, len(pair.sentence.words) + 1)

@@ -36,7 +36,7 @@ def test_a_full_disk_gives_a_clear_message_and_harms_nothing(trained, victim):
     assert submit(trained, 90).outcome == "saved"
 
 
-def test_a_corrupt_vector_cache_is_rebuilt_and_the_log_says_so(trained):
+def test_a_corrupt_vector_cache_is_rebuilt_with_a_message(trained):
     for path in trained.vector_cache.rglob("*"):
         if path.is_file():
             path.write_bytes(b"rubbish" * 1000)

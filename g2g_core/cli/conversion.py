@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from g2g_core.cli import options
 from g2g_core.cli.terminal import progress_bars, tell, tell_notes
@@ -16,7 +17,7 @@ from g2g_core.models.settings import make_settings
 
 
 def convert(
-    source: Annotated[list[Path], Argument(help="The corpus to convert.")],
+    source: options.Sources,
     output: options.Output,
     parallel: options.Parallel = None,
     guideline: options.GuidelineName = None,
@@ -34,6 +35,11 @@ def convert(
     checkpoints: Annotated[
         Path | None, Option(help="Keep a checkpoint here after each epoch, and resume from it.")
     ] = None,
+    to: options.OutputFormat = None,
+    source_format: options.SourceFormat = None,
+    encoding: options.Encoding = None,
+    language: options.Language = "en",
+    skip_broken: options.SkipBroken = False,
 ) -> None:
     """Train on a parallel set and convert a corpus."""
     from g2g_core.workflow.guidelines import load_guideline
@@ -46,11 +52,11 @@ def convert(
         raise G2GError("A saved converter is trained already: give --converter with only the source and -o.")
     files.check_writable(output)
     # The corpus is read several times rather than kept, except from a pipe, which can be read only once.
-    piped = {path: files.read(path) for path in source if path.is_fifo()}
+    reader = files.Reader(encoding, source_format, language, skip_broken)
+    kept = reader.read(*source) if any(path.is_fifo() for path in source) else []
 
     def corpus() -> Iterator[Sentence]:
-        for path in source:
-            yield from piped.get(path) or files.stream(path)
+        return iter(kept) if kept else reader.stream(*source)
 
     with progress_bars() as progress:
         progress("Reading", 0)
@@ -58,28 +64,40 @@ def convert(
         if not converter:
             prepared = prepare(
                 corpus(),
-                files.read(parallel) if parallel else (),
+                replace(reader, format=None).read(parallel) if parallel else (),
                 guideline=load_guideline(guideline) if guideline else None,
                 source_layer=source_layer,
                 target_layer=target_layer,
                 add_examples=add_examples,
             )
-            tell_notes(prepared.notes)
         size = prepared.corpus_size if prepared else sum(1 for _ in corpus())
+        tell_notes([*reader.notes, *(prepared.notes if prepared else ())])
 
         from g2g_core.models.saving import check_free
-        from g2g_core.workflow.converter import Converter, convert_corpus, train_converter
+        from g2g_core.workflow.converter import (
+            Converter,
+            convert_corpus,
+            target_of,
+            train_converter,
+            with_source_graphs,
+        )
+        from g2g_core.workflow.exporting import write_target
 
         if save:
             check_free(save)
         if prepared:
+            if prepared.has_text:
+                kept = with_source_graphs(list(corpus()), prepared, settings, progress)
             trained = train_converter(prepared, corpus(), settings, checkpoints=checkpoints, progress=progress)
         else:
             trained = Converter.load(converter or "")
         if save:
             trained.save(save)
         progress("Converting", 0)
-        files.write(convert_corpus(trained, corpus(), size, prepared, progress), output)
+        notes = write_target(
+            convert_corpus(trained, corpus(), size, prepared, progress), target_of(trained), output, to
+        )
+    tell_notes(notes)
     tell(f"Wrote {size:,} sentences to {output}.")
 
 

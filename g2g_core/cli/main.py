@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from g2g_core.cli import agreement, audit, conversion, experiment, projects, serving, simulation, team
+from g2g_core.cli import agreement, audit, conversion, corpora, experiment, projects, serving, simulation, team
 from g2g_core.graphs.errors import G2GError
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ app = typer.Typer(
 for command in (
     serving.demo,
     projects.init,
+    corpora.add,
     serving.serve,
     projects.train,
     projects.rollback,
@@ -25,6 +26,7 @@ for command in (
     audit.audit,
     projects.export,
     conversion.convert,
+    corpora.reformat,
     conversion.score,
     agreement.agree,
     agreement.vote,

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from g2g_core.graphs.errors import G2GError
-from g2g_core.graphs.sentence import Layer
+from g2g_core.graphs.sentence import Format, Layer
 from g2g_core.models.settings import Freeze, Method, Preset
 
 ProjectFolder = Annotated[Path, Argument(metavar="PROJECT", help="The project's folder.")]
@@ -15,7 +15,7 @@ Output = Annotated[Path, Option("--output", "-o", help="The file to write.")]
 Parallel = Annotated[Path | None, Option(help="Sentences that already have their target graphs.")]
 GuidelineName = Annotated[
     str | None,
-    Option("--guideline", help="A bundled guideline (sdg, eud, ud) or a TOML file. Default: from the parallel set."),
+    Option("--guideline", help="sdg, eud, ud, sud, semeval16, or a TOML file. Default: from the parallel set."),
 ]
 SourceLayer = Annotated[Layer | None, Option(help="Default: the tree where there is one.")]
 TargetLayer = Annotated[Layer | None, Option(help="Default: the graph where DEPS is filled, else the tree.")]
@@ -34,6 +34,12 @@ AddExamples = Annotated[bool, Option("--add-examples", help="Also learn from the
 DatabaseUrl = Annotated[
     str | None, Option("--database", metavar="URL", help="An empty PostgreSQL database to use in place of a file.")
 ]
+Sources = Annotated[list[Path], Argument(help="The corpus: files, folders, .gz or .zip.")]
+Encoding = Annotated[str | None, Option(help="Of files that are not Unicode, such as cp1252 or gb18030.")]
+SourceFormat = Annotated[Format | None, Option("--from", help="The corpus's format. Default: told from the content.")]
+OutputFormat = Annotated[Format | None, Option("--to", help="The format to write. Default: CoNLL-U.")]
+Language = Annotated[str, Option(help="Of plain text: a code such as en, fr or zh.")]
+SkipBroken = Annotated[bool, Option("--skip-broken", help="Leave broken sentences out, and list them.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
 

@@ -1,10 +1,11 @@
 """g2g init, train, rollback and export."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from g2g_core.cli import options
 from g2g_core.cli.terminal import progress_bars, tell, tell_notes
@@ -14,7 +15,7 @@ from g2g_core.models.settings import make_settings
 
 def init(
     project: options.ProjectFolder,
-    source: Annotated[list[Path], Argument(help="The corpus to convert.")],
+    source: options.Sources,
     parallel: options.Parallel = None,
     guideline: options.GuidelineName = None,
     add_examples: options.AddExamples = False,
@@ -25,6 +26,10 @@ def init(
     seed: options.Seed = None,
     overrides: options.Overrides = None,
     database: options.DatabaseUrl = None,
+    source_format: options.SourceFormat = None,
+    encoding: options.Encoding = None,
+    language: options.Language = "en",
+    skip_broken: options.SkipBroken = False,
 ) -> None:
     """Make a project from your own files."""
     from g2g_core.workflow.guidelines import load_guideline
@@ -34,10 +39,11 @@ def init(
     settings = make_settings(preset=preset, encoder=encoder, seed=seed, overrides=options.parse_overrides(overrides))
     with progress_bars() as progress:
         progress("Reading", 0)
-        sentences = [sentence for path in source for sentence in files.read(path)]
+        reader = files.Reader(encoding, source_format, language, skip_broken)
+        sentences = reader.read(*source)
         prepared = prepare(
             sentences,
-            files.read(parallel) if parallel else (),
+            replace(reader, format=None).read(parallel) if parallel else (),
             guideline=load_guideline(guideline) if guideline else None,
             source_layer=source_layer,
             target_layer=target_layer,
@@ -45,7 +51,7 @@ def init(
         )
         progress("Making drafts", 0.5)
         create_project(project, sentences, prepared, settings, database=database)
-    tell_notes(prepared.notes)
+    tell_notes([*reader.notes, *prepared.notes])
     print(f"Made {project}: {len(sentences):,} sentences, {len(prepared.given):,} of them parallel.")
     print(f"Guideline: {prepared.guideline.name}. Next: g2g serve {project}")
 
@@ -102,6 +108,8 @@ def export(
     output: options.Output,
     status_comments: Annotated[bool, Option(help="Add each sentence's status and round as comments.")] = True,
     accepted_only: Annotated[bool, Option("--accepted-only", help="Leave out what nobody has accepted.")] = False,
+    to: options.OutputFormat = None,
+    split: Annotated[bool, Option("--split", help="Write a folder, with a file for each source file.")] = False,
     data_sheet: Annotated[Path | None, Option(help="Also write who checked what, and the audit's estimate.")] = None,
 ) -> None:
     """Write the corpus as it stands."""
@@ -110,7 +118,11 @@ def export(
     from g2g_core.workflow.project import Project
 
     opened = Project(project)
-    files.write(exporting.export(opened, status_comments=status_comments, accepted_only=accepted_only), output)
+    exported = exporting.export(opened, status_comments=status_comments, accepted_only=accepted_only)
+    with progress_bars() as progress:
+        progress("Exporting", 0)
+        notes = (exporting.write_split if split else exporting.write_target)(exported, opened.layers.target, output, to)
+    tell_notes(notes)
     if data_sheet:
         data_sheet.write_text(sheet_of(opened, accepted_only=accepted_only), "utf-8")
     tell(f"Wrote {output}.")

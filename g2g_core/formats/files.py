@@ -1,49 +1,91 @@
 """Read and write corpus files."""
 
+import gzip
 import io
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain, islice
+from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
-from typing import BinaryIO, TextIO
+from typing import TextIO
 
-from g2g_core.formats import conllu, sdp
-from g2g_core.formats.decoding import opened, text_lines
-from g2g_core.graphs.errors import G2GError
-from g2g_core.graphs.sentence import Sentence
+from g2g_core.formats import archives, kinds
+from g2g_core.formats.decoding import text_lines
+from g2g_core.formats.detection import detect
+from g2g_core.graphs.errors import FAULTS_SHOWN, Fault, G2GError, InputError
+from g2g_core.graphs.sentence import Format, Sentence
 
-_LINES_TO_TELL_FORMAT = 10
-
-
-def read(path: str | Path) -> list[Sentence]:
-    """The sentences of a CoNLL-U or SDP 2015 file."""
-    return list(stream(Path(path)))
+_CHARACTERS_TO_TELL_FORMAT = 200_000
+_MOST_FAULTS = 1000
 
 
-def stream(path: Path) -> Iterator[Sentence]:
-    """The sentences one at a time, so that a corpus need not fit in memory."""
-    with opened(path) as file:
-        yield from _parse(file, str(path))
+@dataclass
+class Reader:
+    encoding: str | None = None  # of any file that is not Unicode
+    format: Format | None = None  # None: told from each file's content
+    language: str = "en"  # of plain text
+    skip_broken: bool = False
+    notes: list[str] = field(default_factory=list)  # what the user should know
+
+    def read(self, *paths: Path) -> list[Sentence]:
+        return list(self.stream(*paths))
+
+    def stream(self, *paths: Path) -> Iterator[Sentence]:
+        """One at a time, so that a corpus need not fit in memory. Faults are raised after the last."""
+        return self._sentences(file for path in paths for file in archives.files_at(path, self.notes))
+
+    def read_data(self, uploads: Iterable[tuple[bytes, str]]) -> list[Sentence]:
+        opened = (file for data, name in uploads for file in archives.files_in(io.BytesIO(data), name, self.notes))
+        return list(self._sentences(opened))
+
+    def _sentences(self, files: archives.Opened) -> Iterator[Sentence]:
+        faults: list[Fault] = []
+        broken = good = 0
+        for file, name in files:
+            lines, start, size, before = text_lines(file, name, self.encoding), [], 0, broken + good
+            while size < _CHARACTERS_TO_TELL_FORMAT and (line := next(lines, None)) is not None:
+                start.append(line)
+                size += len(line) + 1
+            for found in kinds.parse(self.format or detect(start), chain(start, lines), name, self.language):
+                if isinstance(found, Sentence):
+                    good += 1
+                    yield found
+                    continue
+                broken += 1
+                if len(faults) < _MOST_FAULTS:
+                    faults.append(found)
+                elif not (self.skip_broken and good):
+                    raise InputError(faults)
+            if broken + good == before:
+                faults.append(Fault(name, 0, "there is no sentence in it"))
+        if faults and not (self.skip_broken and good):
+            raise InputError(
+                faults, advice="To leave these sentences out, add --skip-broken." if good and broken else ""
+            )
+        self.notes += [f"Left out: {fault}" for fault in faults[: FAULTS_SHOWN * 5]]
+        if broken:
+            self.notes.append(f"Broken sentences left out: {broken:,}.")
+
+
+def read(path: str | Path, *, encoding: str | None = None, format: Format | None = None) -> list[Sentence]:
+    """The sentences of a file, a folder or an archive."""
+    return Reader(encoding, format).read(Path(path))
 
 
 def read_data(data: bytes, name: str) -> list[Sentence]:
-    return list(_parse(io.BytesIO(data), name))
+    return Reader().read_data([(data, name)])
 
 
-def _parse(file: BinaryIO, name: str) -> Iterator[Sentence]:
-    lines = text_lines(file, name)
-    start = list(islice(lines, _LINES_TO_TELL_FORMAT))
-    form = sdp if sdp.HEADER in map(str.strip, start) else conllu
-    sentences: Iterator[Sentence] = form.parse_lines(chain(start, lines), name)
-    return sentences
-
-
-def write(sentences: Iterable[Sentence], path: str | Path) -> None:
-    """Write CoNLL-U. An existing file is replaced only once the new one is whole."""
+def write(sentences: Iterable[Sentence], path: str | Path, *, format: Format | None = None) -> None:
+    """CoNLL-U by default, packed if the name ends in .gz. An existing file is replaced once the new one is whole."""
+    parts = kinds.write(format or "conllu-plus", sentences)
     with replacing(Path(path)) as file:
-        for sentence in sentences:
-            file.write(conllu.serialize([sentence]))
+        if str(path).endswith(".gz"):
+            with gzip.GzipFile("", "wb", 6, file.buffer, mtime=0) as packed:
+                packed.writelines(part.encode() for part in parts)
+        else:
+            file.writelines(parts)
 
 
 @contextmanager

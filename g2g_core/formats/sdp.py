@@ -1,55 +1,76 @@
-"""Read the SDP 2015 format (DM, PAS, PSD). A top becomes an arc from the root; a frame goes to MISC."""
+"""SDP 2014 and 2015 (DM, PAS, PSD). A top becomes an arc from the root; a frame goes to MISC."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from collections.abc import Iterable, Iterator
 
-from g2g_core.graphs.errors import Fault, InputError
+from g2g_core.formats.blocks import Block, LineError, Parsed, fields_of, is_comment, parse_blocks
 from g2g_core.graphs.graph import ROOT, Graph
 from g2g_core.graphs.guideline import is_writable_label
-from g2g_core.graphs.sentence import MAX_WORDS, Sentence, Word
+from g2g_core.graphs.sentence import MAX_WORDS, Format, Sentence, Word
 
 HEADER = "#SDP 2015"
 TOP_LABEL = "root"
-_FIXED_COLUMNS = 7  # ID FORM LEMMA POS TOP PRED FRAME; one column for each predicate follows
+# ID FORM LEMMA POS TOP PRED, and FRAME from 2015 on; one column for each predicate follows.
+FIXED_COLUMNS = {"sdp2014": 6, "sdp2015": 7}
 
 
-def parse_lines(lines: Iterable[str], name: str) -> Iterator[Sentence]:
-    numbered = ((number, line.strip()) for number, line in enumerate(lines, 1) if line.strip() != HEADER)
-    found = False
-    for is_block, block in groupby(numbered, key=lambda item: bool(item[1])):
-        if is_block:
-            found = True
-            yield _sentence(list(block), name)
-    if not found:
-        raise InputError([Fault(name, 0, "there is no sentence in it")])
+def parse_lines(lines: Iterable[str], name: str, form: Format) -> Parsed:
+    return parse_blocks(lines, name, lambda block: _sentence(block, name, form))
 
 
-def _sentence(block: Sequence[tuple[int, str]], name: str) -> Sentence:
-    ids = [line[1:].strip() for _, line in block if line.startswith("#")]
-    rows = [(number, line.split("\t") if "\t" in line else line.split()) for number, line in block if line[0] != "#"]
-    if not 0 < len(rows) <= MAX_WORDS:
-        raise InputError([Fault(name, block[0][0], f"a sentence needs between 1 and {MAX_WORDS:,} words")])
-    predicates = [node for node, (_, fields) in enumerate(rows, 1) if fields[5:6] == ["+"]]
-    words, arcs = [], []
+def loose_fields(line: str) -> list[str]:
+    return [field.strip(' "') for field in line.strip().split("\t")] if "\t" in line.strip() else line.split()
+
+
+def _sentence(block: Block, name: str, form: Format) -> Sentence:
+    ids = [line.strip()[1:].strip() for _, line in block if is_comment(line) and line.strip() != HEADER]
+    lines = [(number, line) for number, line in block if not is_comment(line)]
+    if len(lines) > MAX_WORDS:
+        raise LineError(block[0][0], f"the sentence has more than {MAX_WORDS:,} words")
+    predicates = [node for node, (_, line) in enumerate(lines, 1) if loose_fields(line)[5:6] == ["+"]]
+    fixed = FIXED_COLUMNS[form]
+    try:
+        rows = [(number, fields_of(number, line, fixed + len(predicates))) for number, line in lines]
+    except LineError as error:
+        raise LineError(error.line, f"{error.cause} (one for each predicate, after the first {fixed})") from error
+    arcs = []
     for node, (number, fields) in enumerate(rows, 1):
-        if cause := _fault(node, fields, len(predicates)):
-            raise InputError([Fault(name, number, cause)])
-        _, form, lemma, pos, top, _, frame, *labels = (field.strip() or "_" for field in fields)
-        words.append(Word(form, lemma, xpos=pos, misc="_" if frame == "_" else f"Frame={frame}"))
-        arcs += [(head, node, label) for head, label in zip(predicates, labels, strict=True) if label != "_"]
-        if top == "+":
+        if fields[0] != str(node):
+            raise LineError(number, f"expected the ID {node}, found “{fields[0][:40]}”")
+        if not {fields[4], fields[5]} <= {"+", "-"}:
+            raise LineError(number, "TOP and PRED must be + or -")
+        arcs += [(head, node, label) for head, label in zip(predicates, fields[fixed:], strict=True) if label != "_"]
+        if not all(map(is_writable_label, set(fields[fixed:]))):
+            raise LineError(number, "a label holds a space or a “|”")
+        if fields[4] == "+":
             arcs.append((ROOT, node, TOP_LABEL))
-    comments = tuple(f"# sent_id = {value}" for value in ids[:1])
-    return Sentence(words=tuple(words), graph=Graph.of(arcs), comments=comments, file=name, line=block[0][0])
+    idle = set(predicates) - {head for head, _, _ in arcs}
+    words = []
+    for node, (_, fields) in enumerate(rows, 1):
+        frame = fields[6].replace("|", "¦") if fixed == 7 else "_"
+        misc = ([] if frame == "_" else [f"Frame={frame}"]) + (["Pred=Yes"] if node in idle else [])
+        words.append(Word(fields[1], fields[2], xpos=fields[3], misc="|".join(misc) or "_"))
+    comments = tuple(f"# sent_id = {value}" for value in ids[:1] if value)
+    return Sentence(
+        words=tuple(words), graph=Graph.of(arcs), comments=comments, file=name, line=block[0][0], format=form
+    )
 
 
-def _fault(node: int, fields: Sequence[str], predicates: int) -> str:
-    if len(fields) != _FIXED_COLUMNS + predicates:
-        return f"expected {_FIXED_COLUMNS + predicates} columns for {predicates} predicates, found {len(fields)}"
-    if fields[0] != str(node):
-        return f"expected the ID {node}, found “{fields[0][:40]}”"
-    if not {fields[4], fields[5]} <= {"+", "-"}:
-        return "TOP and PRED must be + or -"
-    if not all(is_writable_label(label.strip() or "_") for label in fields[_FIXED_COLUMNS:]):
-        return "a label holds a space or a “|”"
-    return ""
+def frame_of(word: Word) -> str | None:
+    frame = word.misc_value("Frame")
+    return frame and frame.replace("¦", "|")
+
+
+def write(sentences: Iterable[Sentence], form: Format) -> Iterator[str]:
+    for position, sentence in enumerate(sentences):
+        labels = {arc[:2]: arc.label for arc in sentence.only_graph()}
+        idle = {node for node, word in enumerate(sentence.words, 1) if word.misc_value("Pred")}
+        predicates = sorted(({head for head, _ in labels} | idle) - {ROOT})
+        lines = [HEADER] if form == "sdp2015" and not position else []
+        lines.append(f"#{sentence.id or position + 1}")
+        for node, word in enumerate(sentence.words, 1):
+            marks = ["+" if flag else "-" for flag in ((ROOT, node) in labels, node in predicates)]
+            frame = [frame_of(word) or "_"] if form == "sdp2015" else []
+            arguments = [labels.get((head, node), "_") for head in predicates]
+            pos = word.pos if word.xpos == "_" else word.xpos
+            lines.append("\t".join([str(node), word.form, word.lemma, pos, *marks, *frame, *arguments]))
+        yield "\n".join(lines) + "\n\n"

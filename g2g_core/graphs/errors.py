@@ -22,9 +22,9 @@ class Fault(NamedTuple):
 class InputError(G2GError):
     """One or more faults in a file."""
 
-    def __init__(self, faults: Sequence[Fault]) -> None:
+    def __init__(self, faults: Sequence[Fault], *, advice: str = "") -> None:
         self.faults = tuple(faults)
         lines = [str(fault) for fault in faults[:FAULTS_SHOWN]]
         if len(faults) > FAULTS_SHOWN:
             lines.append(f"… and {len(faults) - FAULTS_SHOWN} more faults")
-        super().__init__("\n".join(lines))
+        super().__init__("\n".join([*lines, advice] if advice else lines))

@@ -44,7 +44,7 @@ class Guideline(_Strict):
     name: str
     description: str = ""
     root_label: str = "root"  # empty if tops may take any label
-    subtypes: bool = False  # whether `label:anything` is allowed for each label
+    subtypes: bool = False  # whether `label:anything` or `label@anything` is allowed for each label
     rules: Rules = Rules()
     labels: tuple[Label, ...] = ()
 
@@ -62,7 +62,7 @@ class Guideline(_Strict):
 
     def allows(self, label: str) -> bool:
         return label in self.names or (
-            self.subtypes and is_writable_label(label) and label.partition(":")[0] in self.names
+            self.subtypes and is_writable_label(label) and label.replace("@", ":").partition(":")[0] in self.names
         )
 
     def changed(self, **fields: object) -> "Guideline":

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from g2g_core.graphs.graph import Graph
 
 Layer = Literal["tree", "graph"]
+Format = Literal["conllu", "conllu-plus", "conllx", "semeval16", "sequoia", "sdp2014", "sdp2015", "mrp", "text"]
 MAX_WORDS = 1000
 
 
@@ -25,6 +26,9 @@ class Word(NamedTuple):
     @property
     def pos(self) -> str:
         return self.upos if self.upos != "_" else self.xpos
+
+    def misc_value(self, key: str) -> str | None:
+        return next((item[len(key) + 1 :] for item in self.misc.split("|") if item.startswith(f"{key}=")), None)
 
     @property
     def base_form(self) -> str:
@@ -52,6 +56,8 @@ class Sentence:
     multiword_tokens: tuple[MultiwordToken, ...] = ()
     file: str = field(default="", compare=False)
     line: int = field(default=0, compare=False)
+    format: Format = field(default="conllu", compare=False)  # of that file
+    columns: tuple[str, ...] = field(default=(), compare=False)  # of a CoNLL-U Plus file
 
     def comment(self, key: str) -> str | None:
         """The value of the comment `# key = value`."""
@@ -126,6 +132,10 @@ class Sentence:
 
     def with_layer(self, layer: Layer, graph: Graph) -> "Sentence":
         return replace(self, tree=graph) if layer == "tree" else replace(self, graph=graph)
+
+    def only_graph(self) -> Graph:
+        """For a format with one layer and no empty nodes."""
+        return (self.graph or self.tree).within(len(self.words))
 
     def without_empty_nodes(self) -> "Sentence":
         return replace(self, empty_nodes=(), graph=self.graph.within(len(self.words))) if self.empty_nodes else self

@@ -37,7 +37,7 @@ class FrozenEncoder:
         found = {words: self._cache.get(words) for words in sentences}
         known = {words: vectors for words, vectors in found.items() if vectors is not None}
         if missing := [words for words in found if words not in known]:
-            progress("Loading the encoder", 0)
+            progress("Rebuilding a damaged vector cache" if self._cache.is_damaged else "Loading the encoder", 0)
             new = dict(zip(missing, self._encode(missing, progress), strict=True))
             self._cache.add(new)
             known |= new

@@ -24,9 +24,12 @@ class VectorCache:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._places: dict[int, tuple[Path, int, int, int]] = {}
+        self.is_damaged = False
         for index in sorted(folder.glob("*.index"), key=lambda path: path.stat().st_mtime_ns):
-            with suppress(OSError, ValueError):
+            try:
                 self._note(index.with_suffix(".vectors"), np.frombuffer(index.read_bytes(), dtype=_ENTRY))
+            except (OSError, ValueError):
+                self.is_damaged = True
 
     def _note(self, shard: Path, entries: NDArray[np.void]) -> None:
         self._places.update((key, (shard, start, size, checksum)) for key, start, size, checksum in entries.tolist())
@@ -39,6 +42,7 @@ class VectorCache:
                 data = file.read(min(size, len(words) << 16))
                 if data and zlib.crc32(data) == checksum:
                     return np.frombuffer(data, dtype=np.float16).reshape(len(words), -1)
+            self.is_damaged = True
         return None
 
     def add(self, vectors: Mapping[tuple[str, ...], Vectors]) -> None:

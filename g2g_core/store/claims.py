@@ -72,7 +72,7 @@ def queue(transaction: Transaction, size: int, name: str | None = None, *, uncla
         ([unreviewed], best),
         ([own.status == "skipped"], own.revision_id),
     ]
-    common: list[ColumnElement[bool]] = [own.id.not_in(audits.open_ids())]
+    common: list[ColumnElement[bool]] = [own.in_corpus, own.id.not_in(audits.open_ids())]
     if name:
         common += _free_for(name)
         assigned = _has(claims.c.name == name, claims.c.kind == "assigned")

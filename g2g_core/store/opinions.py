@@ -32,3 +32,7 @@ def graphs(transaction: Transaction, name: str, sentence_id: int | None = None) 
     if sentence_id:
         query = query.where(opinions.c.sentence_id == sentence_id)
     return {number: graph_from_json(arcs) for number, arcs in transaction.execute(query)}
+
+
+def remove(transaction: Transaction, sentence_id: int) -> None:
+    transaction.execute(delete(opinions).where(opinions.c.sentence_id == sentence_id))

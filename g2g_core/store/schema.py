@@ -75,8 +75,8 @@ def faults(database: Database, transaction: Transaction) -> Iterator[str]:
     is_published = exists().where(rounds.c.id == own.round_id, rounds.c.state == "published")
     for cause, conditions in {
         "do not show their newest revision": [own.revision_id.is_distinct_from(newest)],
-        "have no graph": [own.revision_id.is_(None), ~has_graph],
-        "show a round that is not published": [own.revision_id.is_(None), ~is_published],
+        "have no graph": [own.in_corpus, own.revision_id.is_(None), ~has_graph],
+        "show a round that is not published": [own.in_corpus, own.revision_id.is_(None), ~is_published],
     }.items():
         if ids := list(transaction.scalars(select(own.id).where(*conditions).order_by(own.id))):
             yield f"{len(ids)} sentences {cause}, the first being sentence {ids[0]}"

@@ -15,7 +15,10 @@ _OWN_COLUMNS = StoredSentence._fields[:-2]
 
 def add(transaction: Transaction, new: Sequence[NewSentence]) -> None:
     blank = {"held_out": False, "flagged": False, "twice": False, "status": "unreviewed", "priority": 0.0}
-    transaction.execute(insert(sentences), [sentence._asdict() | blank | {"position": sentence.id} for sentence in new])
+    if new:
+        transaction.execute(
+            insert(sentences), [sentence._asdict() | blank | {"position": sentence.id} for sentence in new]
+        )
 
 
 def _load(transaction: Transaction, *conditions: ColumnElement[bool]) -> Iterator[StoredSentence]:
@@ -75,11 +78,15 @@ def count_by_status(transaction: Transaction, *, corpus: bool = True) -> dict[St
 
 
 def count_open(transaction: Transaction) -> int:
-    return transaction.scalars(select(func.count()).where(sentences.c.status.in_(OPEN))).one()
+    return transaction.scalars(select(func.count()).where(sentences.c.status.in_(OPEN), sentences.c.in_corpus)).one()
 
 
 def open_by_priority(transaction: Transaction) -> list[int]:
-    query = select(sentences.c.id).where(sentences.c.status.in_(OPEN)).order_by(sentences.c.priority.desc())
+    query = (
+        select(sentences.c.id)
+        .where(sentences.c.status.in_(OPEN), sentences.c.in_corpus)
+        .order_by(sentences.c.priority.desc())
+    )
     return list(transaction.scalars(query))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import tee
 from pathlib import Path
 
+from g2g_core.formats.plain_text import is_unparsed
 from g2g_core.graphs.errors import Fault, G2GError, InputError
 from g2g_core.graphs.pair import Layers
 from g2g_core.graphs.sentence import Layer, Sentence
@@ -13,6 +14,7 @@ from g2g_core.models.settings import Freeze, Method, Preset, Progress, Settings,
 from g2g_core.workflow.guidelines import load_guideline
 from g2g_core.workflow.places import shared_cache
 from g2g_core.workflow.preparation import Prepared, prepare
+from g2g_core.workflow.source_parsing import parse_texts
 
 
 class Converter:
@@ -101,3 +103,16 @@ def convert_corpus(
         progress("Converting", (position + 1) / size)
         given = prepared and prepared.given.get(position)
         yield prepared.layers.converted(given) if prepared and given else sentence
+
+
+def target_of(converter: Converter) -> Layer:
+    return converter._layers.target
+
+
+def with_source_graphs(
+    source: Sequence[Sentence], prepared: Prepared, settings: Settings, progress: Progress
+) -> list[Sentence]:
+    treebank = [*source, *(pair.sentence for pair in prepared.examples)]
+    texts = [sentence for sentence in source if is_unparsed(sentence)]
+    parsed = parse_texts(texts, treebank, prepared.layers.source, settings, shared_cache(), progress)
+    return [next(parsed) if is_unparsed(sentence) else sentence for sentence in source]

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from g2g_core.graphs.errors import G2GError
 from g2g_core.store import rounds, sentences
+from g2g_core.store.database import get_property
 from g2g_core.workflow.project import Entry, Project
 
 _SECONDS_BETWEEN_LOOKS = 2
@@ -26,6 +27,7 @@ class CorpusView:
     def __init__(self, project: Project, *, parallel_only: bool = False) -> None:
         self.project, self._parallel_only = project, parallel_only
         self._versions: dict[int, tuple[Any, ...]] = {}
+        self._source: str | None = None
         self._entries: dict[int, Entry] = {}
         self._seen: tuple[set[str], ...] = (set(), set(), set(), set())  # as in Inventory
         self._lock = threading.Lock()
@@ -33,6 +35,8 @@ class CorpusView:
     def entries(self) -> list[Entry]:
         """As they stand now, in corpus order. The whole view leaves out examples that are not in the corpus."""
         with self._lock, self.project.database.reading() as transaction:
+            if (source := get_property(transaction, "source_version")) != self._source:
+                self._source, self._versions = source, {}
             versions = sentences.versions(transaction, parallel_only=self._parallel_only)
             changed = [number for number, version in versions.items() if self._versions.get(number) != version]
             known = {number: self._entries[number].pair for number in self._same_words(changed, versions)}

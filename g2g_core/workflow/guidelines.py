@@ -14,7 +14,7 @@ from g2g_core.graphs.sentence import Layer
 from g2g_core.graphs.validation import violations
 from g2g_core.workflow.places import GUIDELINES
 
-BUNDLED = ("sdg", "eud", "ud")
+BUNDLED = ("sdg", "eud", "ud", "sud", "semeval16")
 
 
 def load_guideline(name_or_path: str | Path) -> Guideline:
@@ -32,7 +32,7 @@ def guideline_from_data(data: bytes, name: str) -> Guideline:
 
 def recognise_guideline(parallel: Sequence[Pair], layer: Layer) -> Guideline:
     """A bundled guideline that the whole parallel set obeys, or else one induced from it."""
-    for name in ("sdg", "eud") if layer == "graph" else ():
+    for name in ("sdg", "eud", "semeval16") if layer == "graph" else ("ud", "sud"):
         guideline = load_guideline(name)
         if not any(violations(pair, guideline) for pair in parallel):
             return guideline

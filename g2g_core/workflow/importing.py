@@ -7,25 +7,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from g2g_core.active.plan import Plan
-from g2g_core.active.strategies import Candidate
 from g2g_core.formats import conllu, files
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.sentence import Sentence
-from g2g_core.models.drafts import draft
 from g2g_core.models.settings import Settings
-from g2g_core.models.switching import SwitchingTable
-from g2g_core.store import predictions, revisions, rounds, schema, sentences
+from g2g_core.store import revisions, rounds, schema, sentences
 from g2g_core.store.database import Transaction, set_property
-from g2g_core.store.records import NewSentence, Revision
+from g2g_core.store.records import Revision
 from g2g_core.workflow.guidelines import load_guideline
 from g2g_core.workflow.people import Person
 from g2g_core.workflow.places import DEMO_CORPUS, projects_folder
 from g2g_core.workflow.preparation import Prepared, prepare
 from g2g_core.workflow.project import Project
-from g2g_core.workflow.publishing import priorities
-from g2g_core.workflow.reports import Report
+from g2g_core.workflow.sources import add_drafts, rows_for
 from g2g_core.workflow.storage import DATABASE_FILE, is_project, new_database
 
 _DEMO_PARALLEL = 140
@@ -58,23 +53,14 @@ def create_project(
         set_property(transaction, "about", about)
         set_property(transaction, "guideline", prepared.guideline.model_dump())
         set_property(transaction, "settings", settings.model_dump())
-        _add_sentences(transaction, source, prepared)
+        examples = [pair.sentence for pair in prepared.examples]
+        sentences.add(transaction, rows_for(transaction, source, 1))
+        sentences.add(transaction, rows_for(transaction, examples, len(source) + 1, in_corpus=False))
         _add_parallel_set(transaction, source, prepared)
-        _add_drafts(transaction, source, prepared)
+        rounds.finish(transaction, rounds.add_waiting(transaction), "published", progress=1.0)
+        pairs = {at + 1: prepared.layers.unconverted(one) for at, one in enumerate(source) if at not in prepared.given}
+        add_drafts(transaction, pairs, prepared.parallel, prepared.guideline)
     return Project(folder)
-
-
-def _add_sentences(transaction: Transaction, source: Sequence[Sentence], prepared: Prepared) -> None:
-    rows: list[NewSentence] = []
-    document = ""
-    for number, sentence in enumerate([*source, *(pair.sentence for pair in prepared.examples)], 1):
-        file = Path(sentence.file).name
-        if not rows or file != rows[-1].file:
-            document = file
-        document = sentence.comment("newdoc id") or document
-        text = conllu.serialize([sentence])
-        rows.append(NewSentence(number, sentence.id, document, file, text, len(sentence.words), number <= len(source)))
-    sentences.add(transaction, rows)
 
 
 def _add_parallel_set(transaction: Transaction, source: Sequence[Sentence], prepared: Prepared) -> None:
@@ -91,16 +77,6 @@ def _add_parallel_set(transaction: Transaction, source: Sequence[Sentence], prep
             writer="import",
         )
         revisions.append(transaction, revision)
-
-
-def _add_drafts(transaction: Transaction, source: Sequence[Sentence], prepared: Prepared) -> None:
-    table = SwitchingTable(prepared.parallel)
-    pairs = {at + 1: prepared.layers.unconverted(one) for at, one in enumerate(source) if at not in prepared.given}
-    drafts = {number: draft(pair, table, prepared.guideline) for number, pair in pairs.items()}
-    candidates = [Candidate(number, pair, drafts[number]) for number, pair in pairs.items()]
-    rounds.finish(transaction, rounds.add_waiting(transaction), "published", progress=1.0)
-    predictions.add(transaction, 0, drafts)
-    predictions.show(transaction, 0, priorities(transaction, candidates, Report(), Plan()))
 
 
 def folder_for(name: str, maker: Person) -> Path:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from g2g_core.formats import files
+from g2g_core.formats.plain_text import is_unparsed
 from g2g_core.graphs.errors import Fault, G2GError, InputError
 from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.joining import join
@@ -27,6 +28,7 @@ class Prepared:
     given: dict[int, Pair]  # by position in the source corpus
     examples: list[Pair]  # parallel sentences that are not in the corpus
     notes: list[str]  # what the user should know
+    has_text: bool = False  # whether some of the corpus has no source graphs yet
 
     @property
     def parallel(self) -> list[Pair]:
@@ -39,6 +41,7 @@ class _Survey:
     def __init__(self, source: Iterable[Sentence], parallel: Sequence[Sentence]) -> None:
         ids, texts = {sentence.id for sentence in parallel} - {""}, {sentence.forms for sentence in parallel}
         self.size = 0
+        self.has_text = False
         self.candidates: dict[int, Sentence] = {}
         self.layers: set[Layer] = set()
         self.words: list[str] = []
@@ -49,10 +52,14 @@ class _Survey:
             self.first = self.first or sentence
             self.ids[sentence.id] += 1
             self.layers.update(layer for layer in ("tree", "graph") if sentence.layer(layer))
+            if not (sentence.tree or sentence.graph) and is_unparsed(sentence):
+                self.has_text = True
             if len(self.words) < _SURVEYED_WORDS:
                 self.words += (word.form.lower() for word in sentence.words if word.form.isalpha())
-            if sentence.id in ids or sentence.forms in texts:
+            if (sentence.id in ids or sentence.forms in texts) and not is_unparsed(sentence):
                 self.candidates[position] = sentence
+        if self.has_text and not self.layers:  # a parser trained on the examples will give it source trees
+            self.layers.add("tree")
 
     def source_layer(self, wanted: Layer | None) -> Layer:
         layer = wanted or ("tree" if "tree" in self.layers else "graph")
@@ -83,6 +90,8 @@ def prepare(
         if name and count > 1
     ]
     notes = _some(repeated)
+    if survey.has_text:
+        notes.append("Plain text gets predicted source graphs when the parsers train.")
     if not parallel:
         return _without_parallel_set(survey, layers, guideline, notes)
 
@@ -100,7 +109,7 @@ def prepare(
         pairs += bundled_examples(besides=parallel)
     pairs, guideline, label_notes = conform(pairs, guideline)
     given = dict(zip(given, pairs, strict=False))
-    return Prepared(layers, guideline, survey.size, given, pairs[len(given) :], notes + label_notes)
+    return Prepared(layers, guideline, survey.size, given, pairs[len(given) :], notes + label_notes, survey.has_text)
 
 
 def _pair_up(
@@ -134,7 +143,7 @@ def _without_parallel_set(survey: _Survey, layers: Layers, guideline: Guideline 
     else:
         examples = []
         notes.append("There is no parallel set, and the bundled examples serve only English UD trees to SDG.")
-    return Prepared(layers, guideline, survey.size, {}, examples, notes)
+    return Prepared(layers, guideline, survey.size, {}, examples, notes, survey.has_text)
 
 
 def bundled_examples(besides: Iterable[Sentence] = ()) -> list[Pair]:

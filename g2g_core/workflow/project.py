@@ -131,7 +131,7 @@ class Project:
         entries, guideline = [], None
         for stored in stored_sentences:
             pair = self.pair_at(stored, stored.revision, known.get(stored.id))
-            if stored.revision and stored.revision.settled is not None:
+            if stored.revision and stored.revision.settled is not None and not stored.revision.conllu:
                 guideline = guideline or self.guideline
                 pair = _with_newer_rest(pair, stored.predicted, set(stored.revision.settled), guideline)
             entries.append(Entry(stored, pair))

@@ -26,6 +26,7 @@ from g2g_core.workflow.reports import Report, Request
 from g2g_core.workflow.round_data import RoundData, agreed_sentences, current_data, earlier_parsers, recorded_data
 from g2g_core.workflow.round_scores import fit_error_model, score_held_out
 from g2g_core.workflow.rounds import STOPPED, THIS_MACHINE, latest_report, training_lock
+from g2g_core.workflow.source_parsing import parse_new_text
 
 
 def run_round(project: Project, round_id: int, *, progress: Progress = no_progress) -> Report:
@@ -64,6 +65,8 @@ def _run(project: Project, round_id: int, request: Request, monitor: Monitor) ->
         texts = sentences.imported_texts(transaction)
         accepted = set(sentences.versions(transaction, parallel_only=True))
     corpus = {number: project.imported_pair(text) for number, text, _ in texts}
+    examples = [entry.pair for entry in data.training if not entry.stored.in_corpus]
+    parse_new_text(project, corpus, examples, monitor)
     waiting = {number: pair for number, pair in corpus.items() if number not in accepted}
     committee = _train(project, request, report, data, list(corpus.values()), waiting, monitor)
 

@@ -4,8 +4,6 @@ from typing import cast
 
 import streamlit as st
 
-from g2g_core.formats import files
-from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.sentence import Layer
 from g2g_core.models.settings import MULTILINGUAL_ENCODER, make_settings
 from g2g_core.workflow.guidelines import BUNDLED, guideline_from_data, load_guideline
@@ -13,12 +11,13 @@ from g2g_core.workflow.importing import create_project, folder_for
 from g2g_core.workflow.preparation import prepare
 from g2g_core.workflow.project import Project
 from pages.parts.frame import errors_shown, switch_to
+from pages.parts.uploads import ACCEPTED, read_uploads, reading_options
 
 
 def new_project_form(current: Project) -> None:
     with st.form("new project", border=False):
         name = st.text_input("Name")
-        sources = st.file_uploader("Source corpus (CoNLL-U)", accept_multiple_files=True)
+        sources = st.file_uploader("Source corpus", accept_multiple_files=True, help=ACCEPTED)
         parallel = st.file_uploader(
             "Parallel set (optional)",
             help="Sentences that are converted already. Without it, English UD starts from bundled SDG examples.",
@@ -34,17 +33,16 @@ def new_project_form(current: Project) -> None:
             layers = {None: "Tell from the files", "tree": "tree (HEAD, DEPREL)", "graph": "graph (DEPS)"}
             source_layer = left.selectbox("Source layer", [None, "tree", "graph"], format_func=layers.__getitem__)
             target_layer = right.selectbox("Target layer", [None, "tree", "graph"], format_func=layers.__getitem__)
+            reader = reading_options("new")
         if not st.form_submit_button("Make the project", type="primary"):
             return
     with errors_shown(), st.spinner("Reading the files and making drafts…", show_time=True):
         folder = folder_for(name, current.person)
-        if not sources:
-            raise G2GError("Choose at least one source file.")
-        source = [sentence for file in sources for sentence in files.read_data(file.getvalue(), file.name)]
+        source = read_uploads(reader, sources)
         guideline = guideline_from_data(own.getvalue(), own.name) if own else bundled and load_guideline(bundled)
         prepared = prepare(
             source,
-            files.read_data(parallel.getvalue(), parallel.name) if parallel else (),
+            read_uploads(reader, [parallel], any_format=True) if parallel else (),
             guideline=guideline or None,
             source_layer=cast(Layer | None, source_layer),
             target_layer=cast(Layer | None, target_layer),
@@ -52,5 +50,5 @@ def new_project_form(current: Project) -> None:
         )
         settings = make_settings(encoder=None if language == "English" else MULTILINGUAL_ENCODER)
         switch_to(create_project(folder, source, prepared, settings, name=name.strip()).folder)
-        st.session_state["import notes"] = prepared.notes
+        st.session_state["import notes"] = [*reader.notes, *prepared.notes]
         st.rerun()

@@ -68,22 +68,26 @@ export class View {
     this.saveState.textContent = words;
     this.saveState.dataset.state = state;
     this.root.dataset.sentence = sheet ? String(sheet.card.id) : "";
-    this.update(this.heading, [sheet?.card.id, sheet?.card.mode, sheet?.status, sheet?.flagged, data.queue, trail.length > 0], () => [
-      sheet &&
-        html(
-          "a",
-          { class: "name", href: this.editor.link(sheet.card.id), title: "The link to this sentence" },
-          sheet.card.name,
-        ),
-      sheet && html("span", { class: `badge ${sheet.status}` }, sheet.status),
-      sheet?.flagged && html("span", { class: "badge flagged" }, "⚑ flagged"),
-      html("span", { class: "muted grow" }, data.queue),
-      this.saveState,
-      button("Back", "B", () => this.editor.back(), { disabled: !trail.length }),
-      sheet && this.command("Skip", "S"),
-      sheet?.card.mode === "spot" && this.command("Accept all", "⇧Enter", "Shift+Enter"),
-      sheet && this.command(ACCEPT[sheet.card.mode], "Enter", "Enter", { class: "primary" }),
-    ]);
+    this.update(
+      this.heading,
+      [sheet?.card.id, sheet?.card.mode, sheet?.status, sheet?.flagged, data.queue, trail.length > 0],
+      () => [
+        sheet &&
+          html(
+            "a",
+            { class: "name", href: this.editor.link(sheet.card.id), title: "The link to this sentence" },
+            sheet.card.name,
+          ),
+        sheet && html("span", { class: `badge ${sheet.status}` }, sheet.status),
+        sheet?.flagged && html("span", { class: "badge flagged" }, "⚑ flagged"),
+        html("span", { class: "muted grow" }, data.queue),
+        this.saveState,
+        button("Back", "B", () => this.editor.back(), { disabled: !trail.length }),
+        sheet && this.command("Skip", "S"),
+        sheet?.card.mode === "spot" && this.command("Accept all", "⇧Enter", "Shift+Enter"),
+        sheet && this.command(ACCEPT[sheet.card.mode], "Enter", "Enter", { class: "primary" }),
+      ],
+    );
     this.renderNotices(sheet);
     const unsent = sheet ? outbox.waitingFor(sheet.card.id).filter((change) => change.kind === "comment") : [];
     const remarks = [
@@ -172,7 +176,11 @@ export class View {
       [!selection.arc, sheet.word.empty, !sheet.past.length, !sheet.future.length, sheet.flagged],
       () => this.toolButtons(sheet),
     );
-    refill(this.below, rivalList(this.editor, sheet), html("div", {}, ...this.faultList(sheet, faults), this.legend(sheet)));
+    refill(
+      this.below,
+      rivalList(this.editor, sheet),
+      html("div", {}, ...this.faultList(sheet, faults), this.legend(sheet)),
+    );
 
     const edited = sheet.edited;
     const picture = draw(doc, {

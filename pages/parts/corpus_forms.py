@@ -1,0 +1,66 @@
+"""Take the corpus out of a project, or put more in."""
+
+from collections.abc import Iterator
+
+import streamlit as st
+
+from g2g_core.formats.kinds import KINDS
+from g2g_core.graphs.sentence import Sentence
+from g2g_core.workflow.data_sheet import data_sheet
+from g2g_core.workflow.exporting import export, export_losses, packed_export
+from g2g_core.workflow.project import Project
+from g2g_core.workflow.sources import add_sentences, update_source
+from pages.parts.frame import errors_shown
+from pages.parts.text import plain
+from pages.parts.uploads import ACCEPTED, read_uploads, reading_options
+
+
+def export_form(project: Project) -> None:
+    column = "DEPS, beside the source tree" if project.layers.target == "graph" else "HEAD and DEPREL"
+    st.markdown(f"Each sentence's newest graph. In CoNLL-U it is in {column}.")
+    split = st.checkbox("A file for each source file, in a zip")
+    titles = {None: "As each file came" if split else "CoNLL-U"} | {form: kind.title for form, kind in KINDS.items()}
+    forms = [None, *(form for form in KINDS if split or form not in ("conllu", "conllu-plus"))]
+    form = st.selectbox("Export as", forms, format_func=titles.__getitem__, width=260)
+    comments = st.checkbox("Add each sentence's status and round as comments", value=True)
+    accepted = st.checkbox("Only accepted sentences")
+
+    def exported() -> Iterator[Sentence]:
+        return export(project, status_comments=comments, accepted_only=accepted)
+
+    if form:
+        with st.spinner("Checking what the format can hold…"):
+            for note in export_losses(project, exported(), form):
+                st.warning(plain(note))
+    kind, name = KINDS[form or "conllu"], project.folder.name
+    with st.container(horizontal=True):
+        st.download_button(
+            "Download the zip" if split else f"Download {kind.title}",
+            lambda: packed_export(project, exported(), form, split=split),
+            name + (".zip" if split else kind.suffix),
+            "application/zip" if split else "text/plain",
+            type="primary",
+            on_click="ignore",
+        )
+        st.download_button(
+            "Download a data sheet",
+            lambda: data_sheet(project, accepted_only=accepted),
+            f"{name}-data-sheet.md",
+            on_click="ignore",
+            help="What people checked, what a model made, and the audit's estimate.",
+        )
+
+
+def adding_form(project: Project) -> None:
+    with st.form("add sentences", border=False):
+        uploads = st.file_uploader("Files to add", accept_multiple_files=True, help=ACCEPTED)
+        is_release = st.checkbox("They are a new release of the source. Work stays, and changed sentences are flagged.")
+        reader = reading_options("add")
+        if not st.form_submit_button("Add to this project"):
+            return
+    with errors_shown(), st.spinner("Reading the files and making drafts…", show_time=True):
+        notes = (update_source if is_release else add_sentences)(project, read_uploads(reader, uploads))
+        st.success(plain("\n".join(notes)))
+        for note in reader.notes:
+            st.info(plain(note))
+        st.page_link("pages/rounds.py", label="Train a round on the Rounds page", icon=":material/arrow_forward:")

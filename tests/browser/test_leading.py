@@ -1,0 +1,54 @@
+from playwright.sync_api import expect
+
+from g2g_core.workflow.queues import audit_queue
+from g2g_core.workflow.rounds import all_rounds
+from tests.browser.driving import Review
+from tests.samples import entry_of, submit
+
+
+def test_planning_spot_review_cancelling_and_rolling_back(trained, server, page):
+    page.goto(f"{server.url}/rounds")
+    page.get_by_text("What to review next").click()
+    page.get_by_text("Spot review: settle only").click()
+    page.get_by_role("button", name="Save the plan").click()
+    expect(page.get_by_text("The queue follows this plan")).to_be_visible()
+
+    review = Review(page, server)
+    first = review.sentence
+    expect(page.get_by_role("button", name="Settle marked words")).to_be_visible()
+    review.keys("\n")
+    expect(page.locator(".editor")).not_to_have_attribute("data-sentence", str(first))
+    review.ready()
+    second = review.sentence
+    page.keyboard.press("Shift+Enter")
+    review.saved()
+    assert (
+        entry_of(trained, first).stored.revision.status in ("spot", "accepted") and entry_of(trained, second).accepted
+    )
+
+    page.get_by_role("link", name="Rounds").click()
+    page.get_by_role("button", name="Train a new round").click()
+    page.get_by_role("button", name="Cancel the round").click()
+    expect(page.get_by_role("button", name="Train a new round")).to_be_enabled()
+    page.get_by_role("combobox", name="Round").click()
+    page.get_by_role("option", name="1", exact=True).click()
+    page.get_by_role("button", name="Roll back round 1").click()
+    expect(page.get_by_role("button", name="Publish round 1")).to_be_visible()
+    assert [one.state for one in all_rounds(trained)] == ["rolled back", "cancelled"]
+
+
+def test_an_audit_in_the_app(trained, server, page):
+    page.goto(f"{server.url}/audit")
+    page.get_by_label("Sentences to draw").fill("20")
+    page.get_by_role("button", name="Draw the sample").click()
+    expect(page.get_by_text("0 of 20 sentences checked")).to_be_visible()
+    for number in audit_queue(trained).ids[1:]:
+        submit(trained, number)
+    page.get_by_role("button", name="Review the sample").click()
+    expect(page.get_by_text("Drawn at random for the audit")).to_be_visible()
+    page.get_by_role("button", name="Accept").click()
+    expect(page.get_by_text("Nothing is left in this queue.")).to_be_visible()
+    page.get_by_role("link", name="Audit").click()
+    page.get_by_label("Goal, LF").fill("99.9")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("The goal of LF 99.9 is not met. About")).to_be_visible()
