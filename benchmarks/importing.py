@@ -52,9 +52,7 @@ def main() -> None:
         print(f"conllu.parse: {theirs:.2f} s")
         for name, work in (("reading", read), ("making a project", partial(make_project, parallel=parallel))):
             small, large = (seconds(partial(work, path)) for path in (once, tenfold))
-            print(
-                f"{name}: {small / theirs:.2f} of its time; ten times EWT takes {large / small:.1f} times that"
-            )
+            print(f"{name}: {small / theirs:.2f} of its time; ten times EWT takes {large / small:.1f} times that")
         bomb.write_bytes(gzip.compress(b"\n" * 10**7) * (2 * LARGEST_UNPACKED // 10**7))
         print(f"a gzip file of twice the limit is refused in {seconds(partial(refuse, bomb)):.1f} s")
 

@@ -40,7 +40,8 @@ with st.expander(f"What to review next: {plain(project.plan.describe().lower())}
 shown = max((one.id for one in state.rounds if one.state == "published"), default=0)
 rows = []
 for one in reversed(state.rounds):
-    row: dict[str, object] = {"Round": one.id, "State": "in use" if one.id == shown else one.state}
+    stage = "in use" if one.id == shown else one.state if one.finished else "training"
+    row: dict[str, object] = {"Round": one.id, "State": stage}
     row |= {"Started": when(one.started), "Seconds": one.finished and round(one.finished - one.started)}
     if (report := project.report(one.id)).trained_on:
         row |= {"Trained on": len(report.trained_on), "Held out": len(report.held_out), "Converted": report.converted}

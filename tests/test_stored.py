@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 from g2g_core import Converter, read, score
+from g2g_core.workflow.accounts import sign_in
+from g2g_core.workflow.auditing import newest_sample
 from g2g_core.workflow.backups import restore
 from g2g_core.workflow.exporting import export
 from g2g_core.workflow.opinions import opinion_names
@@ -15,6 +17,7 @@ from g2g_core.workflow.project import Project
 from g2g_core.workflow.review import cards
 from g2g_core.workflow.rounds import reserve_round
 from g2g_core.workflow.training import run_round
+from tests.samples import entry_of
 
 
 @pytest.fixture(autouse=True)
@@ -29,6 +32,18 @@ def test_a_project_of_format_1_opens_whole_and_trains_on():
     assert (card["status"], card["flagged"], card["comments"][0]["text"]) == ("draft", True, "Is this a role?")
     assert card["rivals"] and opinion_names(project) == ["other"]
     assert len(run_round(project, reserve_round(project)).trained_on) == 17
+
+
+def test_a_backup_of_format_2_opens_whole_on_either_database(new_postgresql):
+    stored = Path(__file__).parent / "stored" / "format-2"
+    for name, url in (("file", None), ("server", new_postgresql())):
+        restore(stored / "backup.zip", Path(name), url)
+        project = Project(Path(name))
+        assert list(export(project)) == read(stored / "export.conllu") and project.plan.spot
+        assert sign_in(project, "lead", "long enough") and len(newest_sample(project).waiting) == 19
+        assert [card["mode"] for card in cards(project, [23, 24])] == ["adjudication", "spot"]
+        assert entry_of(project, 24).settled == (1,) and project.report(2).error_model.label_offsets
+    assert run_round(project, reserve_round(project)).spots
 
 
 def test_a_migration_backs_up_first():

@@ -158,5 +158,5 @@ def test_a_conflict_is_not_trained_on_until_an_adjudicator_settles_it(team):
     assert submit(team.two, 60, OTHER).outcome == "conflict"
     entry = team.lead.parallel_set()[-1]
     assert (entry.stored.status, entry.pair.target) == ("approved", GOLD) and not list(backups.faults(team.lead))
-    found, arcs = people_agreement(team.lead), sum(arc.head != 0 for arc in GOLD)
+    found, arcs = people_agreement(team.lead), len(GOLD)
     assert found.pairs["one", "two"] == (pytest.approx(100 * (arcs - 1) / arcs), 1) and ("one", "LS") in found.pairs

@@ -166,6 +166,7 @@ def rows_of(sentence: Sentence) -> list[tuple[Word, list[str]]]:
     tree = {arc.dependent: arc for arc in sentence.tree}
     graph = sentence.graph.incoming()
     ranges = {token.first: token for token in sentence.multiword_tokens}
+    words = [*sentence.words, *(node.word for node in sentence.empty_nodes)]
     rows = []
     for node in order:
         if token := ranges.get(node):
@@ -175,7 +176,7 @@ def rows_of(sentence: Sentence) -> list[tuple[Word, list[str]]]:
             if sentence.empty_nodes:  # their numbers are not in reading order, which DEPS follows
                 arcs.sort(key=lambda arc: order.index(arc.head) if arc.head else -1)
             deps = "|".join([f"{ids[arc.head]}:{arc.label}" for arc in arcs])
-        rows.append(_row(ids[node], sentence.word(node), tree.get(node), deps))
+        rows.append(_row(ids[node], words[node - 1], tree.get(node), deps))
     return rows
 
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from g2g_core.formats import conllu, conllx, mrp, plain_text, sdp
 from g2g_core.formats.blocks import Parsed
 from g2g_core.graphs.errors import G2GError
-from g2g_core.graphs.sentence import Format, Sentence
+from g2g_core.graphs.graph import Graph
+from g2g_core.graphs.sentence import Format, Layer, Sentence
 
 
 class Kind(NamedTuple):
@@ -87,11 +88,18 @@ _PARTS: dict[str, Callable[[Sentence], Set[object]]] = {
 class Losses:
     """Finds what a format cannot hold by writing each sentence and reading it back."""
 
-    def __init__(self, form: Format) -> None:
+    def __init__(self, form: Format, keep: Layer | None = None) -> None:
+        """`keep` is the layer that a format with only one must get."""
         self._form, self._lost = form, Counter[str]()
+        self._dropped: Layer | None = None
+        if keep and not form.startswith("conllu"):
+            self._dropped = "tree" if keep == "graph" else "graph"
 
     def watch(self, sentences: Iterable[Sentence]) -> Iterator[Sentence]:
         for sentence in sentences:
+            if self._dropped and sentence.layer(self._dropped):
+                self._lost[f"the {self._dropped} beside the target"] += 1
+                sentence = sentence.with_layer(self._dropped, Graph())
             holds_all = self._form in ("conllu", "conllu-plus") and not any(word.extra for word in sentence.words)
             if not holds_all and self._form != "text":
                 back = next(parse(self._form, "".join(write(self._form, [sentence])).split("\n"), ""))
@@ -104,4 +112,8 @@ class Losses:
         if self._form == "text":
             return ["Plain text holds only the sentences' text."]
         lost = ", ".join(f"{name} ({count:,})" for name, count in self._lost.most_common())
-        return [f"{KINDS[self._form].title} cannot hold some of these, in so many sentences: {lost}."] if lost else []
+        return (
+            [f"{KINDS[self._form].title} cannot hold all of these (with the number of sentences): {lost}."]
+            if lost
+            else []
+        )

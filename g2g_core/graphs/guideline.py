@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from pydantic import BaseModel, ConfigDict, field_validator
 
@@ -78,6 +78,7 @@ class Guideline(_Strict):
         return self.changed(rules=TREE_RULES) if layer == "tree" else self
 
 
+@lru_cache(4096)  # asked for every arc that is read
 def is_writable_label(label: str) -> bool:
     return bool(label) and "|" not in label and label.split() == [label]
 

@@ -4,21 +4,26 @@ from g2g_core.graphs.graph import ROOT, Arc, Graph, tree_backbone
 from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.prediction import Prediction
-from g2g_core.models.switching import SwitchingTable, case_of
+from g2g_core.models.switching import ROOT_POS, SwitchingTable
 
 
 def draft(pair: Pair, table: SwitchingTable, guideline: Guideline) -> Prediction:
     size = len(pair.sentence.words)
     confidence = [1.0] * size
     arcs = []
-    for arc in pair.source.within(size):
-        label, probability = table.best_guess(case_of(pair.sentence, arc))
-        if arc.head == ROOT and guideline.root_label:
-            label = guideline.root_label
-        elif not guideline.allows(label):
+    tags, root_label, names = (
+        [ROOT_POS, *(word.pos for word in pair.sentence.words)],
+        guideline.root_label,
+        guideline.names,
+    )
+    for head, dependent, source_label in pair.source.within(size):
+        label, probability = table.best_guess((tags[head], tags[dependent], source_label))
+        if head == ROOT and root_label:
+            label = root_label
+        elif label not in names and not guideline.allows(label):
             label = table.commonest_label or label
-        arcs.append(Arc(arc.head, arc.dependent, label))
-        confidence[arc.dependent - 1] *= probability
+        arcs.append(Arc(head, dependent, label))
+        confidence[dependent - 1] *= probability
     graph = Graph(tuple(arcs))
     if guideline.rules.single_head and guideline.rules.connected:
         graph = tree_backbone(graph, size, guideline.root_label or "root", table.commonest_label or "dep")

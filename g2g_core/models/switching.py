@@ -3,6 +3,7 @@
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from functools import cache
 
 from g2g_core.graphs.graph import ROOT, Arc, Graph
 from g2g_core.graphs.pair import Pair
@@ -32,6 +33,7 @@ class SwitchingTable:
                         by_label[arc.label][target.label] += 1
         self.counts = dict(counts)
         self._by_label = dict(by_label)
+        self.best_guess = cache(self._best_guess)
         below_tops = sum((labels for case, labels in counts.items() if case[0] != ROOT_POS), Counter[str]())
         self.commonest_label = max(below_tops, key=below_tops.__getitem__, default="")
 
@@ -53,7 +55,7 @@ class SwitchingTable:
         """The source graph with each arc's likeliest label."""
         return Graph.of((*arc[:2], next(iter(self.probabilities(case_of(pair.sentence, arc))))) for arc in pair.source)
 
-    def best_guess(self, case: Case) -> tuple[str, float]:
+    def _best_guess(self, case: Case) -> tuple[str, float]:
         """A label for a draft and a cautious probability. An unseen case falls back on its source label's counts."""
         label = case[2]
         counts = self.counts.get(case) or self._by_label.get(label) or self._by_label.get(label.partition(":")[0])

@@ -182,7 +182,7 @@ def score_on_audit(project: Project, convert: Callable[[Sequence[Pair]], list[Gr
 def goal_of(project: Project) -> float | None:
     with project.database.reading() as transaction:
         goal: float | None = get_property(transaction, "goal")
-    return goal or None
+    return float(goal) if goal else None
 
 
 def set_goal(project: Project, goal: float | None) -> None:

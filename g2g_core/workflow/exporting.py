@@ -10,7 +10,6 @@ from pathlib import Path
 
 from g2g_core.formats import files
 from g2g_core.formats.kinds import KINDS, Losses
-from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.guideline import TREE_RULES, Guideline
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.sentence import Format, Layer, Sentence
@@ -38,16 +37,10 @@ def export(project: Project, *, status_comments: bool = True, accepted_only: boo
             yield replace(sentence, file=stored.file, format=formats.get(stored.file, "conllu"))
 
 
-def _in_format(exported: Iterable[Sentence], target: Layer, form: Format) -> Iterator[Sentence]:
-    """A format with one layer gets the target, not the source."""
-    other: Layer = "tree" if target == "graph" else "graph"
-    return (one if form.startswith("conllu") else one.with_layer(other, Graph()) for one in exported)
-
-
 def write_target(exported: Iterable[Sentence], target: Layer, path: Path, form: Format | None) -> list[str]:
     """Gives notes on what the format cannot hold."""
-    losses = Losses(form := form or "conllu-plus")
-    files.write(losses.watch(_in_format(exported, target, form)), path, format=form)
+    losses = Losses(form := form or "conllu-plus", target)
+    files.write(losses.watch(exported), path, format=form)
     return losses.notes()
 
 
@@ -78,8 +71,8 @@ def packed_export(project: Project, exported: Iterable[Sentence], form: Format |
 
 
 def export_losses(project: Project, exported: Iterable[Sentence], form: Format) -> list[str]:
-    losses = Losses(form)
-    deque(losses.watch(_in_format(exported, project.layers.target, form)), maxlen=0)
+    losses = Losses(form, project.layers.target)
+    deque(losses.watch(exported), maxlen=0)
     return losses.notes()
 
 

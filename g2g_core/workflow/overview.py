@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from g2g_core.store import sentences
+from g2g_core.store import audits, sentences
 from g2g_core.store.records import TRAINED_ON, Round, Status
 from g2g_core.workflow.project import Project
 from g2g_core.workflow.reports import Report
@@ -59,6 +59,7 @@ def standing(project: Project) -> Standing:
     with project.database.reading() as transaction:
         counts = sentences.count_by_status(transaction)
         examples = sum(sentences.count_by_status(transaction, corpus=False).values())
-        accepted = {version[0] for version in sentences.versions(transaction, parallel_only=True).values()}
+        audited, versions = audits.in_open_audit(transaction), sentences.versions(transaction, parallel_only=True)
+    accepted = {version[0] for number, version in versions.items() if number not in audited}
     seen = {*report.trained_on, *report.held_out} if report else set()
     return Standing(counts, examples, rounds, report, len(accepted - seen))

@@ -59,7 +59,7 @@ def people_agreement(project: Project) -> PeopleAgreement | None:
     for first, second in combinations([*people, *parsers], 2):
         shared = [graphs for graphs in (ours | theirs for ours, theirs in found) if {first, second} <= graphs.keys()]
         if shared:
-            counts = (score_graph(graphs[first], graphs[second], root=False).labelled for graphs in shared)
+            counts = (score_graph(graphs[first], graphs[second], root=True).labelled for graphs in shared)
             pairs[first, second] = sum(counts, Counts()).f1, len(shared)
     rows = [[graphs.get(name) for name in people] for graphs, _ in found]
     return PeopleAgreement(people, parsers, measure(rows, len(people), trees=project.layers.target == "tree"), pairs)
@@ -74,7 +74,7 @@ def team_standing(project: Project) -> list[Member]:
     for graphs, _ in _double_annotated(project).values():
         first, second = list(graphs.values())[:2]
         for name in graphs:
-            shared[name].append(score_graph(first, second, root=False).labelled)
+            shared[name].append(score_graph(first, second, root=True).labelled)
     roles: dict[str, str] = dict.fromkeys((step.author for step in steps), "no account")
     roles |= {person.name: person.role for person in members(project)}
     return [

@@ -40,7 +40,7 @@ def round_charts(project: Project) -> None:
                 "array": [high - lf for (_, high), lf in bounds],
                 "arrayminus": [lf - low for (low, _), lf in bounds],
             }
-        layout = {"xaxis": {"title": axis, "rangemode": "tozero"}, "height": 280, "margin": {"t": 10}}
+        layout = {"xaxis": {"title": axis}, "height": 280, "margin": {"t": 10}}
         column.plotly_chart(go.Figure(line, layout), key=measure)
     st.caption(
         "LF is labelled F1 without root arcs, on accepted sentences that no round trains on; from 20 accepted "
