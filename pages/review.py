@@ -24,8 +24,8 @@ receipts = editor.save_changes(project, message) if message else {}
 if "visit" not in st.session_state:
     # After a restart of the server, the open editor's message is there from the first run: its visit goes on.
     resumed = message and "queue" not in st.session_state
-    st.session_state["visit"] = message.visit if message and resumed else uuid.uuid4().hex
     st.session_state["queue"] = requested_queue(project)
+    st.session_state["visit"] = message.visit if message and resumed else uuid.uuid4().hex
 queue = st.session_state["queue"]
 if message and message.visit != st.session_state["visit"]:
     message = None

@@ -78,8 +78,8 @@ def new_postgresql():
 
 @pytest.fixture
 def database(request):
-    """None for SQLite. A module marked `both_databases` runs again with the URL of an empty PostgreSQL database."""
-    return request.getfixturevalue("new_postgresql")() if getattr(request, "param", "") == "postgresql" else None
+    """Gives None, for SQLite. In a second run of a test marked `both_databases`, it gives a new database's URL."""
+    return request.getfixturevalue("new_postgresql") if getattr(request, "param", "") == "postgresql" else lambda: None
 
 
 def pytest_generate_tests(metafunc):
@@ -95,7 +95,7 @@ def _project(folder, settings, database=None):
 @pytest.fixture
 def project(tmp_path, small, database):
     """100 demo sentences. The first 50 are parallel; the others have drafts."""
-    made = _project(tmp_path / "project", small, database)
+    made = _project(tmp_path / "project", small, database())
     yield made
     made.database.close()
 
@@ -114,7 +114,7 @@ def trained_backup(tmp_path_factory, small):
 @pytest.fixture
 def trained(tmp_path, trained_backup, database):
     """The same project after one round."""
-    restore(trained_backup, tmp_path / "trained", database)
+    restore(trained_backup, tmp_path / "trained", database())
     shutil.copytree(trained_backup.parent / "project" / "vectors", tmp_path / "trained" / "vectors")
     made = Project(tmp_path / "trained")
     yield made

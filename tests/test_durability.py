@@ -23,9 +23,8 @@ def g2g(*words, **options):
 
 
 @pytest.mark.both_databases
-def test_a_kill_loses_no_confirmed_save_and_leaves_nothing_half_done(trained, database, request):
-    new_url = request.getfixturevalue("new_postgresql") if database else lambda: None
-    tally = crashing.kill_at_random(trained, 1, random.Random(0), new_url)
+def test_a_kill_loses_no_confirmed_save_and_leaves_nothing_half_done(trained, database):
+    tally = crashing.kill_at_random(trained, 1, random.Random(0), database)
     assert tally.pop("confirmed saves") > 0 and list(tally.values()) == [1, 1, 1, 1]
 
 

@@ -1,6 +1,7 @@
 import gzip
 import io
 import random
+import unicodedata
 import zipfile
 from dataclasses import replace
 
@@ -85,6 +86,11 @@ def test_each_format_is_told_read_stored_and_written_back(form):
 @pytest.mark.parametrize("form", SAMPLES)
 def test_a_file_as_people_save_it_reads_like_a_clean_one(form, habit):
     assert files.read_data(HABITS[habit](SAMPLES[form]), "saved") == files.read_data(SAMPLES[form].encode(), "clean")
+
+
+def test_decomposed_accents_do_not_shift_anchors():
+    [sentence] = files.read_data(unicodedata.normalize("NFD", SAMPLES["mrp"]).encode(), "saved")
+    assert (sentence.forms, set(sentence.graph)) == (("Zoé", "veut", "lire", "."), GRAPH)
 
 
 def test_a_spreadsheet_may_quote_every_text_cell():

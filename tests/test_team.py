@@ -143,6 +143,14 @@ def test_two_people_are_blind_to_each_other_and_equal_versions_are_accepted(team
     assert open_comments(team.lead) == []
 
 
+def test_a_reopened_version_returns_to_its_authors_queue(team):
+    set_double_share(team.lead, 1)
+    submit(team.one, 60, GOLD)
+    submit(team.one, 60, OTHER, "draft")
+    submit(team.two, 60, OTHER)
+    assert not entry_of(team.lead, 60).accepted and upcoming(team.one, None, None, 1) == [60]
+
+
 def test_a_conflict_is_not_trained_on_until_an_adjudicator_settles_it(team):
     set_double_share(team.lead, 1)
     submit(team.one, 60, GOLD)

@@ -106,6 +106,8 @@ class Losses:
                 if not isinstance(back, Sentence):
                     raise G2GError(f"{KINDS[self._form].title} cannot hold sentence {sentence.id}: {back.cause}.")
                 self._lost.update(name for name, part in _PARTS.items() if part(sentence) - part(back))
+                if _PARTS["arcs"](back) - _PARTS["arcs"](sentence):
+                    self._lost["words with no head, which were given arcs"] += 1
             yield sentence
 
     def notes(self) -> list[str]:

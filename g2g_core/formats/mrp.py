@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
@@ -64,8 +65,17 @@ def _cell(text: str) -> str:
     return " ".join(text.replace("\0", " ").split()) or "_"
 
 
+def _anchored_text(record: _Record) -> str:
+    """An editor may have decomposed the accents after the anchors were counted, which shifts them."""
+    text = record.input
+    edges = (text[at : at + 1] for node in record.nodes or () for at in (node.anchors[0].start, node.anchors[0].to))
+    starts = (text[node.anchors[0].start :][:1] for node in record.nodes or ())
+    is_shifted = any(edge and unicodedata.combining(edge) for edge in edges) or any(map(str.isspace, starts))
+    return unicodedata.normalize("NFC", text) if is_shifted else text
+
+
 def _sentence(record: _Record, name: str, line: int) -> Sentence:
-    text, words, numbers, end = record.input, list[Word](), dict[int, int](), 0
+    text, words, numbers, end = _anchored_text(record), list[Word](), dict[int, int](), 0
     joined = {*(record.tops or ()), *(node for edge in record.edges or () for node in (edge.source, edge.target))}
     for node in sorted(record.nodes or (), key=lambda node: node.anchors[0].start):
         anchor = node.anchors[0]

@@ -64,6 +64,8 @@ def take_in(transaction: Transaction, revision: Revision) -> None:
     number = revision.sentence_id
     if revision.status != "draft":
         claims.put(transaction, [Claim(number, revision.author, "done" if revision.status == "accepted" else "passed")])
+    elif claims.live(transaction, sentence_id=number, name=revision.author, kind="done"):
+        claims.put(transaction, [Claim(number, revision.author, "assigned")])  # reopened, so it is theirs to finish
     versions = finished_versions(revisions.private(transaction, number))[number]
     if len(versions) < 2:
         return

@@ -66,7 +66,7 @@ def test_a_click_on_a_label_opens_its_disputed_sentences(server, trained, page):
     expect(page.locator(".heading")).to_contain_text(f"Disputed: {label} (1 of")
     expect(page.locator(".editor")).to_have_attribute("data-sentence", str(disputed_queue(trained, label).ids[0]))
     expect(page.get_by_role("img", name="The graph", exact=True)).to_be_visible()
-    page.get_by_role("button", name="Back to the most doubtful").click()
+    page.get_by_role("button", name="Back to the main queue").click()
     expect(page.locator(".heading")).to_contain_text("Most doubtful first")
 
 

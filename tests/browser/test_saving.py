@@ -104,7 +104,7 @@ def test_history_restores_and_a_correction_offers_its_like(server, trained, page
         page.get_by_role("button", name="Diff as tikz-dependency").click()
     assert "{+ dMATL}" in download.value.path().read_text("utf-8")
     page.get_by_label("Version, newest first").click()
-    page.get_by_role("option", name="The model's graph").click()
+    page.get_by_role("option", name="The model's graph").dispatch_event("click")  # the list may still be unfolding
     expect(page.get_by_test_id("stText")).to_have_count(0)
     page.get_by_role("button", name="Restore this version").click()
     expect(page.locator(".editor > .stage")).not_to_contain_text("dMATL")
