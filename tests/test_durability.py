@@ -31,7 +31,7 @@ def test_a_kill_loses_no_confirmed_save_and_leaves_nothing_half_done(trained, da
 @pytest.mark.parametrize("victim", [crashing.saving, crashing.training])
 def test_a_full_disk_gives_a_clear_message_and_harms_nothing(trained, victim):
     message = crashing.run_out_of_room(trained, victim, 150_000)
-    assert "is the disk full?" in message or "File too large" in message
+    assert "is the disk full?" in message or "The disk is full" in message
     assert submit(trained, 90).outcome == "saved"
 
 

@@ -1,5 +1,6 @@
 """One round: train on the parallel set, score, reconvert, rank and publish."""
 
+import errno
 import shutil
 from collections import Counter
 from collections.abc import Sequence
@@ -40,14 +41,22 @@ def run_round(project: Project, round_id: int, *, progress: Progress = no_progre
             try:
                 report = _run(project, round_id, request, monitor)
             except BaseException as error:
-                cause = str(error) if isinstance(error, G2GError | OSError) else f"{type(error).__name__}: {error}"
-                cause = cause if isinstance(error, Exception) else STOPPED
                 with suppress(G2GError), project.database.writing() as transaction:  # the disk may be full
-                    rounds.finish(transaction, round_id, "failed", error=cause, log=monitor.log)
+                    rounds.finish(transaction, round_id, "failed", error=_cause(error), log=monitor.log)
+                if isinstance(error, OSError):
+                    raise G2GError(_cause(error)) from error
                 raise
         shutil.rmtree(project.folder / "checkpoints", ignore_errors=True)
         publishing.prune(project, round_id)
     return report
+
+
+def _cause(error: BaseException) -> str:
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return f"The disk is full ({error.strerror}). No annotation was harmed. Free some room, and train again."
+    if isinstance(error, G2GError | OSError):
+        return str(error)
+    return f"{type(error).__name__}: {error}" if isinstance(error, Exception) else STOPPED
 
 
 def _run(project: Project, round_id: int, request: Request, monitor: Monitor) -> Report:

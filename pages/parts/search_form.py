@@ -21,9 +21,7 @@ def filter_form(inventory: Inventory) -> Filters:
     text, status, label, annotator, flagged = st.columns([4, 3, 3, 3, 2], vertical_alignment="bottom")
     return Filters(
         text=text.text_input("Text or sentence id"),
-        statuses=status.multiselect(
-            "Status", [one for one in get_args(Status) if one != "approved"], placeholder="Any"
-        ),
+        statuses=status.multiselect("Status", get_args(Status), placeholder="Any"),
         labels=label.multiselect("Has the label", inventory.target_labels, placeholder="Any", key="has label"),
         annotators=annotator.multiselect("Annotator", inventory.annotators, placeholder="Any", key="annotator"),
         flagged=flagged.checkbox("Flagged"),
