@@ -1,3 +1,5 @@
+import random
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -9,6 +11,7 @@ from g2g_core.graphs.graph import Graph
 from g2g_core.store import comments, tables
 from g2g_core.workflow.guideline_editing import add_labels, edit_guideline
 from g2g_core.workflow.history import versions
+from g2g_core.workflow.label_usage import LabelUsage
 from g2g_core.workflow.project import Project
 from g2g_core.workflow.queues import upcoming
 from g2g_core.workflow.saving import Change, save
@@ -92,7 +95,17 @@ def test_comments_stay_text_and_are_stored_once(project):
     save(project, change)
     save(project, change)
     with project.database.reading() as transaction:
-        assert [comment.text for comment in comments.on_sentence(transaction, 60)] == [change.text[:-1]]
+        assert [comment.text for comment in comments.on_sentences(transaction, [60])] == [change.text[:-1]]
+
+
+def test_label_counts_follow_the_accepted_sentences(project):
+    usage, chance = LabelUsage(project), random.Random(0)
+    for _ in range(25):
+        number = chance.choice([1, 2, 59, 60])
+        other = Graph.of(arc._replace(label="MATL") if arc.head else arc for arc in demo()[number - 1].graph)
+        submit(project, number, chance.choice([None, other]), chance.choice(["accepted", "draft"]))
+        labels = Counter(arc.label for entry in project.parallel_set() for arc in entry.pair.target if arc.head)
+        assert usage.current()["counts"][""] == labels
 
 
 def test_the_guideline_may_grow_but_not_break_accepted_work(project):

@@ -32,6 +32,7 @@ class Visitor:
         message = BackMsg()
         request = message.rerun_script
         request.page_name, request.page_script_hash = "review", self.page
+        self.fragment = fragment or None  # a whole run announces its fragments anew
         request.fragment_id, request.is_auto_rerun = fragment, bool(fragment)
         if self.state:
             request.widget_states.widgets.add(id=self.widget, json_value=json.dumps({"message": self.state}))

@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection
 from typing import Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, case, delete, exists, func, insert, or_, select
+from sqlalchemy import ColumnElement, bindparam, case, delete, exists, func, insert, or_, select
 
 from g2g_core.store import audits
 from g2g_core.store.database import Transaction
@@ -27,9 +27,9 @@ def _live() -> ColumnElement[bool]:
 
 
 def put(transaction: Transaction, new: Collection[Claim]) -> None:
-    for claim in new:
-        release(transaction, sentence_id=claim.sentence_id, name=claim.name)
-        transaction.execute(insert(claims).values(claim._asdict()))
+    if rows := list({claim[:2]: claim._asdict() for claim in new}.values()):
+        transaction.execute(delete(claims).where(*_having({key: bindparam(key) for key in Claim._fields[:2]})), rows)
+        transaction.execute(insert(claims), rows)
 
 
 def _having(values: dict[str, object]) -> list[ColumnElement[bool]]:
@@ -42,6 +42,11 @@ def release(transaction: Transaction, **values: object) -> None:
 
 def live(transaction: Transaction, **values: object) -> list[Claim]:
     return [Claim._make(row) for row in transaction.execute(select(claims).where(_live(), *_having(values)))]
+
+
+def on_sentences(transaction: Transaction, ids: Collection[int]) -> list[Claim]:
+    query = select(claims).where(_live(), claims.c.sentence_id.in_(ids))
+    return [Claim._make(row) for row in transaction.execute(query)]
 
 
 def _has(*conditions: ColumnElement[bool]) -> ColumnElement[bool]:

@@ -1,5 +1,7 @@
 """Comments on sentences and arcs."""
 
+from collections.abc import Collection
+
 from sqlalchemy import ColumnElement, insert, select, update
 
 from g2g_core.store.database import Transaction
@@ -18,8 +20,8 @@ def _select(transaction: Transaction, *conditions: ColumnElement[bool]) -> list[
     return [Comment._make(row) for row in transaction.execute(query)]
 
 
-def on_sentence(transaction: Transaction, sentence_id: int) -> list[Comment]:
-    return _select(transaction, comments.c.sentence_id == sentence_id)
+def on_sentences(transaction: Transaction, ids: Collection[int]) -> list[Comment]:
+    return _select(transaction, comments.c.sentence_id.in_(ids))
 
 
 def unresolved(transaction: Transaction) -> list[Comment]:

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
@@ -23,6 +24,7 @@ class Database:
     def __init__(self, place: Path | str) -> None:
         """A path is a SQLite file, and a string is a PostgreSQL URL."""
         self.is_sqlite = isinstance(place, Path)
+        self._turn = threading.Lock()  # SQLite's own waiters sleep and retry, so one can lose for many seconds
         url = URL.create("sqlite", database=str(place)) if isinstance(place, Path) else _postgresql_url(place)
         self.name = str(place) if self.is_sqlite else f"The database {url.database} on {url.host or 'this machine'}"
         try:
@@ -58,9 +60,17 @@ class Database:
         """One consistent view, whatever is written meanwhile."""
         return self._transaction("BEGIN" if self.is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
 
-    def writing(self) -> AbstractContextManager[Transaction]:
+    @contextmanager
+    def writing(self) -> Iterator[Transaction]:
         """All or nothing. Writers take turns, so what is read inside still holds at the commit."""
-        return self._transaction("BEGIN IMMEDIATE" if self.is_sqlite else f"SELECT pg_advisory_xact_lock({_TURN})")
+        begin = "BEGIN IMMEDIATE" if self.is_sqlite else f"SELECT pg_advisory_xact_lock({_TURN})"
+        if not self._turn.acquire(timeout=_WAIT_SECONDS):
+            raise G2GError(f"{self.name} is busy with a long change. Nothing was changed.")
+        try:
+            with self._transaction(begin) as transaction:
+                yield transaction
+        finally:
+            self._turn.release()
 
 
 def _postgresql_url(text: str) -> URL:

@@ -68,6 +68,12 @@ def of_sentence(transaction: Transaction, round_id: int | None, sentence_id: int
     return of_round(transaction, round_id, sentence_id).get(sentence_id)
 
 
+def shown_for(transaction: Transaction, ids: Collection[int]) -> dict[int, Prediction]:
+    shown = (sentences.c.id == _own.sentence_id) & (sentences.c.round_id == _own.round_id)
+    query = select(_own.sentence_id, _own.graph, _own.detail).join(sentences, shown).where(sentences.c.id.in_(ids))
+    return {number: _prediction(graph_from_json(arcs), detail) for number, arcs, detail in transaction.execute(query)}
+
+
 def _prediction(graph: Graph, detail: dict[str, Any]) -> Prediction:
     return Prediction(
         graph,

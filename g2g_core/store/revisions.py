@@ -58,6 +58,12 @@ def by_ids(transaction: Transaction, ids: Collection[int]) -> list[Revision]:
     return [revision for part in parts for revision in _select(transaction, revisions.c.id.in_(part))]
 
 
+def made_after(transaction: Transaction, revision_id: int) -> dict[int, int]:
+    """The sentence of each later revision."""
+    query = select(revisions.c.id, revisions.c.sentence_id).where(revisions.c.id > revision_id)
+    return dict(transaction.execute(query).all())
+
+
 def private(transaction: Transaction, sentence_id: int | None = None) -> list[Revision]:
     one = [revisions.c.sentence_id == sentence_id] if sentence_id else []
     return _select(transaction, revisions.c.private, ~revisions.c.refused, *one)

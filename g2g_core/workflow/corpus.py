@@ -24,8 +24,8 @@ class Inventory(NamedTuple):
 
 
 class CorpusView:
-    def __init__(self, project: Project, *, parallel_only: bool = False) -> None:
-        self.project, self._parallel_only = project, parallel_only
+    def __init__(self, project: Project) -> None:
+        self.project = project
         self._versions: dict[int, tuple[Any, ...]] = {}
         self._source: str | None = None
         self._entries: dict[int, Entry] = {}
@@ -33,18 +33,18 @@ class CorpusView:
         self._lock = threading.Lock()
 
     def entries(self) -> list[Entry]:
-        """As they stand now, in corpus order. The whole view leaves out examples that are not in the corpus."""
+        """As they stand now, in corpus order, without the examples that are not in the corpus."""
         with self._lock, self.project.database.reading() as transaction:
             if (source := get_property(transaction, "source_version")) != self._source:
                 self._source, self._versions = source, {}
-            versions = sentences.versions(transaction, parallel_only=self._parallel_only)
+            versions = sentences.versions(transaction)
             changed = [number for number, version in versions.items() if self._versions.get(number) != version]
             known = {number: self._entries[number].pair for number in self._same_words(changed, versions)}
             for entry in self.project.entries(sentences.by_ids(transaction, changed), known):
                 self._keep(entry)
             self._versions = versions
             found = (self._entries[number] for number in versions)
-            return [entry for entry in found if self._parallel_only or entry.stored.in_corpus]
+            return [entry for entry in found if entry.stored.in_corpus]
 
     def _keep(self, entry: Entry) -> None:
         self._entries[entry.id] = entry

@@ -7,7 +7,8 @@ from typing import Any
 from g2g_core.graphs.diff import describe_arc
 from g2g_core.graphs.graph import ROOT, Arc
 from g2g_core.graphs.sentence import Sentence
-from g2g_core.workflow.corpus import CorpusView
+from g2g_core.store import revisions, sentences
+from g2g_core.store.database import get_property
 from g2g_core.workflow.project import Entry, Project
 
 _EXAMPLES = 3
@@ -18,27 +19,42 @@ class LabelUsage:
     """Examples, and counts for ranking labels where no parser has."""
 
     def __init__(self, project: Project) -> None:
-        self._view = CorpusView(project, parallel_only=True)
-        self._counted: dict[int, Entry] = {}
+        self._project = project
+        self._source: str | None = None
+        self._last_revision = 0
+        self._accepted: dict[int, Entry] = {}
         self._counts = defaultdict[str, Counter[str]](Counter)
         self._examples = defaultdict[str, list[str]](list)
         self._lock = threading.Lock()
 
     def accepted(self) -> list[Entry]:
-        return self._view.entries()
+        with self._lock:
+            self._catch_up()
+            return list(self._accepted.values())
 
     def current(self) -> dict[str, Any]:
         with self._lock:
-            entries = {entry.id: entry for entry in self.accepted()}
-            if any(entries.get(number) is not entry for number, entry in self._counted.items()):
-                self._counted, self._counts, self._examples = {}, defaultdict(Counter), defaultdict(list)
-            for number in sorted(entries.keys() - self._counted.keys()):
-                self._count(entries[number])
-            self._counted = entries
+            self._catch_up()
             return {
                 "counts": {key: dict(counts) for key, counts in self._counts.items()},
                 "examples": {label: examples[::-1] for label, examples in self._examples.items()},
             }
+
+    def _catch_up(self) -> None:
+        """An accepted sentence changes only by a new revision or a new source."""
+        with self._project.database.reading() as transaction:
+            source = get_property(transaction, "source_version")
+            newer = revisions.made_after(transaction, self._last_revision if source == self._source else 0)
+            changed = set(newer.values())
+            entries = self._project.entries(sentences.by_ids(transaction, changed))
+        self._source, self._last_revision = source, max(newer, default=self._last_revision)
+        uncounted = [entry for entry in entries if entry.accepted]
+        if not changed.isdisjoint(self._accepted):
+            uncounted[:0] = [entry for entry in self._accepted.values() if entry.id not in changed]
+            self._accepted, self._counts, self._examples = {}, defaultdict(Counter), defaultdict(list)
+        for entry in uncounted:
+            self._accepted[entry.id] = entry
+            self._count(entry)
 
     def _count(self, entry: Entry) -> None:
         sentence = entry.pair.sentence

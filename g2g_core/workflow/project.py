@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from g2g_core.active.plan import Plan
@@ -113,7 +114,7 @@ class Project:
             set_property(transaction, "settings", settings.model_dump())
 
     def imported_pair(self, text: str) -> Pair:
-        return self.layers.unconverted(conllu.parse(text)[0])
+        return _imported_pair(self.layers, text)
 
     def pair_at(self, stored: StoredSentence, revision: Revision | None, known: Pair | None = None) -> Pair:
         """The sentence as that revision left it."""
@@ -145,6 +146,11 @@ class Project:
     def parallel_set(self) -> list[Entry]:
         with self.database.reading() as transaction:
             return self.entries(sentences.parallel_set(transaction))
+
+
+@lru_cache(maxsize=500)  # each save shows again the next few sentences and their neighbours
+def _imported_pair(layers: Layers, text: str) -> Pair:
+    return layers.unconverted(conllu.parse(text)[0])
 
 
 def _with_newer_rest(pair: Pair, predicted: Graph, settled: set[int], guideline: Guideline) -> Pair:

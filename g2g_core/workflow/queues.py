@@ -52,11 +52,13 @@ def upcoming(project: Project, queue: Queue | None, after: int | None, count: in
     name = project.person.name if project.person.in_team else None
     with project.database.reading() as transaction:
         ids = _next(transaction, name, queue, after, count)
-        if not name or not _to_lease(transaction, name, [after or 0, *ids]):
+        if not name or not (wanted := _to_lease(transaction, name, [after or 0, *ids])):
             return ids
     with project.database.writing() as transaction:
-        ids = _next(transaction, name, queue, after, count)
-        claims.put(transaction, _to_lease(transaction, name, [after or 0, *ids]))
+        if claims.free_among(transaction, name, wanted) != wanted:  # someone else was quicker
+            ids = _next(transaction, name, queue, after, count)
+            wanted = _to_lease(transaction, name, [after or 0, *ids])
+        claims.put(transaction, [Claim(number, name, "leased", time.time() + LEASE_SECONDS) for number in wanted])
     return ids
 
 
@@ -71,7 +73,7 @@ def _next(transaction: Transaction, name: str | None, queue: Queue | None, after
     return rest[:count]
 
 
-def _to_lease(transaction: Transaction, name: str, ids: Collection[int]) -> list[Claim]:
+def _to_lease(transaction: Transaction, name: str, ids: Collection[int]) -> set[int]:
     """A lease is renewed once half of it has run out."""
     now = time.time()
     held = {
@@ -79,8 +81,7 @@ def _to_lease(transaction: Transaction, name: str, ids: Collection[int]) -> list
         for claim in claims.live(transaction, name=name)
         if claim.expires is None or claim.expires > now + LEASE_SECONDS / 2
     }
-    wanted = claims.free_among(transaction, name, set(ids) - held)
-    return [Claim(number, name, "leased", now + LEASE_SECONDS) for number in wanted]
+    return claims.free_among(transaction, name, set(ids) - held)
 
 
 def queue_line(project: Project, queue: Queue | None, current: int | None) -> str:

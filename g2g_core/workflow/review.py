@@ -12,7 +12,9 @@ from g2g_core.graphs.graph import Graph, changed_nodes
 from g2g_core.graphs.guideline import Rules
 from g2g_core.graphs.prediction import Prediction
 from g2g_core.store import audits, claims, comments, predictions, revisions, sentences
+from g2g_core.store.claims import Claim
 from g2g_core.store.database import Transaction
+from g2g_core.store.records import Comment
 from g2g_core.workflow.double_annotation import finished_versions, is_private, own_view
 from g2g_core.workflow.project import Entry, Project
 
@@ -22,34 +24,36 @@ Card = dict[str, Any]
 def cards(project: Project, ids: Collection[int]) -> list[Card]:
     rules, spot = project.guideline.rules, project.plan.spot
     with project.database.reading() as transaction:
-        around = sentences.neighbours(transaction, [number for number in ids if 0 < number < 2**31])
+        ids = [number for number in ids if 0 < number < 2**31]
+        around = sentences.neighbours(transaction, ids)
         by_position = {entry.stored.position: entry for entry in project.entries(sentences.by_ids(transaction, around))}
         by_id = {entry.id: entry for entry in by_position.values()}
-        audited = audits.in_open_audit(transaction)
+        audited, predicted = audits.in_open_audit(transaction), predictions.shown_for(transaction, ids)
+        claimed, remarks = claims.on_sentences(transaction, ids), comments.on_sentences(transaction, ids)
         found = []
         for entry in (own_view(project, transaction, by_id[number]) for number in ids if number in by_id):
-            card = _plain_card(project, transaction, entry, by_position)
+            card = _plain_card(project, entry, by_position, claimed, remarks)
             if entry.stored.status == "conflict":
                 card |= _conflict(project, transaction, entry)
             elif entry.id in audited:
                 card |= _audited(entry, blind=audited[entry.id])
-            elif prediction := _prediction(project, transaction, entry):
+            elif (prediction := predicted.get(entry.id)) and _has_imported_words(project, entry):
                 may_spot = not entry.accepted and not is_private(project, entry)
                 card |= _doubts(project, entry, prediction, rules, spot=spot and may_spot)
             found.append(card)
         return found
 
 
-def _prediction(project: Project, transaction: Transaction, entry: Entry) -> Prediction | None:
-    """Unless someone has changed the words since."""
-    same_words = entry.pair.sentence.forms == project.imported_pair(entry.stored.conllu).sentence.forms
-    return predictions.of_sentence(transaction, entry.stored.round_id, entry.id) if same_words else None
+def _has_imported_words(project: Project, entry: Entry) -> bool:
+    return entry.pair.sentence.forms == project.imported_pair(entry.stored.conllu).sentence.forms
 
 
-def _plain_card(project: Project, transaction: Transaction, entry: Entry, by_position: dict[int, Entry]) -> Card:
+def _plain_card(
+    project: Project, entry: Entry, by_position: dict[int, Entry], claimed: list[Claim], remarks: list[Comment]
+) -> Card:
     stored, name, private = entry.stored, project.person.name, is_private(project, entry)
     neighbours = [by_position.get(stored.position + step) for step in (-1, 1)]
-    others = [claim.name for claim in claims.live(transaction, sentence_id=entry.id) if claim.name != name]
+    others = [claim.name for claim in claimed if claim.sentence_id == entry.id and claim.name != name]
     return {
         "id": entry.id,
         "name": entry.name,
@@ -68,8 +72,8 @@ def _plain_card(project: Project, transaction: Transaction, entry: Entry, by_pos
         ],
         "comments": [
             comment._asdict()
-            for comment in comments.on_sentence(transaction, entry.id)
-            if not private or comment.author == name
+            for comment in remarks
+            if comment.sentence_id == entry.id and (not private or comment.author == name)
         ],
         "mode": "whole",
         "note": f"{' and '.join(others)} may be working on this sentence." if others and not private else "",

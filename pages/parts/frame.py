@@ -3,6 +3,7 @@
 import gc
 import os
 import runpy
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -49,6 +50,7 @@ class Workspace:
 @st.cache_resource(show_spinner="Opening the project…")
 def _workspace(folder: Path) -> Workspace:
     gc.set_threshold(100_000, 20, 100)  # a corpus is millions of small objects with no cycles among them
+    sys.setswitchinterval(0.0005)  # while the corpus is read, a save waits this long after each query
     project = Project(folder)
     corpus = CorpusView(project)
     workspace = Workspace(project, LabelUsage(project), corpus, AgreementView(corpus))
