@@ -1,5 +1,6 @@
 """Review: correct one sentence at a time."""
 
+import json
 import uuid
 
 import streamlit as st
@@ -53,7 +54,7 @@ editor.mount(
         "mayAddLabels": project.person.may("adjudicator"),
         "sourceLayer": project.layers.source,
         "guideline": project.guideline.model_dump(),
-        "usage": workspace.usage.current(),
+        "usage": json.dumps(workspace.usage.current()),  # Streamlit would encode and sort it twice
         "current": current,
         "upcoming": ahead,
         "cards": [card | {"marked": queue.marked.get(card["id"], []) if queue else []} for card in shown],
@@ -70,7 +71,8 @@ if queue and st.button("Back to the main queue", icon=":material/sort:"):
     st.rerun()
 if current:
     show_panels(project, current, disputes=bool(queue and queue.about_disputes))
-show_training(project, all_rounds(project))
+# A team's pages would all refresh at once, and hold up its saves. The next save shows the new round.
+show_training(project, all_rounds(project), then_refresh=not project.person.in_team)
 if message and message.accepted:
     with offers:
         offer_similar_places(workspace, message.accepted)

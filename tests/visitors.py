@@ -13,6 +13,8 @@ from websockets.sync.client import connect
 from g2g_core.store import revisions
 from g2g_core.workflow import accounts
 
+RESEND_SECONDS, SLOWEST_RESEND_SECONDS = 1.5, 6  # as in the editor's outbox
+
 
 class Visitor:
     def __init__(self, server, project, name):
@@ -66,12 +68,18 @@ class Visitor:
         card = next(card for card in data["cards"] if card["id"] == data["current"])
         change = {"writer": self.name, "number": self.count, "sentence": card["id"], "kind": "accepted"}
         change |= {"base": card["revision"], "round": card["round"], "document": card["document"]}
-        self.state = {"project": data["project"], "visit": data["visit"], "tick": str(self.count), "changes": [change]}
+        self.state = {"project": data["project"], "visit": data["visit"], "changes": [change]}
         self.state |= {"current": data["upcoming"][0], "accepted": card["id"]}
-        begun = time.monotonic()
-        self._rerun()
+        begun = resend_at = time.monotonic()
         while not (receipt := self.data["receipts"].get(f"{self.name}:{self.count}")):
-            self._receive(60)
+            now = time.monotonic()
+            assert now < begun + 60, "no receipt came"
+            if now >= resend_at:
+                self.state["tick"] = f"{self.count}:{now}"
+                resend_at = now + min(RESEND_SECONDS + now - begun, SLOWEST_RESEND_SECONDS)
+                self._rerun()
+            with suppress(TimeoutError):
+                self._receive(resend_at - now)
         assert receipt["outcome"] == "saved", receipt
         return card["id"], receipt["revision"], time.monotonic() - begun
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from math import prod
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ class Rival(NamedTuple):
     parsers: dict[str, float]  # those that chose it, each with its own probability
 
 
+@lru_cache(maxsize=200)  # each save shows the next few sentences again
 def rivals(prediction: Prediction, rules: Rules) -> dict[int, list[Rival]]:
     """First the committee's analysis and each parser's; then the likeliest that differ from it by one arc."""
     options = defaultdict[int, list[Option]](list)

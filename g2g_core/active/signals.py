@@ -59,7 +59,12 @@ def _log_odds(probability: Floats) -> Floats:
 
 def signals_of(sources: Iterable[Graph], predictions: Sequence[Prediction], agreement: Mapping[str, Counts]) -> Signals:
     """`agreement` compares the two parsers on each label, over the whole corpus."""
-    known = {label: (1 - counts.f1 / 100, (counts.gold + counts.system) ** -0.5) for label, counts in agreement.items()}
+    used = {arc.label for prediction in predictions for arc in prediction.graph}
+    known = {
+        label: (1 - counts.f1 / 100, (counts.gold + counts.system) ** -0.5)
+        for label, counts in agreement.items()
+        if label in used
+    }
     starts = [0, *accumulate(len(prediction.confidence) for prediction in predictions)]
     total = starts[-1]
     uncertainty = [1 - value for prediction in predictions for value in prediction.confidence]

@@ -21,7 +21,7 @@ class Option(NamedTuple):
 class Prediction:
     graph: Graph
     confidence: tuple[float, ...]  # for each word, the probability that its heads and labels are all right
-    members: Mapping[str, Graph] = field(default_factory=dict)
+    members: Mapping[str, Graph] = field(default_factory=dict, hash=False)
     options: tuple[Option, ...] = ()
 
     def disputed_words(self) -> set[int]:

@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Collection
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, bindparam, case, delete, exists, func, insert, or_, select
+from sqlalchemy import ColumnElement, Select, bindparam, case, delete, exists, func, insert, or_, select
 
 from g2g_core.store import audits
 from g2g_core.store.database import Transaction
@@ -23,7 +24,7 @@ class Claim(NamedTuple):
 
 
 def _live() -> ColumnElement[bool]:
-    return or_(claims.c.expires.is_(None), claims.c.expires > time.time())
+    return or_(claims.c.expires.is_(None), claims.c.expires > bindparam(None, callable_=time.time))
 
 
 def put(transaction: Transaction, new: Collection[Claim]) -> None:
@@ -53,6 +54,7 @@ def _has(*conditions: ColumnElement[bool]) -> ColumnElement[bool]:
     return sentences.c.id.in_(select(claims.c.sentence_id).where(*conditions))
 
 
+@lru_cache
 def _free_for(name: str) -> list[ColumnElement[bool]]:
     here = claims.c.sentence_id == sentences.c.id
     others = select(func.count()).where(here, claims.c.name != name, claims.c.kind != "passed", _live())
@@ -70,6 +72,15 @@ def queue(transaction: Transaction, size: int, name: str | None = None, *, uncla
     For a member of a team: first their own drafts and batch, and sentences that wait for a second version; never
     what others have. `unclaimed` leaves out the person's batch too.
     """
+    ids: dict[int, None] = {}
+    for query in _queue_parts(size, name, unclaimed):
+        if len(ids) < size:
+            ids |= dict.fromkeys(transaction.scalars(query))
+    return list(ids)[:size]
+
+
+@lru_cache  # building these takes longer than running them
+def _queue_parts(size: int, name: str | None, unclaimed: bool) -> list[Select[int]]:
     own, best = sentences.c, sentences.c.priority.desc()
     unreviewed, draft = own.status == "unreviewed", own.status == "draft"
     parts: list[tuple[list[ColumnElement[bool]], ColumnElement[float]]] = [
@@ -88,9 +99,4 @@ def queue(transaction: Transaction, size: int, name: str | None = None, *, uncla
             ([assigned, own.status.in_(OPEN)], best),
             ([_has(claims.c.kind == "done"), own.status.in_(OPEN)], best),
         ]
-    ids: dict[int, None] = {}
-    for conditions, order in parts:
-        if len(ids) < size:
-            query = select(own.id).where(*conditions, *common).order_by(order).limit(size)
-            ids |= dict.fromkeys(transaction.scalars(query))
-    return list(ids)[:size]
+    return [select(own.id).where(*conditions, *common).order_by(order).limit(size) for conditions, order in parts]

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from sqlalchemy import bindparam, delete, exists, insert, or_, select, update
+from sqlalchemy import ARRAY, Float, Integer, bindparam, cast, delete, exists, func, insert, or_, select, update
 
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.prediction import Option, Prediction
@@ -35,12 +35,17 @@ def add_disputes(transaction: Transaction, round_id: int, disputed: Iterable[tup
 
 def show(transaction: Transaction, round_id: int, priorities: Mapping[int, float]) -> None:
     """Make the round's graphs current for these sentences. An accepted one keeps its round."""
-    if priorities:
-        still_open = [sentences.c.status != status for status in TRAINED_ON]
-        transaction.execute(
-            update(sentences).where(sentences.c.id == bindparam("number"), *still_open).values(round_id=round_id),
-            [{"number": number, "priority": priority} for number, priority in priorities.items()],
-        )
+    if not priorities:
+        return
+    still_open = [sentences.c.status != status for status in TRAINED_ON]
+    change = update(sentences).where(*still_open).values(round_id=round_id)
+    if transaction.dialect.name == "postgresql":  # a statement for each row would hold up all saves for seconds
+        columns = cast(list(priorities), ARRAY(Integer)), cast(list(priorities.values()), ARRAY(Float))
+        new = func.unnest(*columns).table_valued("id", "priority").render_derived()
+        transaction.execute(change.where(sentences.c.id == new.c.id).values(priority=new.c.priority))
+    else:
+        rows = [{"number": number, "priority": priority} for number, priority in priorities.items()]
+        transaction.execute(change.where(sentences.c.id == bindparam("number")), rows)
 
 
 def prune(transaction: Transaction, round_ids: Collection[int]) -> None:

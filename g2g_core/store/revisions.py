@@ -58,6 +58,10 @@ def by_ids(transaction: Transaction, ids: Collection[int]) -> list[Revision]:
     return [revision for part in parts for revision in _select(transaction, revisions.c.id.in_(part))]
 
 
+def last_id(transaction: Transaction) -> int:
+    return transaction.scalar(select(func.max(revisions.c.id))) or 0
+
+
 def made_after(transaction: Transaction, revision_id: int) -> dict[int, int]:
     """The sentence of each later revision."""
     query = select(revisions.c.id, revisions.c.sentence_id).where(revisions.c.id > revision_id)

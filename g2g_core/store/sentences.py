@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, and_, bindparam, func, insert, select, update
+from sqlalchemy import Select, and_, bindparam, func, insert, select, update
 
 from g2g_core.store.database import Transaction
 from g2g_core.store.records import OPEN, TRAINED_ON, NewSentence, Status, StoredSentence, graph_from_json
@@ -11,6 +11,15 @@ from g2g_core.store.revisions import IDS_PER_QUERY, revision_from_row
 from g2g_core.store.tables import predictions, revisions, sentences
 
 _OWN_COLUMNS = StoredSentence._fields[:-2]
+_SHOWN = and_(predictions.c.sentence_id == sentences.c.id, predictions.c.round_id == sentences.c.round_id)
+_ALL = (
+    select(*(sentences.c[name] for name in _OWN_COLUMNS), predictions.c.graph, revisions)
+    .select_from(
+        sentences.outerjoin(predictions, _SHOWN).outerjoin(revisions, revisions.c.id == sentences.c.revision_id)
+    )
+    .order_by(sentences.c.position)
+)
+_BY_IDS = _ALL.where(sentences.c.id.in_(bindparam("ids")))
 
 
 def add(transaction: Transaction, new: Sequence[NewSentence]) -> None:
@@ -21,18 +30,9 @@ def add(transaction: Transaction, new: Sequence[NewSentence]) -> None:
         )
 
 
-def _load(transaction: Transaction, *conditions: ColumnElement[bool]) -> Iterator[StoredSentence]:
-    current = and_(predictions.c.sentence_id == sentences.c.id, predictions.c.round_id == sentences.c.round_id)
-    query = (
-        select(*(sentences.c[name] for name in _OWN_COLUMNS), predictions.c.graph, revisions)
-        .select_from(
-            sentences.outerjoin(predictions, current).outerjoin(revisions, revisions.c.id == sentences.c.revision_id)
-        )
-        .where(*conditions)
-        .order_by(sentences.c.position)
-    )
+def _load(transaction: Transaction, query: Select[Any], **values: object) -> Iterator[StoredSentence]:
     own = len(_OWN_COLUMNS)
-    for row in transaction.execute(query):
+    for row in transaction.execute(query, values):
         revision = revision_from_row(row[own + 1 :]) if row[own + 1] is not None else None
         yield StoredSentence._make((*row[:own], graph_from_json(row[own] or ()), revision))
 
@@ -40,20 +40,20 @@ def _load(transaction: Transaction, *conditions: ColumnElement[bool]) -> Iterato
 def by_ids(transaction: Transaction, ids: Collection[int]) -> Iterator[StoredSentence]:
     ordered = sorted(ids)
     for start in range(0, len(ordered), IDS_PER_QUERY):
-        yield from _load(transaction, sentences.c.id.in_(ordered[start : start + IDS_PER_QUERY]))
+        yield from _load(transaction, _BY_IDS, ids=ordered[start : start + IDS_PER_QUERY])
 
 
 def in_corpus(transaction: Transaction) -> Iterator[StoredSentence]:
-    return _load(transaction, sentences.c.in_corpus)
+    return _load(transaction, _ALL.where(sentences.c.in_corpus))
 
 
 def parallel_set(transaction: Transaction) -> Iterator[StoredSentence]:
-    return _load(transaction, sentences.c.status.in_(TRAINED_ON))
+    return _load(transaction, _ALL.where(sentences.c.status.in_(TRAINED_ON)))
 
 
 def partly_settled(transaction: Transaction) -> Iterator[StoredSentence]:
     """Those in which a spot review or a rewrite has decided some words."""
-    return _load(transaction, sentences.c.revision_id.is_not(None), revisions.c.settled.is_not(None))
+    return _load(transaction, _ALL.where(sentences.c.revision_id.is_not(None), revisions.c.settled.is_not(None)))
 
 
 def imported_texts(transaction: Transaction) -> list[tuple[int, str, str]]:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from g2g_core.graphs.errors import G2GError
-from g2g_core.store import rounds, sentences
+from g2g_core.store import revisions, rounds, sentences
 from g2g_core.store.database import get_property
 from g2g_core.workflow.project import Entry, Project
 
@@ -60,18 +60,24 @@ class CorpusView:
             return Inventory(*(sorted(values - {"", "_"}, key=str.casefold) for values in self._seen))
 
     def keep_fresh(self, then: Callable[[], object]) -> None:
-        """Read the corpus now, and again after each round, in the background, so that no page waits for it."""
+        """Read the corpus now, and again after each round, in the background, so that no page waits for it.
+
+        `then` follows in the first lull, since it would slow down the saves of a busy team.
+        """
 
         def follow() -> None:
-            seen = None
+            seen, saved_before, owed = None, None, False
             with suppress(G2GError):  # the next search will report it
                 while True:
                     with self.project.database.reading() as transaction:
-                        newest = rounds.newest_published(transaction)
+                        newest, saved = rounds.newest_published(transaction), revisions.last_id(transaction)
                     if newest != seen:
                         self.entries()
+                        seen, owed = newest, True
+                    if owed and saved_before in (None, saved):
                         then()
-                        seen = newest
+                        owed = False
+                    saved_before = saved
                     time.sleep(_SECONDS_BETWEEN_LOOKS)
 
         threading.Thread(target=follow, daemon=True).start()

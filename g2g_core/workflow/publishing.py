@@ -1,6 +1,7 @@
 """Which round's graphs the project shows, and in what order they are offered."""
 
 import shutil
+import time
 from collections.abc import Mapping, Sequence
 from itertools import islice
 
@@ -12,11 +13,13 @@ from g2g_core.graphs.prediction import Prediction
 from g2g_core.store import predictions, rounds, sentences
 from g2g_core.store.database import Transaction, get_property, set_property
 from g2g_core.store.records import TRAINED_ON
+from g2g_core.workflow.accounts import members
 from g2g_core.workflow.project import Project
 from g2g_core.workflow.reports import Report, Request
 from g2g_core.workflow.rounds import all_rounds, start_round
 
 _KEPT = 3  # the newest rounds keep their parsers and all their graphs
+_PAUSE_FOR_SAVES = 0.15  # seconds; a writer that waits for SQLite tries again every 0.1
 _STORED_AT_A_TIME = 500  # so that no annotator's save waits long for its turn
 
 
@@ -59,10 +62,11 @@ def set_plan(project: Project, plan: Plan) -> None:
 
 
 def store_graphs(project: Project, round_id: int, guesses: Mapping[int, Prediction]) -> None:
-    waiting = iter(guesses.items())
+    waiting, pause = iter(guesses.items()), _PAUSE_FOR_SAVES if members(project) else 0
     while part := dict(islice(waiting, _STORED_AT_A_TIME)):
         with project.database.writing() as transaction:
             predictions.add(transaction, round_id, part)
+        time.sleep(pause)
 
 
 def whole_rounds(transaction: Transaction) -> list[int]:

@@ -8,10 +8,10 @@ from g2g_core.workflow.rounds import all_rounds, seconds_left
 from pages.parts.text import clock, duration, plain
 
 
-def show_training(project: Project, rounds: list[Round], *, with_log: bool = False) -> None:
+def show_training(project: Project, rounds: list[Round], *, with_log: bool = False, then_refresh: bool = True) -> None:
     if rounds and rounds[-1].finished is None:
         # Every annotator's page asks, so it asks seldom.
-        st.fragment(_follow, run_every=1 if with_log else 4)(project, with_log)
+        st.fragment(_follow, run_every=1 if with_log else 4)(project, with_log, then_refresh)
     elif rounds:
         _show_trouble(rounds)
 
@@ -20,11 +20,14 @@ def show_log(one: Round) -> None:
     st.text("\n".join(f"{clock(when)}  {line}" for when, line in one.log))
 
 
-def _follow(project: Project, with_log: bool) -> None:
+def _follow(project: Project, with_log: bool, then_refresh: bool) -> None:
     rounds = all_rounds(project)
     last = rounds[-1]
     if last.finished is not None:
-        st.rerun()
+        if then_refresh:
+            st.rerun()
+        _show_trouble(rounds)
+        return
     text = f"Round {last.id}: {plain(last.step)}…"
     if left := seconds_left(rounds):
         text += f" About {duration(left[0])} left{'' if left[1] else ' in this step'}."

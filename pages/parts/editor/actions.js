@@ -183,7 +183,7 @@ export class Actions {
       Array.isArray(items) &&
       items.length > 0 &&
       html("div", {}, html("small", {}, title), ...items.map((item) => html("div", { dir: "auto" }, item)));
-    const used = this.editor.data.usage.examples[name];
+    const used = /** @type {Usage} */ (JSON.parse(this.editor.data.usage)).examples[name];
     return [
       html("p", {}, html("b", {}, `${name} `), label?.definition),
       list("From the guideline", label?.examples),

@@ -8,7 +8,8 @@ import { allows } from "./rules.js";
  * @param {import("./sheet.js").Sheet} sheet @param {ServerData} data @param {number} head @param {number} dependent
  * @returns {Offer[]} */
 export function rankedLabels(sheet, data, head, dependent) {
-  const { guideline, usage } = data;
+  const { guideline } = data;
+  const usage = /** @type {Usage} */ (JSON.parse(data.usage));
   if (!head && guideline.root_label) return [{ name: guideline.root_label, probability: undefined }];
   const tag = (/** @type {number} */ key) => {
     const node = nodeOf(sheet.doc, key);

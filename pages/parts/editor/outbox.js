@@ -2,6 +2,7 @@
 // follow each other quickly, so each message holds every unconfirmed change, and one is in flight at a time.
 
 const RESEND_MS = 1500;
+const SLOWEST_RESEND_MS = 6000;
 const OFFLINE_MS = 4000;
 
 /** @param {Change} change */
@@ -81,11 +82,13 @@ export class Outbox {
     this.transmit(this.inFlight, this.changes);
   }
 
+  /** Ever more seldom: each message restarts the page's run, so a team's resends could swamp a busy server. */
   resendIfStuck() {
-    if ((this.inFlight || this.changes.length) && Date.now() - this.sentAt > RESEND_MS) {
-      this.sendNow();
-      this.onState();
-    }
+    if (!this.inFlight && !this.changes.length) return;
+    const patience = Math.min(RESEND_MS + Math.max(0, this.sentAt - this.waitingSince), SLOWEST_RESEND_MS);
+    const waited = Date.now() - this.sentAt;
+    if (waited > patience) this.sendNow();
+    if (waited > RESEND_MS) this.onState();
   }
 
   /** Take the server's answer, and return the changes that it settles. @param {ServerData} data */

@@ -79,7 +79,7 @@ type ServerData = {
   mayAddLabels: boolean;
   sourceLayer: "tree" | "graph";
   guideline: Guideline;
-  usage: Usage;
+  usage: string; // a Usage, as JSON
   current: number | null;
   upcoming: number[];
   cards: Card[];
