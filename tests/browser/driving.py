@@ -5,7 +5,9 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 expect.set_options(timeout=30_000)
@@ -35,6 +37,16 @@ class Server:
     def kill(self):
         self.process.kill()
         self.process.wait()
+
+
+def choose(box, name):
+    """A scroll closes Streamlit's list, and the one that brought the box into view may still be going on."""
+    option = box.page.get_by_role("option", name=name).first
+    for _ in range(10):
+        box.click()
+        with suppress(PlaywrightTimeout):
+            return option.dispatch_event("click", timeout=2000)
+    raise AssertionError(f"there is no option {name}")
 
 
 class Review:

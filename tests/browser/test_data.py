@@ -3,6 +3,7 @@ import zipfile
 from playwright.sync_api import expect
 
 from g2g_core import read, write
+from tests.browser.driving import choose
 from tests.samples import demo, without_graphs
 
 
@@ -18,8 +19,7 @@ def test_adding_an_archive_and_exporting_in_another_format(server, page, tmp_pat
 
     page.get_by_text("A file for each source file").click()
     expect(page.get_by_role("button", name="Download the zip")).to_be_visible()
-    page.get_by_role("combobox", name="Export as").click()
-    page.get_by_role("option", name="SemEval-2016").dispatch_event("click")
+    choose(page.get_by_role("combobox", name="Export as"), "SemEval-2016")
     expect(page.get_by_text("cannot hold all of these")).to_be_visible()
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
     with page.expect_download() as download:

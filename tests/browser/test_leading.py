@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from g2g_core.workflow.queues import audit_queue
 from g2g_core.workflow.rounds import all_rounds
-from tests.browser.driving import Review
+from tests.browser.driving import Review, choose
 from tests.samples import entry_of, submit
 
 
@@ -30,8 +30,7 @@ def test_planning_spot_review_cancelling_and_rolling_back(trained, server, page)
     page.get_by_role("button", name="Train a new round").click()
     page.get_by_role("button", name="Cancel the round").click()
     expect(page.get_by_role("button", name="Train a new round")).to_be_enabled()
-    page.get_by_role("combobox", name="Round").click()
-    page.get_by_role("option", name="1", exact=True).dispatch_event("click")  # the list may still be unfolding
+    choose(page.get_by_role("combobox", name="Round"), "1")
     page.get_by_role("button", name="Roll back round 1").click()
     expect(page.get_by_role("button", name="Publish round 1")).to_be_visible()
     assert [one.state for one in all_rounds(trained)] == ["rolled back", "cancelled"]

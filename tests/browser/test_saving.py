@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from g2g_core.workflow.history import versions
 from g2g_core.workflow.rounds import reserve_round
 from g2g_core.workflow.training import run_round
-from tests.browser.driving import Review
+from tests.browser.driving import Review, choose
 from tests.samples import entry_of
 
 LABELS = ["AGT", "PAT", "LOC", "TIME", "SCO", "FEAT", "QUAN", "DATV"]
@@ -103,8 +103,7 @@ def test_history_restores_and_a_correction_offers_its_like(server, trained, page
     with page.expect_download() as download:
         page.get_by_role("button", name="Diff as tikz-dependency").click()
     assert "{+ dMATL}" in download.value.path().read_text("utf-8")
-    page.get_by_label("Version, newest first").click()
-    page.get_by_role("option", name="The model's graph").dispatch_event("click")  # the list may still be unfolding
+    choose(page.get_by_label("Version, newest first"), "The model's graph")
     expect(page.get_by_test_id("stText")).to_have_count(0)
     page.get_by_role("button", name="Restore this version").click()
     expect(page.locator(".editor > .stage")).not_to_contain_text("dMATL")
