@@ -176,3 +176,8 @@ def test_drafts_obey_the_guideline():
 def test_bad_settings_are_refused(choices):
     with pytest.raises(G2GError):
         make_settings(**choices)
+
+
+def test_epochs_that_the_user_sets_are_also_the_ceiling():
+    assert make_settings(overrides={"epochs": 2}).recipe.most_epochs == 2
+    assert make_settings(overrides={"epochs": 2, "most_epochs": 9}).recipe.most_epochs == 9

@@ -91,7 +91,10 @@ class Settings(BaseModel):
 
     @property
     def recipe(self) -> Recipe:
-        return Recipe.model_validate(RECIPES[self.preset].model_dump() | self.overrides)
+        # Epochs that the user sets are not stretched for a small parallel set.
+        epochs = self.overrides.get("epochs") or 0
+        ceiling = {"most_epochs": epochs} if epochs > 0 else {}
+        return Recipe.model_validate(RECIPES[self.preset].model_dump() | ceiling | self.overrides)
 
     @property
     def members(self) -> list[str]:
