@@ -39,9 +39,9 @@ class Server:
         self.process.wait()
 
 
-def choose(box, name):
+def choose(box, name, *, exact=False):
     """A scroll closes Streamlit's list, and the one that brought the box into view may still be going on."""
-    option = box.page.get_by_role("option", name=name).first
+    option = box.page.get_by_role("option", name=name, exact=exact)
     for _ in range(10):
         box.click()
         with suppress(PlaywrightTimeout):
