@@ -12,6 +12,7 @@ from g2g_core.store.records import TRAINED_ON, graph_from_json
 from g2g_core.store.tables import disputes, predictions, revisions, sentences
 
 _own = predictions.c
+SHOWN = (sentences.c.id == _own.sentence_id) & (sentences.c.round_id == _own.round_id)
 
 
 def add(transaction: Transaction, round_id: int, new: Mapping[int, Prediction]) -> None:
@@ -50,7 +51,7 @@ def show(transaction: Transaction, round_id: int, priorities: Mapping[int, float
 
 def prune(transaction: Transaction, round_ids: Collection[int]) -> None:
     """Drop these rounds' graphs, except any that is shown or that a person started from."""
-    shown = exists().where(sentences.c.id == _own.sentence_id, sentences.c.round_id == _own.round_id)
+    shown = exists().where(SHOWN)
     worked_on = exists().where(revisions.c.sentence_id == _own.sentence_id, revisions.c.round_id == _own.round_id)
     transaction.execute(delete(predictions).where(_own.round_id.in_(round_ids), ~shown, ~worked_on))
     transaction.execute(delete(disputes).where(disputes.c.round_id.in_(round_ids)))
@@ -74,8 +75,7 @@ def of_sentence(transaction: Transaction, round_id: int | None, sentence_id: int
 
 
 def shown_for(transaction: Transaction, ids: Collection[int]) -> dict[int, Prediction]:
-    shown = (sentences.c.id == _own.sentence_id) & (sentences.c.round_id == _own.round_id)
-    query = select(_own.sentence_id, _own.graph, _own.detail).join(sentences, shown).where(sentences.c.id.in_(ids))
+    query = select(_own.sentence_id, _own.graph, _own.detail).join(sentences, SHOWN).where(sentences.c.id.in_(ids))
     return {number: _prediction(graph_from_json(arcs), detail) for number, arcs, detail in transaction.execute(query)}
 
 

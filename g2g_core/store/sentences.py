@@ -3,19 +3,19 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Select, and_, bindparam, func, insert, select, update
+from sqlalchemy import Select, bindparam, func, insert, select, update
 
 from g2g_core.store.database import Transaction
+from g2g_core.store.predictions import SHOWN
 from g2g_core.store.records import OPEN, TRAINED_ON, NewSentence, Status, StoredSentence, graph_from_json
 from g2g_core.store.revisions import IDS_PER_QUERY, revision_from_row
 from g2g_core.store.tables import predictions, revisions, sentences
 
 _OWN_COLUMNS = StoredSentence._fields[:-2]
-_SHOWN = and_(predictions.c.sentence_id == sentences.c.id, predictions.c.round_id == sentences.c.round_id)
 _ALL = (
     select(*(sentences.c[name] for name in _OWN_COLUMNS), predictions.c.graph, revisions)
     .select_from(
-        sentences.outerjoin(predictions, _SHOWN).outerjoin(revisions, revisions.c.id == sentences.c.revision_id)
+        sentences.outerjoin(predictions, SHOWN).outerjoin(revisions, revisions.c.id == sentences.c.revision_id)
     )
     .order_by(sentences.c.position)
 )
