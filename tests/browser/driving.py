@@ -39,11 +39,18 @@ class Server:
         self.process.wait()
 
 
-def choose(box, name, *, exact=False):
-    """A scroll closes Streamlit's list, and the one that brought the box into view may still be going on."""
+def choose(box, name, *, exact=False, typed=False):
+    """A scroll closes Streamlit's list, be it from a panel that slides open or from bringing the box into view.
+
+    A long list draws only its first options, so a later one must be `typed`.
+    """
     option = box.page.get_by_role("option", name=name, exact=exact)
+    expect(box).to_be_visible()
+    box.page.wait_for_function("!document.getAnimations().some(one => one.effect.target.matches('details'))")
     for _ in range(10):
         box.click()
+        if typed:
+            box.fill(name)
         with suppress(PlaywrightTimeout):
             return option.dispatch_event("click", timeout=2000)
     raise AssertionError(f"there is no option {name}")

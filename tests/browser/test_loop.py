@@ -10,7 +10,7 @@ from g2g_core.workflow.experiment_design import Choices
 from g2g_core.workflow.experiments import run_project_experiment
 from g2g_core.workflow.queues import disputed_queue, upcoming
 from g2g_core.workflow.rounds import latest_report
-from tests.browser.driving import Review, Server
+from tests.browser.driving import Review, Server, choose
 from tests.samples import demo, entry_of, without_graphs
 
 
@@ -124,10 +124,7 @@ def test_a_project_from_uploaded_files_works_on_drafts_without_its_encoder(train
 def test_search_rewrite_undo_and_review(server, trained, page):
     page.goto(f"{server.url}/corpus?pattern=pattern {{ W [lemma=the]; H -[mDEPD]-> W }}")
     page.get_by_text("Rewrite all matches").click()
-    expect(page.locator("[data-test-script-state=notRunning]")).to_be_visible()
-    page.get_by_label("New label").click()
-    page.get_by_label("New label").fill("dMATL")
-    page.get_by_role("option", name="dMATL").click()
+    choose(page.get_by_role("combobox", name="New label"), "dMATL", typed=True)
     page.get_by_role("button", name="Rewrite").click()
     expect(page.get_by_text("Their review status is unchanged")).to_be_visible()
     assert (3, 1, "dMATL") in entry_of(trained, 1).pair.target.arcs
