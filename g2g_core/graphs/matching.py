@@ -2,6 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from itertools import compress, count
+from operator import attrgetter
+from typing import NamedTuple
 
 from conllu.parser import parse_dict_value
 
@@ -13,6 +16,7 @@ from g2g_core.graphs.sentence import Word
 Match = dict[str, int]  # name → node
 _COLUMNS = ("form", "lemma", "upos", "xpos")
 _ROOT_WORD = Word("__0__")  # Grew's name for it
+_label = attrgetter("label")
 
 
 @cache
@@ -20,19 +24,35 @@ def _features(feats: str) -> dict[str, str | None]:
     return parse_dict_value(feats) or {}
 
 
-def _value(word: Word, name: str) -> str | None:
+def _value(name: str, text: str, misc: str = "") -> str | None:
+    """A feature's value, from its own column or else from FEATS and MISC."""
     if name in _COLUMNS:
-        value: str = getattr(word, name)
-        return None if value == "_" and name != "form" else value
-    return _features(word.feats).get(name) or (_features(word.misc).get(name) if name in word.misc else None)
+        return None if text == "_" and name != "form" else text
+    return _features(text).get(name) or (_features(misc).get(name) if name in misc else None)
 
 
-def _has(word: Word, features: Sequence[Feature]) -> bool:
-    for name, values in features:
-        value = _value(word, name)
-        if value is not None if values is None else value is None or not values.accepts(value):
-            return False
-    return True
+class _Test:
+    """One feature. A corpus repeats the same few values, so each is judged once."""
+
+    def __init__(self, feature: Feature) -> None:
+        self._feature = feature
+        self._read = attrgetter(feature.name) if feature.name in _COLUMNS else attrgetter("feats", "misc")
+        self._passes = cache(self._judge)
+
+    def _judge(self, columns: str | tuple[str, str]) -> bool:
+        name, values = self._feature
+        value = _value(name, columns) if isinstance(columns, str) else _value(name, *columns)
+        return value is None if values is None else value is not None and values.accepts(value)
+
+    def passing(self, words: Sequence[Word]) -> set[int]:
+        return set(compress(count(), map(self._passes, map(self._read, words))))
+
+
+class _Candidates(NamedTuple):
+    """What in one sentence fits each clause on its own."""
+
+    nodes: dict[str, set[int]]  # only of names that have features
+    edges: list[tuple[Edge, list[tuple[int, int]]]]
 
 
 class _Search:
@@ -40,60 +60,77 @@ class _Search:
 
     def __init__(self, clauses: Clauses) -> None:
         self._clauses = clauses
+        self._tests = [(name, _Test(feature)) for name, features in clauses.nodes.items() for feature in features]
         self._edges: list[tuple[Edge, Callable[[str], bool]]] = [(e, cache(e.labels.accepts)) for e in clauses.edges]
 
-    def extend(self, pair: Pair, match: Match) -> Iterator[Match]:
-        candidates = []
+    def candidates(self, pair: Pair) -> _Candidates | None:
+        """None if some clause fits nowhere."""
+        nodes: dict[str, set[int]] = {}
+        if self._tests:
+            words = [_ROOT_WORD, *pair.sentence.words]
+            if pair.sentence.empty_nodes:
+                words += [node.word for node in pair.sentence.empty_nodes]
+            for name, test in self._tests:
+                nodes[name] = nodes[name] & test.passing(words) if name in nodes else test.passing(words)
+                if not nodes[name]:
+                    return None
+        edges = []
         for edge, accepts in self._edges:
-            graph = pair.source if edge.in_source else pair.target
-            if not (ends := {(head, node): None for head, node, label in graph.arcs if accepts(label)}):
-                return
-            candidates.append((edge, list(ends)))
-        if all(self._fits(pair, name, node) for name, node in match.items()) and self._in_order(pair, match):
-            yield from self._bind_edges(pair, match, candidates)
+            heads, dependents = nodes.get(edge.head), nodes.get(edge.dependent)
+            arcs = (pair.source if edge.in_source else pair.target).arcs
+            ends = {
+                (head, node): None
+                for head, node, _ in compress(arcs, map(accepts, map(_label, arcs)))
+                if (heads is None or head in heads) and (dependents is None or node in dependents)
+            }
+            if not ends:
+                return None
+            edges.append((edge, list(ends)))
+        return _Candidates(nodes, edges)
 
-    def _fits(self, pair: Pair, name: str, node: int) -> bool:
-        features = self._clauses.nodes.get(name)
-        return not features or _has(pair.sentence.word(node) if node != ROOT else _ROOT_WORD, features)
+    def extend(self, pair: Pair, found: _Candidates, match: Match) -> Iterator[Match]:
+        fits = all(match[name] in nodes for name, nodes in found.nodes.items() if name in match)
+        return self._bind_edges(pair, found, match, 0) if fits and self._in_order(pair, match) else iter(())
 
     def _in_order(self, pair: Pair, match: Match) -> bool:
         for first, second, adjacent in self._clauses.orders:
             if first in match and second in match:
-                order = [ROOT, *pair.sentence.reading_order()]
-                gap = order.index(match[second]) - order.index(match[first])
+                gap = match[second] - match[first]
+                if pair.sentence.empty_nodes:
+                    order = [ROOT, *pair.sentence.reading_order()]
+                    gap = order.index(match[second]) - order.index(match[first])
                 if gap != 1 if adjacent else gap < 1:
                     return False
         return True
 
-    def _with(self, pair: Pair, match: Match, name: str, node: int) -> Match | None:
-        if name in match:
-            return match if match[name] == node else None
-        if node in match.values() or not self._fits(pair, name, node):
-            return None
-        longer = match | {name: node}
-        return longer if self._in_order(pair, longer) else None
-
-    def _bind_edges(
-        self, pair: Pair, match: Match, edges: Sequence[tuple[Edge, list[tuple[int, int]]]]
-    ) -> Iterator[Match]:
-        if not edges:
-            yield from self._bind_nodes(pair, match)
+    def _bind_edges(self, pair: Pair, found: _Candidates, match: Match, done: int) -> Iterator[Match]:
+        if done == len(found.edges):
+            yield from self._bind_nodes(pair, found, match)
             return
-        edge, ends = edges[0]
+        edge, ends = found.edges[done]
         for head, dependent in ends:
-            if (half := self._with(pair, match, edge.head, head)) and (
-                whole := self._with(pair, half, edge.dependent, dependent)
+            if (
+                (half := _with(match, edge.head, head))
+                and (whole := _with(half, edge.dependent, dependent))
+                and self._in_order(pair, whole)
             ):
-                yield from self._bind_edges(pair, whole, edges[1:])
+                yield from self._bind_edges(pair, found, whole, done + 1)
 
-    def _bind_nodes(self, pair: Pair, match: Match) -> Iterator[Match]:
-        name = next((name for name in self._clauses.nodes if name not in match), None)
-        if name is None:
+    def _bind_nodes(self, pair: Pair, found: _Candidates, match: Match) -> Iterator[Match]:
+        for name in self._clauses.nodes:
+            if name not in match:
+                break
+        else:
             yield match
             return
+        fitting = found.nodes.get(name)
         for node in self._places(pair, match, name):
-            if longer := self._with(pair, match, name, node):
-                yield from self._bind_nodes(pair, longer)
+            if (
+                (fitting is None or node in fitting)
+                and (longer := _with(match, name, node))
+                and self._in_order(pair, longer)
+            ):
+                yield from self._bind_nodes(pair, found, longer)
 
     def _places(self, pair: Pair, match: Match, name: str) -> Sequence[int]:
         size = pair.sentence.size
@@ -104,12 +141,26 @@ class _Search:
         return range(1, size + 1)
 
 
+def _with(match: Match, name: str, node: int) -> Match | None:
+    if name in match:
+        return match if match[name] == node else None
+    return None if node in match.values() else match | {name: node}
+
+
 class Matcher:
     def __init__(self, pattern: Pattern) -> None:
         self._wanted = _Search(pattern.wanted)
         self._unwanted = [_Search(clauses) for clauses in pattern.unwanted]
 
     def matches(self, pair: Pair) -> Iterator[Match]:
-        for match in self._wanted.extend(pair, {}):
-            if not any(next(search.extend(pair, match), None) for search in self._unwanted):
-                yield match
+        if not (found := self._wanted.candidates(pair)):
+            return
+        matches = self._wanted.extend(pair, found, {})
+        for search in self._unwanted:
+            if against := search.candidates(pair):
+                matches = _without(matches, search, pair, against)
+        yield from matches
+
+
+def _without(matches: Iterator[Match], search: _Search, pair: Pair, found: _Candidates) -> Iterator[Match]:
+    return (match for match in matches if not next(search.extend(pair, found, match), None))
