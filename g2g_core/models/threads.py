@@ -36,6 +36,7 @@ def in_threads(task: Callable[[Item], Result], items: Iterable[Item]) -> Iterato
     def start() -> None:
         torch.get_num_threads()  # lets torch set this thread up now, or it would undo the next line later
         torch.set_num_threads(1)
+        torch.set_flush_denormal(True)  # a saturated LSTM's tiny gradients would slow it down several times
         _worker.abandoned = abandoned
 
     pool = ThreadPoolExecutor(min(cores, _MOST_WORKERS), initializer=start)
