@@ -14,6 +14,8 @@ def tasks(data: Path) -> dict[str, list[object]]:
     french = [data / "other-languages" / f"fr_gsd-{scheme}-test.conllu" for scheme in ("ud", "sud")]
     dm, psd = data / "sdp" / "dm.sdp", data / "sdp" / "psd.sdp"
     default = ["--methods", "ls+gglt"]
+    small_paper = [*ewt, "--train-ids", ids[0], "--test-ids", data / "ewt-2.5" / "split-valid.ids", "--methods", "dft"]
+    small_paper += ["--preset", "paper", "--set", "fine_tune=false", "--set", "epochs=15"]
     return {
         "sdg": [*ewt, "--gold", sdg, "--folds", 5, "--guideline", "sdg", *default],
         "sdg-and-bundled": [*ewt, "--gold", sdg, "--folds", 5, "--guideline", "sdg", "--add-examples", *default],
@@ -33,6 +35,8 @@ def tasks(data: Path) -> dict[str, list[object]]:
         "dm-psd": [dm, "--gold", psd, "--folds", 5, *default],
         "psd-dm": [psd, "--gold", dm, "--folds", 5, *default],
         "eud-others": [*eud, "--methods", "dft,gglt-frozen"],
+        "paper-rate": small_paper,
+        "paper-rate-published": [*small_paper, "--set", "rate=0.02"],
     }
 
 
