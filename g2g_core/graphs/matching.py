@@ -24,25 +24,24 @@ def _features(feats: str) -> dict[str, str | None]:
     return parse_dict_value(feats) or {}
 
 
-def _value(name: str, text: str, misc: str = "") -> str | None:
-    """A feature's value, from its own column or else from FEATS and MISC."""
-    if name in _COLUMNS:
-        return None if text == "_" and name != "form" else text
-    return _features(text).get(name) or (_features(misc).get(name) if name in misc else None)
-
-
 class _Test:
     """One feature. A corpus repeats the same few values, so each is judged once."""
 
     def __init__(self, feature: Feature) -> None:
-        self._feature = feature
-        self._read = attrgetter(feature.name) if feature.name in _COLUMNS else attrgetter("feats", "misc")
-        self._passes = cache(self._judge)
+        self._name, self._values = feature
+        in_column = self._name in _COLUMNS
+        self._read = attrgetter(self._name) if in_column else attrgetter("feats", "misc")
+        self._passes = cache(self._column_passes) if in_column else cache(self._feature_passes)
 
-    def _judge(self, columns: str | tuple[str, str]) -> bool:
-        name, values = self._feature
-        value = _value(name, columns) if isinstance(columns, str) else _value(name, *columns)
-        return value is None if values is None else value is not None and values.accepts(value)
+    def _column_passes(self, text: str) -> bool:
+        return self._accepts(None if text == "_" and self._name != "form" else text)
+
+    def _feature_passes(self, columns: tuple[str, str]) -> bool:
+        name, (feats, misc) = self._name, columns
+        return self._accepts(_features(feats).get(name) or (_features(misc).get(name) if name in misc else None))
+
+    def _accepts(self, value: str | None) -> bool:
+        return value is None if self._values is None else value is not None and self._values.accepts(value)
 
     def passing(self, words: Sequence[Word]) -> set[int]:
         return set(compress(count(), map(self._passes, map(self._read, words))))
