@@ -15,7 +15,7 @@ from g2g_core.models.encoding.threads import in_threads
 from g2g_core.models.encoding.vector_cache import VectorCache, Vectors
 from g2g_core.models.settings import Progress, no_progress
 
-_BATCH_PIECES, _BATCH_PIECES_ON_GPU = 384, 2048
+_BATCH_PIECES, _BATCH_PIECES_ON_GPU = 192, 2048
 _VERSION = 2  # raise it when the vectors of a sentence would change
 
 

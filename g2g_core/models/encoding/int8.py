@@ -2,8 +2,10 @@
 
 import os
 
+import numba
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from onnx import numpy_helper, parser
 from torch import Tensor, nn
 
@@ -14,26 +16,34 @@ _LARGEST_WEIGHT = 63  # with all 8 bits, sums overflow on processors without VNN
 
 # The runtime's own quantiser scales a whole batch by its extremes, which makes a word's vector depend on the other
 # sentences in it. Here each row gets the 256 levels between its own extremes: row = low + step * levels.
-_LAYER = """
+_PRODUCT = """
 <ir_version: 10, opset_import: ["" : 21, "com.microsoft" : 1]>
-layer (float[rows, inputs] x) => (float[rows, outputs] y)
-<int64[1] across = {1}, float top = {255}, float one = {1}, float tiny = {1e-12}>
+layer (uint8[rows, inputs] levels) => (float[rows, outputs] product)
+<float one = {1}>
 {
-    low = ReduceMin(x, across)
-    high = ReduceMax(x, across)
-    span = Sub(high, low)
-    share = Div(span, top)
-    step = Max(share, tiny)
-    steps = Squeeze(step, across)
-    above = Sub(x, low)
-    levels = QuantizeLinear<axis = 0>(above, steps)
     product = com.microsoft.MatMulIntegerToFloat(levels, weights, one, scales)
-    scaled = Mul(product, step)
-    lows = Mul(low, sums)
-    shifted = Add(scaled, lows)
-    y = Add(shifted, bias)
 }
 """
+Floats = NDArray[np.float32]
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _levels(rows: Floats, low: Floats, step: Floats) -> NDArray[np.uint8]:
+    levels = np.empty(rows.shape, np.uint8)
+    for number in range(len(rows)):
+        row, own, own_low, own_step = rows[number], levels[number], low[number], step[number]
+        for at in range(len(row)):
+            own[at] = np.int32(np.rint((row[at] - own_low) / own_step))
+    return levels
+
+
+@numba.njit(cache=True, nogil=True)
+def _scale_back(product: Floats, low: Floats, step: Floats, sums: Floats, bias: Floats) -> None:
+    """In one pass. As four operations of the runtime's, it takes a fifth as long as the product."""
+    for number in range(len(product)):
+        row, own_low, own_step = product[number], low[number], step[number]
+        for at in range(len(row)):
+            row[at] = row[at] * own_step + own_low * sums[at] + bias[at]
 
 
 def quantise(model: nn.Module) -> None:
@@ -51,9 +61,9 @@ class _Int8Linear(nn.Module):
         weights = linear.weight.detach().numpy().T
         scales = np.abs(weights).max(axis=0).clip(1e-8) / _LARGEST_WEIGHT
         small = np.round(weights / scales)
-        bias = np.zeros_like(scales) if linear.bias is None else linear.bias.detach().numpy()
-        constants = {"weights": small.astype(np.int8), "scales": scales, "sums": small.sum(0) * scales, "bias": bias}
-        model = parser.parse_model(_LAYER)
+        self._sums = small.sum(0) * scales
+        self._bias = np.zeros_like(scales) if linear.bias is None else linear.bias.detach().numpy()
+        model, constants = parser.parse_model(_PRODUCT), {"weights": small.astype(np.int8), "scales": scales}
         model.graph.initializer.extend(numpy_helper.from_array(array, name) for name, array in constants.items())
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # see `threads`
@@ -61,5 +71,9 @@ class _Int8Linear(nn.Module):
         self._session = onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
     def forward(self, inputs: Tensor) -> Tensor:
-        [outputs] = self._session.run(None, {"x": inputs.flatten(0, -2).numpy()})
+        rows = inputs.flatten(0, -2).contiguous().numpy()
+        low = rows.min(axis=1)
+        step = ((rows.max(axis=1) - low) / 255).clip(1e-12)
+        [outputs] = self._session.run(None, {"levels": _levels(rows, low, step)})
+        _scale_back(outputs, low, step, self._sums, self._bias)
         return torch.from_numpy(outputs).view(*inputs.shape[:-1], -1)
