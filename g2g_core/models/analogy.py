@@ -5,7 +5,7 @@ what was learned about one verb carries over to verbs like it. This is too slow 
 graph of its own: the committee asks it only where the members leave doubt.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -168,23 +168,19 @@ class Analogy:
         return scores
 
     @classmethod
-    def train(
-        cls, parallel: Batch, labels: Sequence[str], guide: Member, size: int, each: Callable[..., Iterable[Any]]
-    ) -> "Analogy | None":
-        """From the `size` places that `guide` finds hardest. `each` is like `map`. None if all arcs are tops."""
+    def train(cls, parallel: Batch, labels: Sequence[str], guide: Member, size: int) -> "Analogy | None":
+        """From the `size` places that `guide` finds hardest. None if all arcs are tops."""
         hard_arcs, hard_labels = _hardest(parallel, labels, guide)
         if not len(hard_labels):
             return None
         hard_arcs, hard_labels = hard_arcs[: round(_ARC_SHARE * min(size, 2 * len(hard_labels)))], hard_labels[:size]
         projection = _Projection.fit(parallel)
-        for_arcs, for_labels = each(
-            lambda task: _Regression.fit(task[0], projection.places(parallel, task[1][:, :3]), task[2].astype("f4")),
-            [
-                (_FOR_ARCS, hard_arcs, np.where(hard_arcs[:, 3:] == NO_ARC, -1, 1)),
-                (_FOR_LABELS, hard_labels, hard_labels[:, 3:] == np.arange(len(labels))),
-            ],
-        )
-        return cls(projection, for_arcs, for_labels)
+
+        def fit(kernel: Kernel, places: Ints, targets: NDArray[Any]) -> _Regression:
+            return _Regression.fit(kernel, projection.places(parallel, places[:, :3]), targets.astype(np.float32))
+
+        for_arcs = fit(_FOR_ARCS, hard_arcs, np.where(hard_arcs[:, 3:] == NO_ARC, -1, 1))
+        return cls(projection, for_arcs, fit(_FOR_LABELS, hard_labels, hard_labels[:, 3:] == np.arange(len(labels))))
 
     def save(self) -> Arrays:
         arrays = dict(self.projection._asdict())

@@ -22,7 +22,7 @@ Mask = NDArray[np.bool_]
 Arrays = Mapping[str, NDArray[Any]]
 IMPOSSIBLE = -1e4
 NO_ARC = -2
-_PART_WORDS = 1500
+_PART_WORDS = 3000
 
 
 @dataclass(frozen=True)

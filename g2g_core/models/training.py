@@ -2,7 +2,7 @@
 
 import hashlib
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -108,13 +108,17 @@ class _Trainer:
     def train(self, parallel: Sequence[Pair], earlier: Committee | None, lesson: Taught | None) -> Committee:
         settings = self.blank.settings
         course = self._course(parallel, earlier, lesson)
-        members = self._members(settings.members, course, earlier, "Retraining" if earlier else "Training")
-        analogy = None
-        guides = [member for name, member in members.items() if not KINDS[name].is_neural]
-        if guides and self.blank.encoder and (size := settings.recipe.analogy_arcs):
-            self.progress("Learning analogies", 0)
-            analogy = Analogy.train(course.parallel, course.basis.labels, guides[0], size, self.blank.side_by_side)
-        return replace(self.blank, members=members, analogy=analogy, is_taught=bool(earlier and earlier.is_taught))
+        guide = next((name for name in settings.members if not KINDS[name].is_neural), None)
+        size, analogies = settings.recipe.analogy_arcs if self.blank.encoder else 0, list[Analogy | None]()
+
+        def learn_analogy(name: str, member: Member) -> None:
+            if name == guide and size:  # meanwhile the neural members are still training
+                analogies.append(Analogy.train(course.parallel, course.basis.labels, member, size))
+
+        doing = "Retraining" if earlier else "Training"
+        members = self._members(settings.members, course, earlier, doing, learn_analogy)
+        is_taught = bool(earlier and earlier.is_taught)
+        return replace(self.blank, members=members, analogy=next(iter(analogies), None), is_taught=is_taught)
 
     def teach(self, teacher: Committee, parallel: Sequence[Pair], lesson: Taught) -> Committee:
         pupils = [name for name in teacher.members if KINDS[name].is_neural]
@@ -146,7 +150,12 @@ class _Trainer:
         return Course(self.blank.basis, read(parallel), read(self.first_stage if reads_corpus else []), folder, lesson)
 
     def _members(
-        self, names: Sequence[str], course: Course, earlier: Committee | None, doing: str
+        self,
+        names: Sequence[str],
+        course: Course,
+        earlier: Committee | None,
+        doing: str,
+        then: Callable[[str, Member], None] = lambda name, member: None,
     ) -> dict[str, Member]:
         done = dict.fromkeys(names, 0.0)
         step = f"{doing} {', '.join(names[:-1])}{' and ' if len(names) > 1 else ''}{names[-1]}"
@@ -157,7 +166,9 @@ class _Trainer:
             self.progress(step, sum(slowest) / len(slowest))
 
         def train(name: str) -> Member:
-            return KINDS[name].train(course, earlier.members[name] if earlier else None, partial(report, name))
+            member = KINDS[name].train(course, earlier.members[name] if earlier else None, partial(report, name))
+            then(name, member)
+            return member
 
         return dict(zip(names, self.blank.side_by_side(train, names), strict=True))
 

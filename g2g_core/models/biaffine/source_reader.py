@@ -57,9 +57,24 @@ class PathLayer(nn.Module):
         places = functional.pad(self.places(states), (0, 0, 1, 0)).view(-1, self.units)
         slot = torch.arange(STEPS + 1, device=states.device)
         words = functional.embedding_bag((nodes + 1) * (STEPS + 1) + slot, places, mode="sum")
-        path = torch.cat([SHAPE_FEATURES + (steps + 1) * STEPS + slot[:-1], shape], dim=1)
-        table = self.scale * torch.cat([self.shapes, self.steps])
-        return (words + functional.embedding_bag(path, table, mode="sum")).relu()
+        return (words + self._path(steps, shape)).relu()
+
+    def of_few(self, states: Tensor, nodes: Tensor, steps: Tensor, shape: Tensor) -> Tensor:
+        """The same, and quicker for about as many pairs as words: a node is projected only for the places it has."""
+        total = self._path(steps, shape)
+        each = zip(nodes.T, self.places.weight.split(self.units), self.places.bias.split(self.units), strict=True)
+        for place, weight, bias in each:
+            rows = (place >= 0).nonzero()[:, 0]
+            used, which = place[rows].unique(return_inverse=True)
+            projected = functional.linear(states.index_select(0, used), weight, bias)
+            total = total.index_add(0, rows, projected.index_select(0, which))
+        return total.relu()
+
+    def _path(self, steps: Tensor, shape: Tensor) -> Tensor:
+        path = torch.cat(
+            [SHAPE_FEATURES + (steps + 1) * STEPS + torch.arange(STEPS, device=steps.device), shape], dim=1
+        )
+        return functional.embedding_bag(path, self.scale * torch.cat([self.shapes, self.steps]), mode="sum")
 
 
 class SourceReader(nn.Module):
@@ -130,7 +145,7 @@ class SourceReader(nn.Module):
             return functional.pad(table, (0, 0, 0, 1), value=far)[row]
 
         nodes = torch.column_stack([dependent, head, of_arcs(source.via, -1)])
-        hidden = self.label_paths(states, nodes, of_arcs(source.steps, -1), of_arcs(source.shape, 0))
+        hidden = self.label_paths.of_few(states, nodes, of_arcs(source.steps, -1), of_arcs(source.shape, 0))
         hidden = self.noise(hidden, self.recipe.dropout)
         copied = (self.copy_gates(hidden)[:, :, None] * self.copies[source.label[dependent]]).sum(dim=1)
         scores: Tensor = self.label_output(hidden) + copied

@@ -18,7 +18,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _MOST_WORKERS = 8
-_TURN_SECONDS = 0.0005  # after each torch operation a task waits up to this long for the interpreter
+_TURN_SECONDS = 0.0002  # after each torch operation a task waits up to this long for the interpreter
 _random_state = threading.Lock()
 _worker = threading.local()
 
@@ -30,8 +30,9 @@ class _AbandonedError(Exception):
 def in_threads(task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Like `map`. After a failure or Ctrl-C, running tasks end at their next `stop_if_abandoned`."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    workers = cores + (cores > 1)  # with one more, no core idles while a task waits for the interpreter
     if (allowed := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():  # as Ray and other schedulers set it
-        cores = min(cores, int(allowed) or cores)
+        workers = min(workers, int(allowed) or workers)
     threads_before, turn_before = torch.get_num_threads(), sys.getswitchinterval()
     sys.setswitchinterval(_TURN_SECONDS)
     abandoned = threading.Event()
@@ -42,7 +43,7 @@ def in_threads(task: Callable[[Item], Result], items: Iterable[Item]) -> Iterato
         torch.set_flush_denormal(True)  # a saturated LSTM's tiny gradients would slow it down several times
         _worker.abandoned = abandoned
 
-    pool = ThreadPoolExecutor(min(cores, _MOST_WORKERS), initializer=start)
+    pool = ThreadPoolExecutor(min(workers, _MOST_WORKERS), initializer=start)
     try:
         with threadpool_limits(1, "blas"):  # NumPy's and SciPy's
             yield from pool.map(task, items)

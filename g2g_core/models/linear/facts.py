@@ -40,6 +40,9 @@ class Facts(NamedTuple):
     bags: Hashes  # [values]
     bag_starts: Ints  # [kinds of bag * (nodes + 1) + 1]
 
+    def only(self, pairs: NDArray[np.bool_]) -> "Facts":
+        return self._replace(places=self.places[pairs], of_pairs=self.of_pairs[pairs])
+
     def column(self, name: str) -> Hashes:
         """One of COLUMNS, for each pair."""
         place, _, fact = name.rpartition(".")

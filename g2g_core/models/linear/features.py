@@ -25,6 +25,8 @@ _FEATURES = """
     [h.child] path; [h.child] first side; [h.child] path h.lemma; [h.child_word] path; [h.child_word] h.lemma first
     [v.child] path; [v.child_word] path; [w.child] path
 """
+# A pair cannot be an arc if the parallel set has one of these features often, and never on an arc.
+_SIEVE = "path; turns first; turns last; turns h.pos; turns d.pos; turns first last"
 
 
 def _template(text: str) -> list[int]:
@@ -37,3 +39,4 @@ def _template(text: str) -> list[int]:
 
 
 TEMPLATES = np.array([_template(text) for line in _FEATURES.strip().split("\n") for text in line.split(";")])
+SIEVE = np.array([_template(text) for text in _SIEVE.split(";")])

@@ -119,15 +119,17 @@ def learn_arcs(
 
 @numba.njit(cache=True, nogil=True)
 def score_labels(
-    rows: Numbers, starts: Ints, row_starts: Numbers, labels: Numbers, weights: Floats, size: int
+    facts: Facts, templates: Ints, known: Hashes, row_starts: Numbers, labels: Numbers, weights: Floats, size: int
 ) -> Floats:
-    """`rows` lists the arcs' features, with -1 for an unknown one. A feature has weights for some labels only."""
-    scores = np.zeros((len(starts) - 1, size), np.float32)
+    """Each of the `known` features has a row of weights, for some labels only."""
+    row, found = _room(facts, templates)
+    scores = np.zeros((len(facts.places), size), np.float32)
     for arc in range(len(scores)):
-        for row in rows[starts[arc] : starts[arc + 1]]:
-            if row >= 0:
-                for at in range(row_starts[row], row_starts[row + 1]):
-                    scores[arc, labels[at]] += weights[at]
+        own = scores[arc]
+        for number in find(known, found[: _features(facts, templates, arc, row, found)]):
+            if number >= 0:
+                for at in range(np.uint32(row_starts[number]), np.uint32(row_starts[number + 1])):
+                    own[np.uint32(labels[at])] += weights[at]  # unsigned indices are not checked for wrapping
     return scores
 
 
@@ -145,7 +147,7 @@ def learn_labels(
     dropout: float,
     seed: int,
 ) -> None:
-    """A softmax over labels. `table` is as in `learn_arcs`, and the rest as in `score_labels`."""
+    """A softmax over labels. `rows` lists the arcs' features; see `learn_arcs` and `score_labels` for the rest."""
     state, found = np.uint64(seed), np.empty(_longest(starts), np.int32)
     for arc in order:
         kept, errors = 0, np.zeros(size, np.float32)

@@ -11,6 +11,7 @@ from g2g_core.models.features import Ints
 from g2g_core.models.linear import loops
 from g2g_core.models.linear.facts import Facts, Hashes
 from g2g_core.models.linear.features import TEMPLATES
+from g2g_core.models.linear.sieve import Sieve
 from g2g_core.models.member import Arrays, Basis, Batch, Floats, Mask, Scores
 
 _ARC_EPOCHS, _ARC_RATE, _ARC_DROPOUT = 6, 0.08, 0.3
@@ -28,31 +29,31 @@ class _Labeller(NamedTuple):
     weights: Floats
 
     def scores(self, facts: Facts, size: int) -> Floats:
-        features, starts = loops.list_features(facts, TEMPLATES)
-        rows = loops.find(self.features, features)
-        scores: Floats = log_softmax(loops.score_labels(rows, starts, *self[1:], size), axis=1)
+        scores: Floats = log_softmax(loops.score_labels(facts, TEMPLATES, *self, size), axis=1)
         return scores
 
 
 @dataclass(frozen=True)
 class LinearParser:
     arc_table: Floats  # by a feature's hash
-    far: float  # the score of every pair that is not near
+    sieve: Sieve
+    far: float  # the score of every pair that is not near, or does not pass the sieve
     labeller: _Labeller
     label_count: int
 
     def scores(self, batch: Batch) -> Scores:
         reading = batch.reading
         near = reading.near_pairs()
+        passes = self.sieve.passes(facts := reading.facts(near))
         arcs = np.full(batch.possible_arcs.shape, self.far, dtype=np.float32)
-        arcs[tuple(near.T)] = loops.score_arcs(reading.facts(near), TEMPLATES, self.arc_table)
+        arcs[tuple(near[passes].T)] = loops.score_arcs(facts.only(passes), TEMPLATES, self.arc_table)
         return Scores(arcs, lambda pairs: self.labeller.scores(reading.facts(pairs), self.label_count))
 
     def save(self) -> Arrays:
         used = np.flatnonzero(self.arc_table).astype(np.int32)
         arcs = {"arc_features": used, "arc_weights": self.arc_table[used], "far": np.array([self.far])}
         arcs["arc_table_bits"] = np.array([len(self.arc_table).bit_length() - 1])
-        return arcs | self.labeller._asdict()
+        return arcs | self.sieve._asdict() | self.labeller._asdict()
 
     @classmethod
     def load(cls, basis: Basis, saved: Arrays) -> "LinearParser":
@@ -67,7 +68,8 @@ class LinearParser:
             and ((labels >= 0) & (labels < len(basis.labels))).all()
         ):
             raise ValueError("the linear parser's tables do not fit each other")
-        return cls(table, float(saved["far"][0]), labeller, len(basis.labels))
+        sieve = Sieve(saved.get("barren", np.zeros(0, dtype=np.uint64)))  # without one, every near pair is scored
+        return cls(table, sieve, float(saved["far"][0]), labeller, len(basis.labels))
 
     @classmethod
     def train(cls, basis: Basis, parallel: Batch, progress: Callable[[float], None]) -> "LinearParser":
@@ -77,12 +79,14 @@ class LinearParser:
         near = near[parallel.known[near[:, 0], near[:, 1]]]
         shape = (len(parallel.pairs), parallel.width, parallel.width)
         is_arc = np.isin(np.ravel_multi_index(tuple(near.T), shape), np.ravel_multi_index(tuple(gold.T[:3]), shape))
-        far_pairs = (parallel.known.sum(axis=1) * (parallel.lengths - 1)).sum() - len(near)
+        sieve = Sieve.fit(facts := reading.facts(near), is_arc)
+        passes = sieve.passes(facts)
+        far_pairs = (parallel.known.sum(axis=1) * (parallel.lengths - 1)).sum() - passes.sum()
         far = float(np.log((len(gold) - is_arc.sum() + 1) / (far_pairs + 1000)))
-        table = _train_arcs(reading.facts(near), is_arc, rng, lambda done: progress(0.7 * done))
+        table = _train_arcs(facts.only(passes), is_arc[passes], rng, lambda done: progress(0.3 * done))
         labeller = _train_labels(reading.facts(gold[:, :3]), gold[:, 3].copy(), len(basis.labels), rng)
         progress(1.0)
-        return cls(table, far, labeller, len(basis.labels))
+        return cls(table, sieve, far, labeller, len(basis.labels))
 
 
 def _new_table(size: int) -> Floats:
@@ -90,7 +94,7 @@ def _new_table(size: int) -> Floats:
 
 
 def _train_arcs(facts: Facts, is_arc: Mask, rng: np.random.Generator, progress: Callable[[float], None]) -> Floats:
-    table = _new_table(1 << min((32 * len(is_arc)).bit_length(), _MOST_BITS))
+    table = _new_table(1 << min((256 * len(is_arc)).bit_length(), _MOST_BITS))
     for epoch in range(_ARC_EPOCHS):
         order, seed = rng.permutation(len(is_arc)), int(rng.integers(2**32))
         loops.learn_arcs(facts, TEMPLATES, is_arc, order, table, _ARC_RATE, _ARC_DROPOUT, seed)
