@@ -74,7 +74,7 @@ def compare_rounds(folder: Path, corpus: Sequence[Sentence], work: Path) -> None
         view = CorpusView(Project(copy))
         view.entries()
         training, reading = g2g("train", copy, home=work).cpu_seconds, seconds(view.entries)
-        made = sum(outcome.made for outcome in outcomes(view.entries()).values())
+        made = sum(outcome.made for outcome in outcomes(view.project.rules.rules, view.entries()).values())
         totals.append(training + reading)
         print(f"{name}: a warm round {training:.1f} s, reading its graphs {reading:.1f} s; rules made {made:,} arcs")
     print(f"50 rules add {totals[1] / totals[0] - 1:.0%}")

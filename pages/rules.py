@@ -16,15 +16,16 @@ st.caption(
     "A rule states a decision once. Rules run in order on the parsers' graphs, after every round and on sentences "
     "added later. They never overrule a person, and do not count as checking."
 )
+saved, corpus = current_rules(workspace.project), workspace.corpus
 with st.spinner("Reading the corpus…"):
-    saved, entries = current_rules(workspace.project), workspace.corpus.with_examples()
+    entries = corpus.with_examples()
 listing, writing, loading = st.tabs([LIST, WRITE, FILE], key=remembered(TABS), on_change="rerun")
 if listing.open:
     with listing:
-        show_rules(workspace.project, saved, entries)
+        show_rules(workspace.project, saved, corpus, entries)
 elif writing.open:
     with writing:
-        rule_form(workspace.project, saved, entries, workspace.corpus.inventory())
+        rule_form(workspace.project, saved, corpus, entries)
 else:
     with loading:
         file_form(workspace.project, saved, entries)

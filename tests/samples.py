@@ -15,6 +15,7 @@ from g2g_core.graphs.document import to_document
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.pair import Layers, Pair
 from g2g_core.graphs.sentence import EmptyNode, MultiwordToken, Sentence, Word
+from g2g_core.store import predictions
 from g2g_core.workflow.project.places import DEMO_CORPUS
 from g2g_core.workflow.review.changes import Accept, Draft, Skip, Spot
 from g2g_core.workflow.review.double_annotation import own_view
@@ -67,6 +68,16 @@ def without_graphs(sentences):
 def entry_of(project, sentence_id):
     with project.database.reading() as transaction:
         return project.entry(transaction, sentence_id)
+
+
+def guesses_of(project, round_id):
+    with project.database.reading() as transaction:
+        ids = predictions.sentences_of(transaction, round_id)
+        return dict(sorted(predictions.of_sentences(transaction, round_id, ids).items()))
+
+
+def contents_of(release):
+    return {path.name: path.read_bytes() for path in release.files}
 
 
 def change_to(entry, target, kind="accepted", **fields):

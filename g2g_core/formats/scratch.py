@@ -4,39 +4,73 @@ import os
 import pickle
 import shutil
 import tempfile
+import threading
 import uuid
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import IO, TypeVar, overload
 
 from filelock import FileLock, Timeout
 
 Item = TypeVar("Item")
+MOST_IN_MEMORY = 30_000  # sentences; they take about 0.5 GB
 _PREFIX = ".g2g-unfinished-"
 
 
-class Spool(Generic[Item]):
-    """Like a list that only grows, in a temporary file. Only the item in hand is in memory."""
+class Spool(Sequence[Item]):
+    """Like a list that only grows. All but its first `in_memory` items wait in a temporary file."""
 
-    def __init__(self, items: Iterable[Item] = ()) -> None:
-        self._file, self._starts = tempfile.TemporaryFile(), list[int]()  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
+    def __init__(self, items: Iterable[Item] = (), *, in_memory: int = 0) -> None:
+        self._in_memory, self._first, self._starts = in_memory, list[Item](), list[int]()
+        self._lock = threading.Lock()
         for item in items:
             self.append(item)
 
-    def append(self, item: Item) -> None:
-        self._starts.append(self._file.seek(0, os.SEEK_END))
-        pickle.dump(item, self._file, pickle.HIGHEST_PROTOCOL)
+    @cached_property
+    def _file(self) -> IO[bytes]:
+        file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, file.close)
+        return file
 
-    def __getitem__(self, at: int) -> Item:
-        self._file.seek(self._starts[at])
-        item: Item = pickle.load(self._file)
-        return item
+    def append(self, item: Item) -> None:
+        if len(self._first) < self._in_memory:
+            self._first.append(item)
+        else:
+            self._starts.append(self._file.seek(0, os.SEEK_END))
+            pickle.dump(item, self._file, pickle.HIGHEST_PROTOCOL)
+
+    def __len__(self) -> int:
+        return len(self._first) + len(self._starts)
 
     def __iter__(self) -> Iterator[Item]:
-        return (self[at] for at in range(len(self._starts)))
+        return chain(self._first, map(self._read, self._starts))
+
+    @overload
+    def __getitem__(self, at: int) -> Item: ...
+
+    @overload
+    def __getitem__(self, at: slice) -> list[Item]: ...
+
+    def __getitem__(self, at: int | slice) -> Item | list[Item]:
+        if isinstance(at, slice):
+            return [self[place] for place in range(len(self))[at]]
+        place = range(len(self))[at]
+        return self._first[place] if place < len(self._first) else self._read(self._starts[place - len(self._first)])
+
+    def _read(self, start: int) -> Item:
+        with self._lock:  # several pages may show the same results
+            self._file.seek(start)
+            item: Item = pickle.load(self._file)
+        return item
+
+
+def overflowing(items: Iterable[Item] = ()) -> Spool[Item]:
+    """For an item to a sentence. With a corpus of a usual size, it never touches the disk."""
+    return Spool(items, in_memory=MOST_IN_MEMORY)
 
 
 @contextmanager

@@ -1,8 +1,9 @@
 """Krippendorff's α = 1 − Do/De, with any distance and with missing annotations."""
 
-from collections.abc import Callable, Sequence
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, combinations
+from itertools import accumulate, chain, combinations
 from typing import TypeVar
 
 import numpy as np
@@ -23,9 +24,11 @@ class Alpha(Estimate):
     sampling_error: float = 0.0  # the standard error that sampling De adds
 
 
-def _pairable(units: Sequence[Sequence[Value | None]]) -> tuple[list[Value], list[int]]:
-    groups = [group for unit in units if len(group := [value for value in unit if value is not None]) > 1]
-    return [value for group in groups for value in group], [len(group) for group in groups]
+def _pairable(units: Sequence[Sequence[Value | None]]) -> tuple[Iterator[Value], list[int]]:
+    def groups() -> Iterator[list[Value]]:
+        return (group for unit in units if len(group := [value for value in unit if value is not None]) > 1)
+
+    return chain.from_iterable(groups()), list(map(len, groups()))
 
 
 def _alphas(sizes: Sequence[int], distances: Callable[[Numbers, Numbers], list[Floats]], forms: int) -> list[Alpha]:
@@ -62,7 +65,8 @@ def _alphas(sizes: Sequence[int], distances: Callable[[Numbers, Numbers], list[F
 
 def alpha(units: Sequence[Sequence[Value | None]], distance: Callable[[Value, Value], float] | None = None) -> Alpha:
     """Each unit lists its annotations, with None for a missing one. The default distance is nominal."""
-    values, sizes = _pairable(units)
+    pairable, sizes = _pairable(units)
+    values = list(pairable)
     between = distance or (lambda first, second: float(first != second))
 
     def distances(first: Numbers, second: Numbers) -> list[Floats]:
@@ -74,12 +78,13 @@ def alpha(units: Sequence[Sequence[Value | None]], distance: Callable[[Value, Va
 class _ArcSets:
     """The distance between two graphs is the number of labelled arcs that only one of them has."""
 
-    def __init__(self, graphs: Sequence[Graph]) -> None:
-        numbers: dict[Arc, int] = {}
-        rows = [sorted({numbers.setdefault(arc, len(numbers)) for arc in graph}) for graph in graphs]
-        columns, starts = [number for row in rows for number in row], [0, *accumulate(map(len, rows))]
+    def __init__(self, graphs: Iterable[Graph]) -> None:
+        numbers, columns, starts = dict[Arc, int](), array("i"), array("i", [0])
+        for graph in graphs:
+            columns.extend(sorted({numbers.setdefault(arc, len(numbers)) for arc in graph}))
+            starts.append(len(columns))
         self._sets = sparse.csr_array(
-            (np.ones(len(columns), dtype=np.int16), columns, starts), (len(rows), len(numbers) + 1)
+            (np.ones(len(columns), dtype=np.int16), columns, starts), (len(starts) - 1, len(numbers) + 1)
         )
         self.sizes = np.diff(starts) + 1
 

@@ -1,5 +1,6 @@
 """Several analyses of the same sentences, and the items on which they can agree."""
 
+from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -43,17 +44,15 @@ def items_of(rows: Sequence[Row], raters: int, *, by_word: bool = False) -> Item
     Pairs that nobody joins are no items, so they cannot inflate agreement. `by_word` makes each word an item instead.
     """
     numbers = {NO_ARC: 0}
-    table: list[int] = []
+    table = array("q")
     for sentence, row in enumerate(rows):
         labels = [None if graph is None else _labels(graph, by_word) for graph in row]
         if sum(own is not None for own in labels) > 1:
             for ends in dict.fromkeys(ends for own in labels for ends in own or ()):
-                table += (sentence, *ends)
-                table += [
-                    MISSING if own is None else numbers.setdefault(own.get(ends, NO_ARC), len(numbers))
-                    for own in labels
-                ]
-    columns = np.array(table, dtype=np.int64).reshape(-1, 3 + raters)
+                table.extend((sentence, *ends))
+                for own in labels:
+                    table.append(MISSING if own is None else numbers.setdefault(own.get(ends, NO_ARC), len(numbers)))
+    columns = np.asarray(table, dtype=np.int64).reshape(-1, 3 + raters)
     return Items(columns[:, 0], columns[:, 1], columns[:, 2], columns[:, 3:], list(numbers), len(rows))
 
 

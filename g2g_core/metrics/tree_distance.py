@@ -1,6 +1,7 @@
 """Ordered tree edit distance with unit costs (Zhang and Shasha 1989), compiled."""
 
-from collections.abc import Sequence
+from array import array
+from collections.abc import Iterable
 
 import numba
 import numpy as np
@@ -14,10 +15,10 @@ Ints = NDArray[np.int32]
 class Forest:
     """Trees in postorder. A node carries only its relation; children are in word order under an artificial root."""
 
-    def __init__(self, trees: Sequence[Graph]) -> None:
+    def __init__(self, trees: Iterable[Graph]) -> None:
         numbers: dict[str | None, int] = {}
-        labels: list[int] = []
-        leftmost: list[int] = []  # each node's leftmost leaf, counted within its tree
+        labels = array("i")
+        leftmost = array("i")  # each node's leftmost leaf, counted within its tree
         starts = [0]
         for tree in trees:
             relations = {arc.dependent: arc.label for arc in tree}

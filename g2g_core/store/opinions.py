@@ -1,7 +1,7 @@
 """Graphs from parsers other than the project's own committee."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from sqlalchemy import delete, insert, select
 
@@ -24,19 +24,24 @@ def replace(transaction: Transaction, name: str, graphs: Mapping[int, Graph], ma
     """With no graphs, the opinion is removed."""
     transaction.execute(delete(opinions).where(opinions.c.name == name))
     known = {other: when for other, when in versions(transaction).items() if other != name}
+    properties.OPINIONS.set(transaction, known)
+    extend(transaction, name, graphs, made_for)
+
+
+def extend(transaction: Transaction, name: str, graphs: Mapping[int, Graph], made_for: Mapping[int, Sentence]) -> None:
+    """With graphs of sentences that it has none of."""
     if graphs:
         rows = [
             {"name": name, "sentence_id": number, "graph": graphs[number].arcs, "wording": wording}
             for number, wording in check_graphs(transaction, graphs, made_for).items()
         ]
         transaction.execute(insert(opinions), rows)
-        known[name] = time.time()
-    properties.OPINIONS.set(transaction, known)
+        properties.OPINIONS.set(transaction, versions(transaction) | {name: time.time()})
 
 
-def graphs(transaction: Transaction, name: str, sentence_id: int | None = None) -> dict[int, Graph]:
+def graphs(transaction: Transaction, name: str, ids: Collection[int] | None = None) -> dict[int, Graph]:
     query = select(opinions.c.sentence_id, opinions.c.graph).where(opinions.c.name == name)
-    if sentence_id:
-        query = query.where(opinions.c.sentence_id == sentence_id)
+    if ids is not None:
+        query = query.where(opinions.c.sentence_id.in_(ids))
     renamed = renamed_since(transaction, versions(transaction).get(name, 0))
     return {number: renamed.graph(graph_from_json(arcs)) for number, arcs in transaction.execute(query)}

@@ -106,16 +106,13 @@ def _detail(prediction: Prediction) -> dict[str, object]:
     return detail | {name: value for name, value in rare.items() if value}
 
 
-def of_round(transaction: Transaction, round_id: int | None) -> dict[int, Prediction]:
-    return _read(transaction, _WHOLE.where(_own.round_id == round_id).order_by(_own.sentence_id))
-
-
 def sentences_of(transaction: Transaction, round_id: int) -> set[int]:
     return set(transaction.scalars(select(_own.sentence_id).where(_own.round_id == round_id)))
 
 
 def of_sentences(transaction: Transaction, round_id: int | None, ids: Collection[int]) -> dict[int, Prediction]:
-    return _read(transaction, _WHOLE.where(_own.round_id == round_id, _own.sentence_id.in_(ids)))
+    parts = (_WHOLE.where(_own.round_id == round_id, _own.sentence_id.in_(part)) for part in in_parts(ids))
+    return {number: one for query in parts for number, one in _read(transaction, query).items()}
 
 
 def of_sentence(transaction: Transaction, round_id: int | None, sentence_id: int) -> Prediction | None:

@@ -141,6 +141,16 @@ class StoredSentence(NamedTuple):
         return self.revision is not None and self.revision.origin != "model"
 
 
+class Outline(NamedTuple):
+    """Enough to tell whether a file has the sentence."""
+
+    id: int
+    name: str
+    file: str
+    wording: str
+    in_corpus: bool
+
+
 class NewSentence(NamedTuple):
     id: int
     name: str

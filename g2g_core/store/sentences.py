@@ -11,7 +11,7 @@ from g2g_core.graphs.sentence import words_in
 from g2g_core.store.database import Transaction
 from g2g_core.store.exchange.renames import RenameLog
 from g2g_core.store.predictions import SHOWN, START
-from g2g_core.store.records import OPEN, TRAINED_ON, NewSentence, Status, StoredSentence, Text, graph_from_json
+from g2g_core.store.records import OPEN, TRAINED_ON, NewSentence, Outline, Status, StoredSentence, Text, graph_from_json
 from g2g_core.store.revisions import CAUSED_BY, COLUMNS, INHERITED, LOOKED_AT, revision_from_row
 from g2g_core.store.tables import bulk_changes, opinions, predictions, revisions, sentences
 from g2g_core.store.wordings import in_parts
@@ -75,7 +75,16 @@ def by_ids(transaction: Transaction, ids: Collection[int]) -> Iterator[StoredSen
 
 
 def everything(transaction: Transaction) -> Iterator[StoredSentence]:
-    return _load(transaction, _ALL)
+    return _in_order(transaction, list(transaction.scalars(select(sentences.c.id).order_by(sentences.c.position))))
+
+
+def _in_order(transaction: Transaction, ids: Sequence[int]) -> Iterator[StoredSentence]:
+    return (one for page in _pages(ids) for one in by_ids(transaction, page))
+
+
+def outlines(transaction: Transaction) -> list[Outline]:
+    query = select(*(sentences.c[name] for name in Outline._fields)).order_by(sentences.c.position)
+    return list(map(Outline._make, transaction.execute(query)))
 
 
 def with_work(transaction: Transaction) -> Iterator[StoredSentence]:
@@ -121,7 +130,7 @@ def arrange(transaction: Transaction, ids: Sequence[int]) -> None:
 
 
 def in_corpus(transaction: Transaction) -> Iterator[StoredSentence]:
-    return (one for page in _pages(corpus_ids(transaction)) for one in by_ids(transaction, page))
+    return _in_order(transaction, corpus_ids(transaction))
 
 
 def corpus_ids(transaction: Transaction) -> list[int]:

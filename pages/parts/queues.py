@@ -1,6 +1,6 @@
 """Open a set of sentences in Review."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import NoReturn
 
 import streamlit as st
@@ -16,5 +16,5 @@ def open_queue(project: Project, queue: Queue, *, start: int | None = None) -> N
     st.switch_page("pages/review.py", query_params={"queue": name} | ({"sentence": str(start)} if start else {}))
 
 
-def open_hits(project: Project, title: str, hits: Sequence[Hit], *, start: int | None = None) -> NoReturn:
+def open_hits(project: Project, title: str, hits: Iterable[Hit], *, start: int | None = None) -> NoReturn:
     open_queue(project, queue_of_hits(title, hits), start=start)

@@ -30,7 +30,7 @@ def relabelling_form(workspace: Workspace, then: Mapping[str, object]) -> None:
         return
     with panel:
         with st.spinner("Reading the corpus…"):
-            used = {arc.label for entry in workspace.corpus.entries() for arc in entry.pair.target.arcs}
+            used = workspace.corpus.labels_in_use()
         labels = sorted(project.guideline.names | used, key=str.casefold)
         first, second, third = st.columns([2, 3, 3], vertical_alignment="bottom")
         old = first.selectbox("Label to change", labels, None, **kept(_OLD))

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from g2g_core import read, write
 from g2g_core.workflow.exchange.release.releasing import make_release
 from tests.browser.driving import Review, button, double_click, says, settled
-from tests.samples import entry_of, submit
+from tests.samples import contents_of, entry_of, submit
 from tests.workflow.exchange.colleagues import edited
 
 
@@ -41,7 +41,7 @@ def test_an_export_comes_back_corrected_and_is_released(trained, server, page, t
     with page.expect_download() as download:
         button(page, "Download the release").click()
     with zipfile.ZipFile(download.value.path()) as archive:
-        assert {name: archive.read(name) for name in archive.namelist()} == make_release(trained).files
+        assert {name: archive.read(name) for name in archive.namelist()} == contents_of(make_release(trained))
 
     page.goto(f"{server.url}/review?queue=conflicts")
     assert Review(page).sentence == 61

@@ -1,7 +1,6 @@
 """The versions of each sentence that exports gave out and imports took in, so that a file can be compared with them."""
 
 import hashlib
-from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -51,12 +50,26 @@ def last_digests(transaction: Transaction) -> dict[int, str]:
     return dict(transaction.execute(select(_own.sentence_id, _own.digest).where(_own.id.in_(newest))).all())
 
 
-def by_sentence(transaction: Transaction) -> defaultdict[int, list[Version]]:
+def has_any(transaction: Transaction) -> bool:
+    return transaction.scalar(select(_own.id).limit(1)) is not None
+
+
+def edited_texts(transaction: Transaction) -> dict[int, set[str]]:
+    """By sentence, those that are not the source's."""
+    found: dict[int, set[str]] = {}
+    for number, text in transaction.execute(select(_own.sentence_id, _own.conllu).where(_own.conllu.is_not(None))):
+        found.setdefault(number, set()).add(text)
+    return found
+
+
+def by_sentence(transaction: Transaction, sentence_ids: Collection[int]) -> dict[int, list[Version]]:
     """Oldest first."""
-    found = defaultdict[int, list[Version]](list)
-    for row in transaction.execute(select(*(_own[name] for name in Version._fields)).order_by(_own.id)):
-        ruled = tuple((word, rule) for word, rule in row.ruled)
-        found[row.sentence_id].append(Version._make(row)._replace(target=graph_from_json(row.target), ruled=ruled))
+    found = {number: list[Version]() for number in sentence_ids}
+    query = select(*(_own[name] for name in Version._fields)).order_by(_own.id)
+    for part in in_parts(sentence_ids):
+        for row in transaction.execute(query.where(_own.sentence_id.in_(part))):
+            ruled = tuple((word, rule) for word, rule in row.ruled)
+            found[row.sentence_id].append(Version._make(row)._replace(target=graph_from_json(row.target), ruled=ruled))
     return found
 
 

@@ -24,10 +24,10 @@ def candidates(
     transaction: Transaction,
     *,
     in_text: Sequence[Clue],
-    labels: Sequence[Clue],
-    statuses: Collection[str],
-    authors: Collection[str],
-    flagged: bool,
+    labels: Sequence[Clue] = (),
+    statuses: Collection[str] = (),
+    authors: Collection[str] = (),
+    flagged: bool = False,
 ) -> list[int]:
     """In corpus order. The clues let through more than they must; the other conditions are exact."""
     source, conditions = _WITH_WORK, list[ColumnElement[bool]]([_own.in_corpus])

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from itertools import combinations
 from pathlib import Path
 
+from g2g_core.formats.scratch import overflowing
 from g2g_core.formats.text_input import opened, text_lines
 from g2g_core.graphs.errors import Fault, G2GError, InputError
 from g2g_core.graphs.graph import Graph
@@ -37,7 +38,7 @@ class Agreement:
 
 def measure(rows: Sequence[Row], raters: int, *, trees: bool, labelled: bool = True) -> Agreement:
     if not labelled:
-        rows = [[graph and Graph.of((head, node, "arc") for head, node, _ in graph) for graph in row] for row in rows]
+        rows = overflowing([one and Graph.of((*arc[:2], "arc") for arc in one) for one in row] for row in rows)
     overall, labels = coefficients(items_of(rows, raters, by_word=trees))
     measures = overlap(rows, trees=trees) | overall | structure_alphas(rows, trees=trees)
     return Agreement(measures, labels, labelled=labelled)

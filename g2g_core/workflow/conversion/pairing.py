@@ -1,6 +1,6 @@
 """Give each sentence of a parallel file to its sentence of the source."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from g2g_core.formats.plain_text import SOURCE_COMMENT
@@ -8,7 +8,7 @@ from g2g_core.formats.roles.columns import NO_SENSE, SENSE
 from g2g_core.formats.roles.propbank import SPANS
 from g2g_core.graphs.errors import Fault
 from g2g_core.graphs.graph import Graph
-from g2g_core.graphs.joining import join
+from g2g_core.graphs.joining import join, spelt
 from g2g_core.graphs.pair import Layers, Pair
 from g2g_core.graphs.sentence import Sentence, Word
 
@@ -26,6 +26,12 @@ class Pairing:
         """Whether each target is just its source, as when one file is given as both."""
         pairs = [*self.given.values(), *self.examples]
         return bool(pairs) and all(pair.source and pair.source == pair.target for pair in pairs)
+
+
+def may_pair_with(parallel: Sequence[Sentence]) -> Callable[[Sentence], bool]:
+    """Tells the sentences of a corpus that `pair_up` needs to see."""
+    ids, texts = {sentence.id for sentence in parallel} - {""}, set(map(spelt, parallel))
+    return lambda sentence: sentence.id in ids or (bool(texts) and spelt(sentence) in texts)
 
 
 def pair_up(

@@ -10,6 +10,7 @@ from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.pair import Layers, Pair
 from g2g_core.graphs.prediction import Prediction
+from g2g_core.graphs.sentence import Sentence
 from g2g_core.models.committee import Committee, chunks
 from g2g_core.models.outside import Opinion
 from g2g_core.models.settings import Progress, Settings, no_progress
@@ -88,10 +89,7 @@ class Pipeline:
 def train_pipeline(lesson: Lesson, progress: Progress = no_progress) -> Pipeline:
     parser = None
     if lesson.has_text:
-        corpus = [pair.sentence for pair in lesson.corpus()]
-        taken = {sentence.forms for sentence in corpus if sentence.layer(lesson.layers.source)}
-        treebank = corpus + [pair.sentence for pair in lesson.parallel if pair.sentence.forms not in taken]
-        parser = SourceParser.train(treebank, lesson.layers.source, lesson.settings, lesson.cache, progress)
+        parser = SourceParser.train(_treebank(lesson), lesson.layers.source, lesson.settings, lesson.cache, progress)
     committee = train_committee(
         list(_with_sources(parser, lesson.parallel)),
         _with_sources(parser, lesson.corpus()),
@@ -104,6 +102,16 @@ def train_pipeline(lesson: Lesson, progress: Progress = no_progress) -> Pipeline
         progress=progress,
     )
     return Pipeline(committee, lesson.layers, parser)
+
+
+def _treebank(lesson: Lesson) -> Iterator[Sentence]:
+    """The corpus, and the parallel sentences that it has no source graph of."""
+    lacking = {pair.sentence.forms for pair in lesson.parallel}
+    for sentence in (pair.sentence for pair in lesson.corpus()):
+        if sentence.layer(lesson.layers.source):
+            lacking.discard(sentence.forms)
+        yield sentence
+    yield from (pair.sentence for pair in lesson.parallel if pair.sentence.forms in lacking)
 
 
 def _with_sources(parser: SourceParser | None, pairs: Iterable[Pair]) -> Iterator[Pair]:

@@ -9,14 +9,13 @@ from g2g_core.formats.telling.language import Language, Sample, language_of, nam
 from g2g_core.graphs.errors import Fault, G2GError, InputError
 from g2g_core.graphs.graph import ROOT
 from g2g_core.graphs.guideline import Guideline
-from g2g_core.graphs.joining import spelt
 from g2g_core.graphs.pair import Layers, Pair, default_target_layer
 from g2g_core.graphs.prediction import Start
 from g2g_core.graphs.sentence import Format, Layer, Sentence
 from g2g_core.models.settings import Settings
 from g2g_core.workflow.conversion import guidelines
 from g2g_core.workflow.conversion.guidelines import load_guideline
-from g2g_core.workflow.conversion.pairing import Pairing, pair_up
+from g2g_core.workflow.conversion.pairing import Pairing, may_pair_with, pair_up
 from g2g_core.workflow.conversion.source_faults import displaced_note, faults_note, is_bare, source_fault
 from g2g_core.workflow.conversion.source_parsing import from_words_alone
 from g2g_core.workflow.conversion.vetting import Vetted, some_notes, vet
@@ -53,7 +52,7 @@ class _Survey:
     """One pass over the corpus, keeping only the sentences that the parallel set may refer to."""
 
     def __init__(self, source: Iterable[Sentence], parallel: Sequence[Sentence]) -> None:
-        ids, texts = {sentence.id for sentence in parallel} - {""}, set(map(spelt, parallel))
+        may_pair = may_pair_with(parallel)
         self.size = 0
         self.bare: dict[Layer, set[int]] = {"tree": set(), "graph": set()}  # for each as the source layer
         self.having: dict[Layer, set[int]] = {"tree": set(), "graph": set()}
@@ -69,7 +68,7 @@ class _Survey:
             self.size += 1
             self.first = self.first or sentence
             self.files[sentence.file] = sentence.format
-            self.ids[name := sentence.id] += 1
+            self.ids[sentence.id] += 1
             self.with_empty_nodes += bool(sentence.empty_nodes)
             for layer, having in self.having.items():
                 if sentence.layer(layer):
@@ -79,7 +78,7 @@ class _Survey:
                     self.bare[layer].add(position)
             if source_fault(sentence, "tree"):
                 self.broken[position] = sentence
-            if name in ids or (texts and spelt(sentence) in texts):
+            if may_pair(sentence):
                 self.candidates[position] = sentence
 
     def language(self, named: str) -> Language:

@@ -2,12 +2,13 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from pathlib import Path
 
 from g2g_core.formats.plain_text import PREDICTED, SOURCE_COMMENT
+from g2g_core.formats.scratch import overflowing
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.guideline import induce_guideline
@@ -39,11 +40,11 @@ class SourceParser:
 
     @classmethod
     def train(
-        cls, treebank: Sequence[Sentence], layer: Layer, settings: Settings, cache: Path, progress: Progress
+        cls, treebank: Iterable[Sentence], layer: Layer, settings: Settings, cache: Path, progress: Progress
     ) -> "SourceParser | None":
         """None if there is nothing to train one on, and the converter does without."""
         sound = (one for one in treebank if one.layer(layer) and not source_fault(one, layer))
-        known = [one.without_empty_nodes() for one in sound if not one.comment(SOURCE_COMMENT)]
+        known = overflowing(one.without_empty_nodes() for one in sound if not one.comment(SOURCE_COMMENT))
         if not known and not settings.recipe.read_source:
             return None
         if not known:

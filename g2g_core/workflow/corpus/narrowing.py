@@ -2,16 +2,20 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from g2g_core.patterns.clauses import Clauses
 from g2g_core.patterns.features import COLUMNS
 from g2g_core.patterns.pattern import parse_pattern
+from g2g_core.patterns.rules import Rule
 from g2g_core.store import rule_sets, sentences
 from g2g_core.store.database import Transaction
 from g2g_core.store.exchange.renames import RenameLog
 from g2g_core.store.search import candidates
 from g2g_core.store.search.candidates import Clue
 from g2g_core.workflow.corpus.search import Filters, folded
+from g2g_core.workflow.project.paging import StoredEntries
+from g2g_core.workflow.project.project import Entry
 
 _MOST_CLUES, _MOST_CHOICES, _LONGEST = 6, 20, 200  # beyond these, the database would be slower than the search
 _TEXT_COMMENT = re.compile(r"^# text = \S", re.MULTILINE)
@@ -32,6 +36,18 @@ def narrowed(transaction: Transaction, filters: Filters, pattern: str) -> list[i
         flagged=filters.flagged,
     )
     return _with_text(transaction, ids, pieces) if (pieces := folded(filters.text).split()) else ids
+
+
+def where_rules_may_match(entries: Sequence[Entry], rules: Iterable[Rule]) -> Sequence[Entry]:
+    """Those in memory are all left in. Target labels rule out nothing, since an earlier rule may give them."""
+    if not isinstance(entries, StoredEntries):
+        return entries
+    with entries.project.database.reading() as transaction:
+        ruled_out = set(sentences.corpus_ids(transaction))
+        for block in (rule.pattern.wanted for rule in rules):
+            clues = _usable([*_words(block), *_labels(block, in_source=True)])
+            ruled_out.difference_update(candidates.candidates(transaction, in_text=clues))
+    return replace(entries, ids=[number for number in entries.ids if number not in ruled_out])
 
 
 def _words(block: Clauses) -> Iterator[Clue]:

@@ -1,40 +1,47 @@
 """What new files would do to a project: add sentences to it, or replace its source with a new release."""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import count
-from typing import NamedTuple
+from typing import Generic, TypeVar
 
 from g2g_core.graphs.errors import Fault, InputError
 from g2g_core.graphs.pair import Layers
 from g2g_core.graphs.sentence import Sentence
 from g2g_core.store import properties, sentences
+from g2g_core.store.database import Transaction
 from g2g_core.store.mending import log
-from g2g_core.store.records import NewSentence, StoredSentence
+from g2g_core.store.records import NewSentence, Outline, StoredSentence
 from g2g_core.workflow.conversion.source_faults import displaced_note, faults_note, is_bare, source_fault
 from g2g_core.workflow.corpus.mending.replaying import replayed
 from g2g_core.workflow.corpus.source_files import new_names, same_files
 from g2g_core.workflow.corpus.sources import Arrival, SourcePlan, files_of, rows_for
 from g2g_core.workflow.project.project import Project
 
+Known = TypeVar("Known", Outline, StoredSentence)
 
-class _Present(NamedTuple):
+
+@dataclass(frozen=True)
+class _Present(Generic[Known]):
     version: str
     paths: dict[str, str]
-    everything: list[StoredSentence]  # in order
-    corpus: list[StoredSentence]
+    everything: list[Known]  # in order
+    corpus: list[Known]
     next_id: int
     mendings: list[log.Mending]
-    unmended: list[StoredSentence]  # the corpus, and what was split, joined or taken out of it
+    unmended: list[Known]  # the corpus, and what was split, joined or taken out of it
 
 
-def _present(project: Project, new: Sequence[Sentence]) -> _Present:
+def _present(
+    project: Project, new: Sequence[Sentence], read: Callable[[Transaction], Iterable[Known]]
+) -> _Present[Known]:
     project.require("lead")
     if not any(one.layer(project.layers.source) for one in new) and any(one.tree or one.graph for one in new):
         cause = f"no sentence has a {project.layers.source}, which this project converts from"
         raise InputError([Fault(new[0].file, 0, cause)])
     with project.database.reading() as transaction:
-        everything = list(sentences.everything(transaction))
+        everything = list(read(transaction))
         version, paths = properties.SOURCE_VERSION.get(transaction), properties.SOURCE_PATHS.get(transaction)
         mendings = log.standing(transaction)
     mended = {number for one in mendings for number in one.old}
@@ -49,7 +56,7 @@ def _names(new: Sequence[Sentence], same: dict[str, str], taken: Collection[str]
 
 def plan_addition(project: Project, new: Sequence[Sentence]) -> SourcePlan:
     """At the end of the corpus."""
-    present = _present(project, new)
+    present = _present(project, new, sentences.outlines)
     known = {(one.name, one.wording) for one in present.unmended if one.name}
     fresh = [one for one in new if (one.id, one.wording) not in known]
     same = same_files(new, present.unmended, present.paths, must_overlap=True)
@@ -74,7 +81,7 @@ def plan_addition(project: Project, new: Sequence[Sentence]) -> SourcePlan:
 
 def plan_release(project: Project, new: Sequence[Sentence], broken: Sequence[Fault] = ()) -> SourcePlan:
     """The project's other files stay, unless the release has none of its files. `broken` ones stay as they were."""
-    present = _present(project, new)
+    present = _present(project, new, sentences.everything)
     same = same_files(new, present.unmended, present.paths, must_overlap=False)
     files = list(dict.fromkeys(one.file for one in present.corpus))
     replaced = set(same.values() or files)

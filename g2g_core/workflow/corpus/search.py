@@ -5,12 +5,14 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, get_args
 
+from g2g_core.formats.scratch import overflowing
 from g2g_core.patterns.matching import MOST_SECONDS, Match, Matcher
 from g2g_core.patterns.pattern import parse_pattern, quoted
 from g2g_core.store.records import Status
 from g2g_core.workflow.project.project import Entry
 
 STATUSES: tuple[Status, ...] = tuple(status for status in get_args(Status) if status != "retired")
+_READ_IN_THAT_TIME = 20_000  # sentences, on a slow machine
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,11 +55,16 @@ class Hit(NamedTuple):
         return sorted({node for match in self.matches for node in match.values()} - {0})
 
 
-def search(entries: Iterable[Entry], pattern: str, seconds: float = MOST_SECONDS) -> list[Hit]:
+def seconds_to_search(sentences: int) -> float:
+    """The usual limit, with more for a large corpus, which is read meanwhile."""
+    return MOST_SECONDS * max(1, sentences / _READ_IN_THAT_TIME)
+
+
+def search(entries: Iterable[Entry], pattern: str, seconds: float = MOST_SECONDS) -> Sequence[Hit]:
     if not pattern.strip():
-        return [Hit(entry) for entry in entries]
+        return overflowing(map(Hit, entries))
     matcher = Matcher(parse_pattern(pattern), seconds)
-    return [Hit(entry, matches) for entry in entries if (matches := matcher.matches(entry.pair))]
+    return overflowing(Hit(entry, matches) for entry in entries if (matches := matcher.matches(entry.pair)))
 
 
 def pattern_from_form(

@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.sentence import Sentence
-from g2g_core.store.records import StoredSentence
+from g2g_core.store.records import Outline, StoredSentence
 
 
 def new_names(paths: Iterable[str], taken: Collection[str] = ()) -> dict[str, str]:
@@ -24,7 +24,7 @@ def new_names(paths: Iterable[str], taken: Collection[str] = ()) -> dict[str, st
 
 
 def same_files(
-    new: Sequence[Sentence], corpus: Sequence[StoredSentence], paths: Mapping[str, str], *, must_overlap: bool
+    new: Sequence[Sentence], corpus: Sequence[Outline | StoredSentence], paths: Mapping[str, str], *, must_overlap: bool
 ) -> dict[str, str]:
     """The project's name for each new file that is a version of one of its own.
 

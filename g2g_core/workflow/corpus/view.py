@@ -1,24 +1,26 @@
 """The project's sentences, for browsing and search.
 
-A corpus of a usual size is kept in memory, and only what has changed is read again. A larger one is searched in the
-database, until a page asks for all of it.
+A corpus of a usual size is kept in memory, and only what has changed is read again. A larger one stays in the
+database.
 """
 
 import logging
 import threading
-from collections.abc import Callable, Collection, Iterator, Sequence
-from typing import Any, NamedTuple, overload
+from collections import deque
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar, cast, overload
 
-from g2g_core.models.committee import chunks
-from g2g_core.patterns.matching import MOST_SECONDS
+from g2g_core.formats import scratch
 from g2g_core.store import properties, revisions, rounds, rule_sets, sentences
 from g2g_core.store.search import candidates
 from g2g_core.workflow.corpus.narrowing import narrowed
-from g2g_core.workflow.corpus.search import Filters, Hit, search
+from g2g_core.workflow.corpus.search import Filters, Hit, search, seconds_to_search
+from g2g_core.workflow.project.paging import StoredEntries
 from g2g_core.workflow.project.project import Entry, Project
 
+Result = TypeVar("Result")
 _SECONDS_BETWEEN_LOOKS = 2
-_MOST_KEPT = 30_000  # sentences; they take about 0.5 GB
+_ANSWERS_KEPT = 3
 
 
 class Inventory(NamedTuple):
@@ -30,24 +32,17 @@ class Inventory(NamedTuple):
     annotators: list[str]
 
 
-def _streamed(project: Project, ids: Sequence[int]) -> Iterator[Entry]:
-    for chunk in chunks(ids):
-        with project.database.reading() as transaction:
-            stored, rules = list(sentences.by_ids(transaction, chunk)), rule_sets.in_force(transaction)
-        yield from project.each_entry(stored, rules=rules)
-
-
 class _Listing(Sequence[Hit]):
     """Sentences that are read only when they are shown."""
 
-    def __init__(self, project: Project, ids: Sequence[int]) -> None:
-        self._project, self._ids = project, ids
+    def __init__(self, entries: StoredEntries) -> None:
+        self._entries = entries
 
     def __len__(self) -> int:
-        return len(self._ids)
+        return len(self._entries)
 
     def __iter__(self) -> Iterator[Hit]:
-        return map(Hit, _streamed(self._project, self._ids))
+        return map(Hit, self._entries)
 
     @overload
     def __getitem__(self, at: int) -> Hit: ...
@@ -56,8 +51,7 @@ class _Listing(Sequence[Hit]):
     def __getitem__(self, at: slice) -> list[Hit]: ...
 
     def __getitem__(self, at: int | slice) -> Hit | list[Hit]:
-        found = list(_Listing(self._project, self._ids[at] if isinstance(at, slice) else [self._ids[at]]))
-        return found if isinstance(at, slice) else found[0]
+        return list(map(Hit, self._entries[at])) if isinstance(at, slice) else Hit(self._entries[at])
 
 
 class CorpusView:
@@ -68,12 +62,16 @@ class CorpusView:
         self._ruling: object = None  # what the rules' results depend on
         self._entries: dict[int, Entry] = {}
         self._seen: tuple[set[str], ...] = (set(), set(), set(), set())  # as in Inventory
+        self._answers = deque[tuple[object, Any]](maxlen=_ANSWERS_KEPT)
         self._lock, self._closed = threading.Lock(), threading.Event()
 
     @property
     def is_kept(self) -> bool:
+        if self._versions:
+            return True
         with self.project.database.reading() as transaction:
-            return bool(self._versions) or sum(sentences.count_by_status(transaction).values()) <= _MOST_KEPT
+            size = sum(sentences.count_by_status(transaction).values())
+        return size <= scratch.MOST_IN_MEMORY
 
     def candidates(self, filters: Filters, pattern: str) -> list[int]:
         with self.project.database.reading() as transaction:
@@ -85,16 +83,46 @@ class CorpusView:
         if ids and self.is_kept:
             wanted = set(ids)
             return search(filters.keep(entry for entry in self.entries() if entry.id in wanted), pattern)
-        passing = filters.keep(_streamed(self.project, ids))
+        passing = filters.keep(StoredEntries(self.project, ids))
         if pattern.strip():
-            return search(passing, pattern, MOST_SECONDS * (1 + len(ids) / _MOST_KEPT))
-        return _Listing(self.project, [entry.id for entry in passing] if filters.labels or filters.text else ids)
+            return search(passing, pattern, seconds_to_search(len(ids)))
+        ids = [entry.id for entry in passing] if filters.labels or filters.text else ids
+        return _Listing(StoredEntries(self.project, ids))
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> Sequence[Entry]:
         """As they stand now, in corpus order, without the examples that are not in the corpus."""
-        return [entry for entry in self.with_examples() if entry.stored.in_corpus]
+        if self.is_kept:
+            return [entry for entry in self._kept() if entry.stored.in_corpus]
+        with self.project.database.reading() as transaction:
+            return StoredEntries(self.project, sentences.corpus_ids(transaction))
 
-    def with_examples(self) -> list[Entry]:
+    def with_examples(self) -> Sequence[Entry]:
+        if self.is_kept:
+            return self._kept()
+        with self.project.database.reading() as transaction:
+            return StoredEntries(self.project, list(sentences.versions(transaction)))
+
+    def worked_out(self, question: Hashable, work: Callable[[Sequence[Entry]], Result]) -> Result:
+        """`work` on `with_examples`. A large corpus takes long to read, so answers last until anything changes."""
+        if self.is_kept:
+            return work(self._kept())
+        with self.project.database.reading() as transaction:
+            versions, rules = sentences.versions(transaction), rule_sets.in_force(transaction)
+            state = hash(tuple(versions.items())), rules.version, rules.guideline
+            key = question, state, properties.SOURCE_VERSION.get(transaction)
+        for asked, answer in list(self._answers):
+            if asked == key:
+                return cast(Result, answer)
+        self._answers.append((key, answer := work(StoredEntries(self.project, list(versions)))))
+        return answer
+
+    def labels_in_use(self) -> set[str]:
+        def used(entries: Sequence[Entry]) -> set[str]:
+            return {arc.label for entry in entries if entry.stored.in_corpus for arc in entry.pair.target.arcs}
+
+        return self.worked_out("labels", used)
+
+    def _kept(self) -> list[Entry]:
         with self._lock, self.project.database.reading() as transaction:
             if (source := properties.SOURCE_VERSION.get(transaction)) != self._source:
                 self._source, self._versions = source, {}
@@ -133,7 +161,7 @@ class CorpusView:
             return Inventory(*(sorted(seen.union(others) - {"", "_"}, key=str.casefold) for seen, others in both))
 
     def _look_through(self) -> None:
-        for entry in _streamed(self.project, self.candidates(Filters(), "")):
+        for entry in self.entries():
             if self._closed.is_set():
                 break
             with self._lock:

@@ -2,79 +2,96 @@
 
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
+from typing import NamedTuple
 
 from g2g_core.formats import conllu
 from g2g_core.graphs.sentence import Sentence
-from g2g_core.store.exchange.versions import Version
+from g2g_core.store import sentences
+from g2g_core.store.database import Transaction
+from g2g_core.store.exchange import versions
 from g2g_core.store.records import StoredSentence
 
 _LEAST_LIKENESS = 0.75  # of the letters of two versions of one sentence
 _MOST_LETTERS_MORE = 15  # beyond which it has been cut in two, or joined to another
 
 
+class _Known(NamedTuple):
+    id: int
+    position: int  # not counting retired sentences, which no export has any more
+    in_corpus: bool
+    wordings: tuple[str, ...]  # all that it has had
+
+
 class Finder:
-    def __init__(self, everything: Iterable[StoredSentence], versions: Mapping[int, Sequence[Version]]) -> None:
-        self._by_name = defaultdict[str, list[StoredSentence]](list)
-        self._by_wording = defaultdict[str, list[StoredSentence]](list)
-        self._by_position: dict[int, StoredSentence] = {}
-        self._wordings: dict[int, set[str]] = {}  # all that each has had, as are the texts
-        self._texts: dict[int, set[str]] = {}
-        place = 1  # not counting retired sentences, which no export has any more
-        for one in everything:
-            one = one._replace(position=place)
+    """It reads a sentence whole only when a file has it, or may have it."""
+
+    def __init__(self, transaction: Transaction) -> None:
+        self._transaction, self._edited = transaction, versions.edited_texts(transaction)
+        self._by_name = defaultdict[str, list[_Known]](list)
+        self._by_wording = defaultdict[str, list[_Known]](list)
+        self._by_position: dict[int, _Known] = {}
+        self._stored: dict[int, StoredSentence] = {}
+        place = 1
+        for one in sentences.everything(transaction):
+            wordings = {text.wording for text in (one.text, *one.earlier)}
+            wordings.update(conllu.parse(text)[0].wording for text in self._edited_texts(one))
+            known = self._by_position[place] = _Known(one.id, place, one.in_corpus, tuple(wordings))
             place += one.status != "retired"
-            sources = one.text, *one.earlier
-            edited = {work.conllu for work in (one.revision, *versions.get(one.id, ())) if work and work.conllu}
-            self._texts[one.id] = edited | {text.conllu for text in sources}
-            self._wordings[one.id] = {text.wording for text in sources}
-            self._wordings[one.id] |= {conllu.parse(text)[0].wording for text in edited}
-            for wording in self._wordings[one.id]:
-                self._by_wording[wording].append(one)
+            for wording in wordings:
+                self._by_wording[wording].append(known)
             if one.name:
-                self._by_name[one.name].append(one)
-            self._by_position[one.position] = one
+                self._by_name[one.name].append(known)
+
+    def _edited_texts(self, stored: StoredSentence) -> set[str]:
+        own = stored.revision.conllu if stored.revision else None
+        return self._edited.get(stored.id, set()).union([own] if own else [])
 
     def find(self, read: Sequence[Sentence]) -> dict[int, StoredSentence]:
         """By index. A file may have several versions of a sentence under one id."""
-        found: dict[int, StoredSentence] = {}
+        found: dict[int, _Known] = {}
         wordings, named = [one.wording for one in read], [self._by_name.get(one.id, []) for one in read]
 
-        def by_words(at: int) -> list[StoredSentence]:
+        def by_words(at: int) -> list[_Known]:
             return self._by_wording.get(wordings[at], [])
 
-        def by_id(at: int) -> list[StoredSentence]:
+        def by_id(at: int) -> list[_Known]:
             return [one for one in named[at] if self._resembles(read[at], one)]
 
-        def by_neighbours(at: int) -> list[StoredSentence]:
+        def by_neighbours(at: int) -> list[_Known]:
             beside = (self._by_position.get(found[at - by].position + by) for by in (1, -1) if at - by in found)
             return [one for one in beside if one and self._resembles(read[at], one)]
 
-        def by_both(at: int) -> list[StoredSentence]:
-            return [one for one in named[at] if wordings[at] in self._wordings[one.id]]
+        def by_both(at: int) -> list[_Known]:
+            return [one for one in named[at] if wordings[at] in one.wordings]
 
         _match(len(read), found, by_both, again=True)
         has_our_ids = 2 * len(found) >= len(read)  # a tool may have numbered the sentences afresh
         for candidates in (by_id, by_words, by_neighbours) if has_our_ids else (by_words, by_id, by_neighbours):
             _match(len(read), found, candidates, again=has_our_ids and candidates is by_id)
-        return found
+        self._load({one.id for one in found.values()})
+        return {at: self._stored[one.id] for at, one in found.items()}
+
+    def _load(self, ids: set[int]) -> None:
+        lacking = [number for number in ids if number not in self._stored]
+        self._stored |= {one.id: one for one in sentences.by_ids(self._transaction, lacking)}
 
     def has_id(self, sentence: Sentence) -> bool:
         return sentence.id in self._by_name
 
-    def _resembles(self, sentence: Sentence, stored: StoredSentence) -> bool:
-        theirs = "".join(sentence.forms)
+    def _resembles(self, sentence: Sentence, known: _Known) -> bool:
+        self._load({known.id})
+        theirs, stored = "".join(sentence.forms), self._stored[known.id]
+        texts = self._edited_texts(stored) | {text.conllu for text in (stored.text, *stored.earlier)}
         return any(
             abs(len(ours) - len(theirs)) <= _MOST_LETTERS_MORE
             and SequenceMatcher(None, ours, theirs, autojunk=False).ratio() >= _LEAST_LIKENESS
-            for ours in ("".join(conllu.parse(text)[0].forms) for text in self._texts[stored.id])
+            for ours in ("".join(conllu.parse(text)[0].forms) for text in texts)
         )
 
 
-def _match(
-    count: int, found: dict[int, StoredSentence], candidates: Callable[[int], list[StoredSentence]], *, again: bool
-) -> None:
+def _match(count: int, found: dict[int, _Known], candidates: Callable[[int], list[_Known]], *, again: bool) -> None:
     """Of several candidates, the one that stands where its neighbours in the file would have it."""
     taken, several = {one.id for one in found.values()}, {}
     for at in range(count):

@@ -1,7 +1,7 @@
 """More of the parallel set, for a project that exists. It spares people's work, and is undone as imports are."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from g2g_core.graphs.sentence import Sentence
 from g2g_core.store import bulk_changes, claims, properties, revisions, rule_sets, sentences
 from g2g_core.store.database import Transaction
 from g2g_core.store.records import TRAINED_ON, Cause, Revision
-from g2g_core.workflow.conversion.pairing import pair_up
+from g2g_core.workflow.conversion.pairing import may_pair_with, pair_up
 from g2g_core.workflow.conversion.vetting import vet
 from g2g_core.workflow.corpus.bulk import BulkChange, Outcome
 from g2g_core.workflow.corpus.exporting import STATUS_COMMENT
@@ -21,6 +21,7 @@ from g2g_core.workflow.corpus.source_files import new_names
 from g2g_core.workflow.corpus.sources import flag, rows_for
 from g2g_core.workflow.exchange.planning import reserved
 from g2g_core.workflow.project.given_graphs import as_begun, given_revision
+from g2g_core.workflow.project.paging import StoredEntries
 from g2g_core.workflow.project.project import Entry, Project
 
 _PRESENT = "The project has this graph already."
@@ -71,29 +72,27 @@ class ParallelPlan:
 
 
 class Corpus(NamedTuple):
-    """A project at one moment."""
+    """A project as a plan finds it."""
 
     guideline: Guideline
     source_version: str
-    entries: list[Entry]
+    entries: StoredEntries
     examples: list[Entry]
-    reserved: dict[int, str]
 
     @classmethod
     def of(cls, project: Project) -> "Corpus":
         project.require("lead")
         with project.database.reading() as transaction:
-            stored, rules = list(sentences.in_corpus(transaction)), rule_sets.in_force(transaction)
+            rules = rule_sets.in_force(transaction)
             return cls(
                 properties.GUIDELINE.get(transaction),
                 properties.SOURCE_VERSION.get(transaction),
-                project.entries(stored, rules=rules),
+                StoredEntries(project, sentences.corpus_ids(transaction), rules),
                 project.entries((one for one in sentences.parallel_set(transaction) if not one.in_corpus), rules=rules),
-                reserved(transaction, stored),
             )
 
-    def sentences(self) -> list[Sentence]:
-        return [entry.pair.sentence for entry in self.entries]
+    def sentences(self) -> Iterator[Sentence]:
+        return (entry.pair.sentence for entry in self.entries)
 
 
 def plan_parallel(
@@ -101,14 +100,22 @@ def plan_parallel(
 ) -> ParallelPlan:
     """A graph that breaks the guideline is an error, unless `skip_broken` is set, as `advice` says how."""
     offered, notes = _without_unchecked(read)
-    has_source = any(entry.pair.source for entry in (*corpus.entries, *corpus.examples))
-    pairing = pair_up(dict(enumerate(corpus.sentences())), offered, project.layers, has_source=has_source)
+    has_source, may_pair = any(entry.pair.source for entry in corpus.examples), may_pair_with(offered)
+    candidates: dict[int, Entry] = {}
+    for at, entry in enumerate(corpus.entries):
+        has_source = has_source or bool(entry.pair.source)
+        if may_pair(entry.pair.sentence):
+            candidates[at] = entry
+    with project.database.reading() as transaction:
+        in_use = reserved(transaction, [entry.stored for entry in candidates.values()])
+    words = {at: entry.pair.sentence for at, entry in candidates.items()}
+    pairing = pair_up(words, offered, project.layers, has_source=has_source)
     vetted = vet(pairing, corpus.guideline, project.layers.target, advice, skip_broken=skip_broken)
     found = [
-        Given(corpus.entries[at], pair, at in vetted.given, vetted.flags.get(at, ""))
+        Given(candidates[at], pair, at in vetted.given, vetted.flags.get(at, ""))
         for at, pair in sorted((vetted.given | vetted.unfinished).items())
     ]
-    judged = [(one, _obstacle(one, corpus)) for one in found]
+    judged = [(one, _obstacle(one, in_use)) for one in found]
     known = {(entry.pair.sentence.forms, entry.pair.target) for entry in corpus.examples}
     examples = [pair for pair in vetted.examples if (pair.sentence.forms, pair.target) not in known]
     files = list(dict.fromkeys(one.file for one in read))
@@ -134,7 +141,7 @@ def _without_unchecked(read: Sequence[Sentence]) -> tuple[list[Sentence], list[s
     return offered, [f"Left out, since {cause}: {len(read) - len(offered):,}."] * (len(offered) < len(read))
 
 
-def _obstacle(one: Given, corpus: Corpus) -> str:
+def _obstacle(one: Given, in_use: Mapping[int, str]) -> str:
     entry, makers = one.entry, {maker.kind for maker in one.entry.makers}
     if entry.accepted and entry.pair.target == one.pair.target:
         return _PRESENT
@@ -144,7 +151,7 @@ def _obstacle(one: Given, corpus: Corpus) -> str:
         return "It keeps what people have made of it."
     if entry.accepted and not one.is_whole:
         return "It keeps the whole graph that it has."
-    return corpus.reserved.get(entry.id, "")
+    return in_use.get(entry.id, "")
 
 
 def storing(project: Project, plan: ParallelPlan) -> BulkChange:

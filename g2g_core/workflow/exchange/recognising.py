@@ -11,7 +11,7 @@ from g2g_core.formats import conllu
 from g2g_core.graphs.empty_nodes import without_empty_nodes_of
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.sentence import Sentence
-from g2g_core.store import predictions, rounds, rule_sets, sentences
+from g2g_core.store import predictions, rounds, rule_sets
 from g2g_core.store.database import Transaction
 from g2g_core.store.exchange import versions
 from g2g_core.store.exchange.versions import Version
@@ -66,12 +66,12 @@ class Memory:
 
     def __init__(self, project: Project, transaction: Transaction) -> None:
         self.project, self.transaction = project, transaction
-        self.versions = versions.by_sentence(transaction)
-        self.has_versions = bool(self.versions)
-        self.finder = Finder(sentences.everything(transaction), self.versions)
+        self.versions: dict[int, list[Version]] = {}  # of the sentences that it has recognised
+        self.has_versions = versions.has_any(transaction)
+        self.finder = Finder(transaction)
         self.rules = rule_sets.in_force(transaction)
         self._round_ids = [one.id for one in rounds.all_rounds(transaction)]
-        self._predicted = cache(lambda round_id: predictions.of_round(transaction, round_id))
+        self._predicted = cache(lambda round_id: predictions.of_sentences(transaction, round_id, self.versions))
 
     def pair_of(self, stored: StoredSentence, version: Version) -> Pair:
         if version.conllu:
@@ -98,6 +98,8 @@ class Memory:
     def recognise(self, read: Sequence[Sentence]) -> list[Returned | Sentence]:
         """All of one file. A sentence that the project lacks comes as it is."""
         view, found = FileView(self.project.layers, read), self.finder.find(read)
+        self.versions |= versions.by_sentence(self.transaction, {one.id for one in found.values()})
+        self._predicted.cache_clear()
         return [self.returned(one, view, found[at]) if at in found else one for at, one in enumerate(read)]
 
     def offers(self, file: Sequence[Returned], author: str) -> Iterator[Offer]:

@@ -20,7 +20,7 @@ from g2g_core.graphs.pair import Pair
 from g2g_core.metrics.error_rates import ErrorRates
 from g2g_core.metrics.scores import score_graph
 from g2g_core.workflow.project.project import Project
-from g2g_core.workflow.reports.label_errors import label_errors
+from g2g_core.workflow.reports.label_errors import ArcDoubts
 from g2g_core.workflow.review.decided_places import DecidedPlaces
 from g2g_core.workflow.rounds.queue_order import stored_candidates
 
@@ -117,9 +117,9 @@ def _errors(
             errors[name] = expected, int(wrong.sum())
     if report.error_rates:
         guesses = {one.id: one.prediction for one in candidates}
-        by_label = label_errors([one.pair for one in candidates], guesses, report, set())
+        (doubts := ArcDoubts(report)).add([one.pair for one in candidates], guesses)
         true = ErrorRates.fit((guess, gold[number].target) for number, guess in guesses.items()).wrong
-        errors["wrong arcs"] = sum(one.expected[0] for one in by_label if one.expected), true
+        errors["wrong arcs"] = sum(one.expected[0] for one in doubts.errors() if one.expected), true
     return errors
 
 

@@ -3,12 +3,12 @@
 import re
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from g2g_core.store import rule_sets, sentences
 from g2g_core.workflow.conversion.encoders import title_of
 from g2g_core.workflow.corpus.mending import tracing
-from g2g_core.workflow.project.makers import checking
+from g2g_core.workflow.project.makers import Maker, checking
 from g2g_core.workflow.project.project import Entry, Project
 from g2g_core.workflow.review.auditing import goal_of, newest_findings
 from g2g_core.workflow.rounds.scheduling import latest_report
@@ -17,17 +17,20 @@ from g2g_core.workflow.rounds.scheduling import latest_report
 def data_sheet(project: Project, *, accepted_only: bool = False) -> str:
     """Markdown."""
     with project.database.reading() as transaction:
-        entries = project.entries(sentences.in_corpus(transaction))
-    return sheet_on(project, [entry for entry in entries if entry.accepted or not accepted_only], accepted_only)
+        entries = project.each_entry(sentences.in_corpus(transaction), rules=rule_sets.in_force(transaction))
+        return sheet_on(project, (entry for entry in entries if entry.accepted or not accepted_only), accepted_only)
 
 
-def sheet_on(project: Project, entries: Sequence[Entry], accepted_only: bool = False, *, dated: bool = True) -> str:
+def sheet_on(project: Project, entries: Iterable[Entry], accepted_only: bool = False, *, dated: bool = True) -> str:
     """Without dates, it is the same on any day and in any time zone."""
     day = f" on {time.strftime('%Y-%m-%d')}" * dated
     count, words = Counter[str](), Counter[str]()
+    makers, settled = Counter[Maker](), 0
     for entry in entries:
-        count[made := checking(entry.makers)] += 1
+        count[made := checking(own := entry.makers)] += 1
         words[made] += len(entry.pair.sentence.words)
+        makers.update(own)
+        settled += 0 if entry.accepted else sum(maker.is_gold for maker in own)
     lines = [
         f"# Data sheet: {escaped(project.name)}",
         escaped(project.description),
@@ -38,19 +41,19 @@ def sheet_on(project: Project, entries: Sequence[Entry], accepted_only: bool = F
             + [f"| {maker} | {count[maker]:,} | {words[maker]:,} |" for maker in sorted(count)]
         ),
     ]
-    if rewritten := sum(maker.rewritten for entry in entries for maker in entry.makers):
+    if rewritten := sum(number for maker, number in makers.items() if maker.rewritten):
         lines.append(f"Rewrites have changed the arcs of {rewritten:,} words, which nobody has looked at since.")
     if mended := tracing.counts(project):
         done = {"split": "split in two", "join": "joined with the next", "removal": "taken out"}
         said = "; ".join(f"{done[kind]}: {number:,}" for kind, number in sorted(mended.items()))
         lines.append(f"The sentences are not all the source's. Sentences {said}.")
     if not accepted_only:
-        if settled := sum(maker.is_gold for entry in entries if not entry.accepted for maker in entry.makers):
+        if settled:
             lines.append(f"In the partly checked sentences, people settled {settled:,} words.")
         lines += [
             "## The model",
             _model(project),
-            *_rules(project, entries),
+            *_rules(project, makers),
             "## Estimated quality",
             *_quality(project, dated=dated),
         ]
@@ -77,14 +80,14 @@ def _model(project: Project) -> str:
     )
 
 
-def _rules(project: Project, entries: Sequence[Entry]) -> list[str]:
-    words = Counter(maker.name for entry in entries for maker in entry.makers if maker.kind == "rule")
+def _rules(project: Project, makers: Counter[Maker]) -> list[str]:
+    words = Counter(maker.name for maker in makers.elements() if maker.kind == "rule")
     notes = {rule.name: rule.comment for rule in project.rules.rules}
     rows = [f"| {escaped(name)} | {words[name]:,} | {escaped(notes.get(name, ''))} |" for name in notes | words]
     said = (
         "These ran in order on the model's graphs. What a rule made counts above as made by a model, and not checked."
     )
-    if any(maker.start for entry in entries for maker in entry.makers):
+    if any(maker.start for maker in makers):
         said += " Where no model has made a graph yet, it counts with what the sentence began as."
     table = "\n".join(["| rule | words whose arcs it made | note |", "|---|--:|---|", *rows])
     return ["## The rules", said, table] if rows else []

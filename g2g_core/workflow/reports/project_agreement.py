@@ -11,17 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from g2g_core.graphs.errors import G2GError
-from g2g_core.graphs.graph import ROOT, Graph, changed_nodes, is_projective
-from g2g_core.graphs.pair import Pair
+from g2g_core.graphs.graph import ROOT, changed_nodes
 from g2g_core.metrics.estimate import Estimate
-from g2g_core.metrics.panel import MISSING, Items, Mask, Row, items_of
-from g2g_core.store import opinions, properties, rounds
-from g2g_core.store.predictions import of_round
+from g2g_core.metrics.panel import MISSING, Items, Mask, items_of
+from g2g_core.models.committee import chunks
+from g2g_core.store import opinions, predictions, properties, rounds
 from g2g_core.workflow.comparison.comparing import Agreement, label_warnings, measure
 from g2g_core.workflow.corpus.view import CorpusView
-from g2g_core.workflow.project.project import Entry, Project
+from g2g_core.workflow.project.project import Project
+from g2g_core.workflow.reports.compared_graphs import ComparedGraphs
 from g2g_core.workflow.reports.effort import rounds_of_progress
-from g2g_core.workflow.reports.label_errors import LabelErrors, label_errors
+from g2g_core.workflow.reports.label_errors import LabelErrors
 from g2g_core.workflow.rounds.rollback import whole_rounds
 from g2g_core.workflow.rounds.scheduling import latest_report
 
@@ -110,26 +110,15 @@ class AgreementView:
             return self._kept[key]
 
     def _measure(self, round_id: int, without: Sequence[str], labelled: bool) -> ProjectAgreement | None:
-        project, by_id = self._corpus.project, {entry.id: entry for entry in self._corpus.entries()}
-        with project.database.reading() as transaction:
-            predictions = {number: one for number, one in of_round(transaction, round_id).items() if number in by_id}
-            others = {name: opinions.graphs(transaction, name) for name in opinions.versions(transaction)}
-        graphs = defaultdict[str, dict[int, Graph]](dict)
-        for number, prediction in predictions.items():
-            for name, graph in prediction.members.items():
-                graphs[name][number] = graph
-        graphs |= others
-        parsers = [name for name in graphs if name not in without]
-        rows: list[Row] = [[graphs[name].get(number) for name in parsers] for number in predictions]
-        items, ids = items_of(rows, len(parsers)), np.array(list(predictions))
+        project, graphs = self._corpus.project, ComparedGraphs(self._corpus, round_id, without)
+        parsers, rows = graphs.parsers, graphs.rows
+        items, ids = items_of(rows, len(parsers)), np.asarray(graphs.ids)
         if not len(items.sentence):
             return None
-        compared, entries = items if labelled else items.unlabelled(), [by_id[number] for number in predictions]
+        compared = items if labelled else items.unlabelled()
         agreement = measure(rows, len(parsers), trees=project.layers.target == "tree", labelled=labelled)
         agreement.notes.extend(label_warnings(rows, parsers) if labelled else ())
-        pairs = [_as_converted(project, entry) for entry in entries]
-        disputed = np.column_stack([ids[items.sentence], items.head, items.dependent])[compared.disputed()]
-        documents = [entry.stored.document for entry in entries]
+        at = np.flatnonzero(compared.disputed())
         return ProjectAgreement(
             round_id,
             parsers,
@@ -137,11 +126,11 @@ class AgreementView:
             items,
             compared,
             agreement,
-            label_errors(pairs, predictions, project.report(round_id), set(map(tuple, disputed.tolist()))),
+            graphs.doubts.errors(np.column_stack([ids[items.sentence[at]], items.head[at], items.dependent[at]])),
             _labels(items, agreement) if labelled else [],
             _confusion(compared) if labelled else {},
             _matrix(compared, parsers),
-            _groups(compared, pairs, documents, [one.graph for one in predictions.values()]),
+            _groups(compared, graphs),
             _trend(project),
         )
 
@@ -152,25 +141,16 @@ def shown_members(project: Project) -> list[str]:
     return (latest[1].settings if latest else project.settings).members
 
 
-def _as_converted(project: Project, entry: Entry) -> Pair:
-    revision = entry.stored.revision
-    return (
-        project.imported_pair(entry.stored.conllu)
-        if revision and (revision.conllu or revision.wording != entry.stored.wording)
-        else entry.pair
-    )
-
-
 def disputed_in_round(project: Project, round_id: int, members: tuple[str, str]) -> Places:
     with project.database.reading() as transaction:
         if round_id not in whole_rounds(transaction):
             raise G2GError(f"Round {round_id} is too old: its figures were kept, but not its graphs.")
-        predictions = of_round(transaction, round_id)
-    return {
-        number: sorted(words)
-        for number, one in predictions.items()
-        if set(members) <= one.members.keys() and (words := changed_nodes(*(one.members[name] for name in members)))
-    }
+        return {
+            number: sorted(words)
+            for part in chunks(sorted(predictions.sentences_of(transaction, round_id)))
+            for number, one in sorted(predictions.of_sentences(transaction, round_id, part).items())
+            if set(members) <= one.members.keys() and (words := changed_nodes(*map(one.members.__getitem__, members)))
+        }
 
 
 def _trend(project: Project) -> dict[tuple[str, str], dict[int, float]]:
@@ -226,25 +206,22 @@ def _bands(values: Ints, starts: Sequence[int]) -> tuple[Ints, list[str]]:
     return np.maximum(np.searchsorted(starts, values, side="right") - 1, 0), [*names, f"{starts[-1]}+"]
 
 
-def _groups(
-    items: Items, pairs: Sequence[Pair], documents: Sequence[str], graphs: Sequence[Graph]
-) -> dict[str, list[Group]]:
+def _groups(items: Items, graphs: ComparedGraphs) -> dict[str, list[Group]]:
     def named(values: Sequence[str]) -> tuple[Ints, list[str]]:
         numbers = {name: number for number, name in enumerate(sorted(set(values)))}
         return np.array([numbers[value] for value in values], dtype=np.int64), list(numbers)
 
-    lengths = np.array([len(pair.sentence.words) for pair in pairs])
-    tags, tag_names = named([word.pos for pair in pairs for word in pair.sentence.words])
+    lengths, (tag_order, tag_names) = np.asarray(graphs.lengths), named(list(graphs.tag_numbers))
     word = (np.cumsum(lengths) - lengths)[items.sentence] + np.minimum(items.dependent, lengths[items.sentence]) - 1
     spans, span_names = _bands(np.abs(items.head - items.dependent), _ARC_LENGTHS)
     by_sentence = {
         "Sentence length": _bands(lengths, _SENTENCE_LENGTHS),
-        "Projectivity": named(["no arcs cross" if is_projective(graph) else "arcs cross" for graph in graphs]),
-        "Document": named(documents),
+        "Projectivity": named(["no arcs cross" if is_so else "arcs cross" for is_so in graphs.is_projective]),
+        "Document": named(graphs.documents),
     }
     divisions = {
         "Arc length": (np.where(items.head == ROOT, len(span_names), spans), [*span_names, "root"]),
-        "POS": (tags[word], tag_names),
+        "POS": (tag_order[np.asarray(graphs.tags)[word]], tag_names),
     } | {title: (numbers[items.sentence], names) for title, (numbers, names) in by_sentence.items()}
     disputed = np.flatnonzero(items.disputed())
     groups = {}

@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,8 @@ from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.prediction import Prediction
 from g2g_core.metrics.scores import scored_arcs
-from g2g_core.store import audits, claims, predictions, properties, revisions, rounds, sentences
+from g2g_core.models.committee import chunks
+from g2g_core.store import audits, claims, predictions, properties, revisions, rounds, rule_sets, sentences
 from g2g_core.store.audits import Audit, Drawn, Frame
 from g2g_core.store.database import Transaction
 from g2g_core.workflow.project.project import Project
@@ -99,34 +100,20 @@ def start_audit(project: Project, size: int, *, blind: bool = False, seed: int |
         raise G2GError(f"An audit needs at least {SMALLEST} sentences to say anything.")
     with project.database.reading() as transaction:
         shown, source = rounds.newest_published(transaction), properties.SOURCE_VERSION.get(transaction)
-        entries = project.entries(sentences.in_corpus(transaction))
-        found = predictions.of_round(transaction, shown)
-    waiting = [entry for entry in entries if not entry.accepted]
-    if not waiting:
-        raise G2GError("Every sentence is accepted, so there is nothing to audit.")
-    guesses = [found.get(entry.id) or Prediction(Graph(), (0.5,) * len(entry.pair.sentence.words)) for entry in waiting]
-    report = project.report(shown)
-    signals = signals_of((entry.pair.source for entry in waiting), guesses, report.agreement)
-    expected = np.array(
-        [
-            sum(value for node, value in enumerate(values.tolist(), 1) if node not in entry.settled)
-            for entry, values in zip(
-                waiting, signals.by_sentence(report.error_model.probabilities(signals)), strict=True
-            )
-        ]
-    )
-    strata, counts = sampling.stratify([bool(guess.disputed_words()) for guess in guesses], expected, size)
-    drawn = sampling.draw(strata, counts, np.random.default_rng(seed))
-    rest = sorted(set(range(len(waiting))) - {at for at, _ in drawn})
+        waiting, reviewed_arcs = _unreviewed(project, transaction, shown)
+        if not waiting:
+            raise G2GError("Every sentence is accepted, so there is nothing to audit.")
+        expected = np.array([one.errors for one in waiting])
+        strata, counts = sampling.stratify([one.is_disputed for one in waiting], expected, size)
+        drawn = sampling.draw(strata, counts, np.random.default_rng(seed))
+        pairs = {at: project.entry(transaction, waiting[at].id).pair for at, _ in drawn}
     frame = Frame(
         sizes=[len(stratum) for stratum in strata],
-        reviewed_arcs=sum(len(_arcs(entry.pair.target)) for entry in entries if entry.accepted),
-        unreviewed_arcs=sum(len(_arcs(entry.pair.target)) for entry in waiting),
-        curve=_curve([(float(expected[at]), len(waiting[at].pair.sentence.words)) for at in rest]),
+        reviewed_arcs=reviewed_arcs,
+        unreviewed_arcs=sum(one.arcs for one in waiting),
+        curve=_curve([(one.errors, one.words) for at, one in enumerate(waiting) if at not in pairs]),
     )
-    sample = [
-        Drawn(waiting[at].id, stratum, waiting[at].pair.target, waiting[at].pair.sentence) for at, stratum in drawn
-    ]
+    sample = [Drawn(waiting[at].id, stratum, pairs[at].target, pairs[at].sentence) for at, stratum in drawn]
     with project.database.writing() as transaction:
         if properties.SOURCE_VERSION.get(transaction) != source:
             raise G2GError("The source or a label changed during the draw. Draw again; nothing was changed.")
@@ -136,6 +123,31 @@ def start_audit(project: Project, size: int, *, blind: bool = False, seed: int |
             sentences.change(transaction, {number: {"twice": False}})
             claims.release(transaction, sentence_id=number)
     return len(sample)
+
+
+class _Unreviewed(NamedTuple):
+    id: int
+    words: int
+    arcs: int
+    errors: float  # expected, among the words that nobody has settled
+    is_disputed: bool
+
+
+def _unreviewed(project: Project, transaction: Transaction, round_id: int) -> tuple[list[_Unreviewed], int]:
+    """Also the number of arcs in the other sentences."""
+    report, found, reviewed_arcs = project.report(round_id), list[_Unreviewed](), 0
+    for chunk in chunks(project.each_entry(sentences.in_corpus(transaction), rules=rule_sets.in_force(transaction))):
+        reviewed_arcs += sum(len(_arcs(entry.pair.target)) for entry in chunk if entry.accepted)
+        waiting = [entry for entry in chunk if not entry.accepted]
+        made = predictions.of_sentences(transaction, round_id, [entry.id for entry in waiting])
+        guesses = [made.get(one.id) or Prediction(Graph(), (0.5,) * len(one.pair.sentence.words)) for one in waiting]
+        signals = signals_of((entry.pair.source for entry in waiting), guesses, report.agreement)
+        doubts = signals.by_sentence(report.error_model.probabilities(signals))
+        for entry, guess, doubt in zip(waiting, guesses, doubts, strict=True):
+            errors = sum(value for node, value in enumerate(doubt.tolist(), 1) if node not in entry.settled)
+            sizes = len(entry.pair.sentence.words), len(_arcs(entry.pair.target))
+            found.append(_Unreviewed(entry.id, *sizes, float(errors), bool(guess.disputed_words())))
+    return found, reviewed_arcs
 
 
 def _arcs(graph: Graph) -> set[tuple[int, int, str]]:

@@ -4,11 +4,10 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, tee
 
 from g2g_core.active.digests import Candidate, Digest
 from g2g_core.formats.scratch import Spool
-from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.pair import Pair
 from g2g_core.metrics.label_agreement import MemberAgreement, MemberTally
 from g2g_core.models.committee import chunks
@@ -20,7 +19,6 @@ from g2g_core.workflow.project.accounts import members
 from g2g_core.workflow.project.project import Project
 from g2g_core.workflow.project.round_record import is_clearly_worse
 from g2g_core.workflow.rounds.gathering import Gathered
-from g2g_core.workflow.rounds.opinions import SPACY
 from g2g_core.workflow.rounds.scoring import Scored
 from g2g_core.workflow.rounds.stored_corpus import Row
 from g2g_core.workflow.rounds.weighing import Weighed
@@ -34,7 +32,7 @@ _STORED_AT_A_TIME = 500  # so that no annotator's save waits long for its turn
 class Conversion:
     digests: Iterable[Digest]  # for the plan that the round began with
     parsed: Iterable[Mapping[int, Text]]  # plain text that now has a source graph
-    opinions: Mapping[str, Mapping[int, Graph]]  # of parsers outside the committee
+    by_spacy: Sequence[Mapping[int, Pair]]  # with its graphs as targets; no parts if it was not trained
     agreement: MemberAgreement
 
 
@@ -56,8 +54,8 @@ def convert(project: Project, gathered: Gathered, scored: Scored, weighed: Weigh
     for chunk in chunks(sorted(corpus.texts.difference(gathered.waiting)) if pipeline.source_parser else ()):
         pairs = pipeline.with_sources(corpus.pairs(chunk))
         parsed.append({number: Text.of(pair.sentence) for number, pair in zip(chunk, pairs, strict=True)})
-    opinions = {SPACY: _spacy_graphs(gathered, pipeline, progress)} if gathered.trains_spacy else {}
-    return Conversion(digests=digests, parsed=parsed, opinions=opinions, agreement=tally.agreement)
+    by_spacy = Spool(_spacy_graphs(gathered, pipeline, progress) if gathered.trains_spacy else ())
+    return Conversion(digests=digests, parsed=parsed, by_spacy=by_spacy, agreement=tally.agreement)
 
 
 def _head_first(project: Project, waiting: Sequence[int]) -> Iterator[list[int]]:
@@ -92,11 +90,12 @@ def _store(project: Project, round_id: int, found: Sequence[Candidate], tally: M
         time.sleep(pause)
 
 
-def _spacy_graphs(gathered: Gathered, pipeline: Pipeline, progress: Progress) -> dict[int, Graph]:
+def _spacy_graphs(gathered: Gathered, pipeline: Pipeline, progress: Progress) -> Iterator[dict[int, Pair]]:
     from g2g_core.models.spacy_parser import train_and_parse  # spaCy is slow to import
 
     root_label, seed, waiting = gathered.guideline.root_label or "root", gathered.settings.seed, gathered.waiting
     parallel = [entry.pair for entry in gathered.data.training]
-    corpus: list[Pair] = list(pipeline.with_sources(gathered.corpus.pairs(waiting)))
+    corpus, again = tee(pipeline.with_sources(gathered.corpus.pairs(waiting)))
     trees = train_and_parse(parallel, corpus, root_label=root_label, seed=seed, progress=progress)
-    return dict(zip(waiting, counting(trees, "Parsing with spaCy", len(waiting), progress), strict=True))
+    both = zip(counting(trees, "Parsing with spaCy", len(waiting), progress), again, strict=True)
+    return map(dict, chunks(zip(waiting, (pair.with_target(tree) for tree, pair in both), strict=True)))

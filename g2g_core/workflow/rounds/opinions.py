@@ -120,6 +120,6 @@ def all_opinions_on(opened: Project, entry: Entry) -> tuple[Sentence, dict[str, 
         prediction = predictions.of_sentence(transaction, entry.stored.round_id, entry.id)
         graphs = dict(prediction.members) if prediction else {}
         for name in opinions.versions(transaction):
-            if found := opinions.graphs(transaction, name, entry.id):
+            if found := opinions.graphs(transaction, name, [entry.id]):
                 graphs[name] = found[entry.id]
     return opened.imported_pair(entry.stored.conllu).sentence, graphs

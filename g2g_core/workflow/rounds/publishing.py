@@ -12,6 +12,7 @@ from g2g_core.workflow.project.project import Entry, Project
 from g2g_core.workflow.project.round_record import Report
 from g2g_core.workflow.rounds.converting import Conversion
 from g2g_core.workflow.rounds.gathering import Gathered
+from g2g_core.workflow.rounds.opinions import SPACY
 from g2g_core.workflow.rounds.ranking import Ranked
 from g2g_core.workflow.rounds.rollback import whole_rounds
 from g2g_core.workflow.rounds.scheduling import all_rounds
@@ -36,7 +37,6 @@ def publish(
     round_id, report = gathered.round_id, _record(gathered, trained, scored, weighed, converted, ranked)
     standing: rounds.Standing = "held back" if report.clearly_worse and not gathered.request.force else "published"
     save_committee(trained.pipeline.committee, project.layers, project.model_folder(round_id))
-    words = {row.id: row.pair.sentence for row in gathered.corpus.rows(gathered.waiting if converted.opinions else ())}
     constraints = induce(gathered.data.pairs, gathered.guideline.constraints)
     monitor.note(f"{report.converted:,} sentences converted. The round is {standing}.")
     with project.database.writing() as transaction:
@@ -50,8 +50,8 @@ def publish(
         if standing == "published":
             predictions.show(transaction, round_id, ranked.priorities)
             _renew_constraints(transaction, gathered, constraints)
-            for name, graphs in converted.opinions.items():
-                opinions.replace(transaction, name, graphs, words)
+            if gathered.trains_spacy:
+                _store_spacy_graphs(transaction, converted)
     _prune(project, round_id)
     return report
 
@@ -98,6 +98,13 @@ def _store_parsed_text(transaction: Transaction, converted: Conversion) -> None:
     for texts in filter(None, converted.parsed):
         sentences.replace_texts(transaction, texts)
         properties.note_new_source(transaction)
+
+
+def _store_spacy_graphs(transaction: Transaction, converted: Conversion) -> None:
+    opinions.replace(transaction, SPACY, {}, {})
+    for part in converted.by_spacy:
+        words = {number: pair.sentence for number, pair in part.items()}
+        opinions.extend(transaction, SPACY, {number: pair.target for number, pair in part.items()}, words)
 
 
 def _prune(project: Project, newest: int) -> None:

@@ -5,21 +5,26 @@ from functools import partial
 
 import streamlit as st
 
+from g2g_core.formats.scratch import overflowing
 from g2g_core.patterns.rules import Rule
 from g2g_core.workflow.corpus.rules import keeping
 from g2g_core.workflow.corpus.rules.keeping import RuleVersion
 from g2g_core.workflow.corpus.rules.outcomes import Outcome, outcomes
+from g2g_core.workflow.corpus.view import CorpusView
 from g2g_core.workflow.project.project import Entry, Project
+from g2g_core.workflow.review.queues import Queue
 from pages.parts.actions import action, save_widget
-from pages.parts.queues import open_hits
+from pages.parts.queues import open_queue
 from pages.parts.rules.places import TABS, WRITE, show_places, to_editor
 from pages.parts.text import counted, plain, when
 
 _COLUMNS = [4, 3, 4]
 
 
-def show_rules(project: Project, saved: RuleVersion, entries: Sequence[Entry]) -> None:
-    done, may_change = outcomes(entries), project.person.may(keeping.ROLE)
+def show_rules(project: Project, saved: RuleVersion, corpus: CorpusView, entries: Sequence[Entry]) -> None:
+    with st.spinner("Counting what the rules do…"):
+        done = corpus.worked_out(("outcomes", saved.id), partial(outcomes, saved.rules))
+    may_change = project.person.may(keeping.ROLE)
     if not saved.rules:
         st.markdown("There are no rules yet. Write one, or press **Make this a rule** after a correction in Review.")
         st.button("Write the first rule", type="primary", on_click=st.session_state.update, args=({TABS: WRITE},))
@@ -41,11 +46,11 @@ def show_rules(project: Project, saved: RuleVersion, entries: Sequence[Entry]) -
             if may_change:
                 undo = partial(keeping.undo_last_change, project, entries, saved.id)
                 action("Undo the last change", undo, seen=(project.uid, saved.id), working="Checking the rules…")
-    left_out = [
+    left_out = overflowing(
         place._replace(remark=f"{rule.name}. {place.remark}")
         for rule in saved.rules
         for place in done[rule.name].left_out
-    ]
+    )
     if left_out:
         st.subheader(f"{counted(len(left_out), 'place')} left out", anchor=False)
         st.caption("A rule never makes a graph that breaks the guideline. Correct these by hand, or change the rule.")
@@ -69,7 +74,7 @@ def _effect(project: Project, rule: Rule, outcome: Outcome) -> None:
     if not said:
         st.caption("Changes nothing at present" if rule.is_on else "Switched off")
     elif st.button(said, key=f"arcs {rule.name}", type="tertiary", icon=":material/visibility:"):
-        open_hits(project, f"Rule {rule.name}", outcome.hits)
+        open_queue(project, Queue(f"Rule {rule.name}", list(outcome.words), outcome.words))
     if outcome.left_out:
         st.markdown(f":orange[{counted(len(outcome.left_out), 'place')} left out; see below]")
 

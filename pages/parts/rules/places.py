@@ -35,4 +35,4 @@ def show_places(project: Project, title: str, places: Sequence[Place], column: s
     )
     for row, _ in table.selection.cells:
         if row < len(shown):
-            open_hits(project, title, [place.hit for place in places], start=shown[row].hit.entry.id)
+            open_hits(project, title, (place.hit for place in places), start=shown[row].hit.entry.id)

@@ -11,7 +11,7 @@ from g2g_core.workflow.conversion.rule_files import check_labels
 from g2g_core.workflow.corpus.rules.drafting import Deed, Form
 from g2g_core.workflow.corpus.rules.keeping import ROLE, RuleVersion, names_before, save_rule
 from g2g_core.workflow.corpus.rules.previewing import Preview, preview
-from g2g_core.workflow.corpus.view import Inventory
+from g2g_core.workflow.corpus.view import CorpusView, Inventory
 from g2g_core.workflow.project.project import Entry, Project
 from pages.parts.actions import action
 from pages.parts.frame import errors_shown
@@ -62,7 +62,7 @@ def _carry_form_over() -> None:
         st.session_state[TEXT] = st.session_state["carried rule"] = text
 
 
-def rule_form(project: Project, saved: RuleVersion, entries: Sequence[Entry], inventory: Inventory) -> None:
+def rule_form(project: Project, saved: RuleVersion, corpus: CorpusView, entries: Sequence[Entry]) -> None:
     guideline = project.guideline
     opened = next((rule for rule in saved.rules if rule.text == st.session_state.get(OPENED)), None)
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -85,7 +85,7 @@ def rule_form(project: Project, saved: RuleVersion, entries: Sequence[Entry], in
         typing.button("Show what it would do")  # leaving the box sends the text
         syntax.markdown(_SYNTAX)
     else:
-        text = _from_form(saved, inventory, guideline)
+        text = _from_form(saved, corpus.inventory(), guideline)
     if text.strip():
         with errors_shown():
             rule = parse_rule(text)
@@ -93,7 +93,8 @@ def rule_form(project: Project, saved: RuleVersion, entries: Sequence[Entry], in
             for note in check_labels([rule], guideline, "Rule"):
                 st.warning(plain(note))
             with st.spinner("Searching…"):
-                seen = preview(rule, names_before(saved.rules, (old or rule).name), entries, guideline)
+                earlier = tuple(names_before(saved.rules, (old or rule).name))
+                seen = corpus.worked_out((text, earlier), partial(preview, rule, earlier, guideline=guideline))
             with st.container(border=True):
                 _summary(project, rule, seen)
                 _save_button(project, rule, old, entries, is_opened=bool(opened))

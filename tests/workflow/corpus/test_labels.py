@@ -42,7 +42,7 @@ from g2g_core.workflow.rounds.queue_order import set_plan
 from g2g_core.workflow.rounds.rollback import use_round
 from g2g_core.workflow.rounds.running import run_round
 from g2g_core.workflow.rounds.scheduling import reserve_round
-from tests.samples import change_to, demo, entry_of, pair_of, submit, without_graphs
+from tests.samples import change_to, demo, entry_of, guesses_of, pair_of, submit, without_graphs
 from tests.workflow.corpus.changing import decide, groups_of, longer, planned, relabel, release, set_rules, undo
 
 RULE = "rule r { pattern { H -[source:nmod:poss]-> W; e: H -> W } commands { e.label = AGT } }"
@@ -65,7 +65,7 @@ def all_graphs(project):
             one.target for number in range(1, 101) for one in revisions.history(transaction, number) if one.target
         ]
         found += opinions.graphs(transaction, "other").values()
-        for guess in (guess for number in (0, 1) for guess in predictions.of_round(transaction, number).values()):
+        for guess in (guess for number in (0, 1) for guess in guesses_of(project, number).values()):
             found += [guess.graph, *guess.members.values(), Graph.of(option[:3] for option in guess.options)]
     return found
 

@@ -37,7 +37,7 @@ from g2g_core.workflow.review.visits import first_sentence
 from g2g_core.workflow.rounds import running
 from g2g_core.workflow.rounds.gathering import gather
 from g2g_core.workflow.rounds.scheduling import reserve_round
-from tests.samples import change_to, demo, entry_of, submit, text_of, without_graphs
+from tests.samples import change_to, contents_of, demo, entry_of, submit, text_of, without_graphs
 from tests.workflow.corpus.changing import longer, mend, relabel, release, set_rules, undo
 from tests.workflow.exchange.colleagues import edited, sent, take_in
 from tests.workflow.exchange.test_sync import git
@@ -143,7 +143,7 @@ def test_ids_documents_and_a_guideline_that_changed_meanwhile(project):
 
     mend(project, "removal", 21, reason="a title")
     assert sent(project)[19].comments[0] == SOURCE[20].comments[0]
-    assert sum(one.count(b"# newdoc") for one in make_release(project).files.values()) == 5
+    assert sum(one.count(b"# newdoc") for one in contents_of(make_release(project)).values()) == 5
     with project.database.writing() as transaction:
         properties.GUIDELINE.set(transaction, project.guideline.changed(labels=[Label(name="ROOT")], constraints=[]))
     assert "is a draft now" in undo(project)

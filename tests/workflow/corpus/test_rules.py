@@ -68,7 +68,7 @@ def test_a_rule_holds_over_rounds_and_additions_and_leaves_no_trace(converted, t
     assert labels_of(project) == {"EXP"} and list(export(project))[:50] == before[:50]
     assert [sentence.graph for sentence in export(project)] == [entry.pair.target for entry in view.entries()]
     assert len(search(view.entries(), "pattern { H -[source:nmod:poss]-> W; H -[EXP]-> W }")) >= len(OWNED)
-    assert outcomes(view.entries())["possessors"].made == made
+    assert outcomes(project.rules.rules, view.entries())["possessors"].made == made
     sheet = data_sheet(project)
     assert "| Made by a model, not checked | 50 |" in sheet and f"| possessors | {made} | Possessors are EXP." in sheet
     with project.database.reading() as transaction:
@@ -160,9 +160,9 @@ def test_rules_follow_the_guideline_as_it_changes(converted):
     view, guideline = CorpusView(converted), converted.guideline
     edit_guideline(converted, {"labels": guideline.with_labels(["POSS"]).labels})
     set_rules(converted, POSSESSORS.replace("= EXP", "= POSS"))
-    assert labels_of(converted) == {"POSS"} and outcomes(view.entries())["possessors"].made
+    assert labels_of(converted) == {"POSS"} and outcomes(converted.rules.rules, view.entries())["possessors"].made
     edit_guideline(converted, {"labels": guideline.labels})
-    outcome = outcomes(view.entries())["possessors"]
+    outcome = outcomes(converted.rules.rules, view.entries())["possessors"]
     assert not outcome.made and "POSS" in outcome.left_out[0].remark and labels_of(converted) == {"FEAT"}
 
 
@@ -241,7 +241,10 @@ def test_an_expression_that_stalls_on_a_word_added_later_gives_up_there_and_is_n
     ]
     add(converted, [pair.sentence for pair in stalling])
     entries = CorpusView(converted).entries()
-    assert sum("takes too long" in place.remark for place in outcomes(entries)["slow"].left_out) == 100
+    assert (
+        sum("takes too long" in place.remark for place in outcomes(converted.rules.rules, entries)["slow"].left_out)
+        == 100
+    )
     [(_, values)] = keeping.current_rules(converted).rules[0].pattern.wanted.nodes["W"]
     assert len(values.expressions[0]._too_slow) == 3 and labels_of(converted) == {"EXP"}
 

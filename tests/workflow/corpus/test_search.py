@@ -3,10 +3,10 @@ from dataclasses import replace
 
 import pytest
 
+from g2g_core.formats import scratch
 from g2g_core.graphs.graph import Graph
 from g2g_core.patterns.matching import Matcher
 from g2g_core.patterns.pattern import parse_pattern, quoted
-from g2g_core.workflow.corpus import view as corpus_view
 from g2g_core.workflow.corpus.bulk import carry_out
 from g2g_core.workflow.corpus.consistency import inconsistencies, similar_places
 from g2g_core.workflow.corpus.double_share import set_double_share
@@ -115,7 +115,7 @@ def some_searches(entries, rng):
 
 
 def test_narrowing_in_the_database_loses_no_hit_and_a_large_corpus_is_not_kept(project, monkeypatch):
-    monkeypatch.setattr(corpus_view, "_MOST_KEPT", 10)
+    monkeypatch.setattr(scratch, "MOST_IN_MEMORY", 10)
     large, entry = CorpusView(project), entry_of(project, 60)
     assert len(large.candidates(Filters(), "pattern { W [lemma=footbridge] }")) < 5
     assert 50 < len(large.candidates(Filters(), "pattern { H -[TIME]-> W }")) < 90
@@ -127,17 +127,17 @@ def test_narrowing_in_the_database_loses_no_hit_and_a_large_corpus_is_not_kept(p
         lambda: (set_rules(project, ""), relabel(project, "mPUNC", "stop")),
     ):
         change()
-        entries = CorpusView(project).entries()
+        entries = list(large.entries())
         for filters, pattern in some_searches(entries, random.Random(0)):
             hits = large.find(filters, pattern)
-            assert list(hits) == search(filters.keep(entries), pattern)
+            assert list(hits) == list(search(filters.keep(entries), pattern))
             assert hits and hits[-1:] == [hits[-1]], (filters, pattern)
     assert not large.is_kept and "stop" in large.inventory().target_labels
 
 
 @pytest.mark.parametrize("most_kept", [10, 1000])
 def test_a_correction_finds_its_like(project, most_kept, monkeypatch):
-    monkeypatch.setattr(corpus_view, "_MOST_KEPT", most_kept)
+    monkeypatch.setattr(scratch, "MOST_IN_MEMORY", most_kept)
     view = CorpusView(project)
     hits = search(CorpusView(project).entries()[50:], "pattern { H -[source:det]-> W; W [lemma=the] }")
     entry, match = hits[0].entry, hits[0].matches[0]

@@ -23,7 +23,7 @@ from g2g_core.workflow.exchange.release.splitting import PARTS, split
 from g2g_core.workflow.project.backups import back_up, restore
 from g2g_core.workflow.project.people import Person
 from g2g_core.workflow.review.auditing import newest_findings, newest_sample, start_audit
-from tests.samples import demo, entry_of, submit, without_graphs
+from tests.samples import contents_of, demo, entry_of, submit, without_graphs
 from tests.workflow.corpus.changing import everything, set_rules
 from tests.workflow.exchange.colleagues import RULE, edited, fates, sent, take_in
 
@@ -77,7 +77,7 @@ def test_users_text_stays_text_and_a_folder_is_replaced_whole_or_not_at_all(proj
     submit(project, 60, Graph.of([*entry_of(project, 60).pair.target, (1, 2, odd)]), "draft")
     made, page, said = make_release(project), HTMLParser(), []
     page.handle_starttag, page.handle_data = lambda tag, _: tags.add(tag), said.append
-    page.feed(made.files["guideline.html"].decode())
+    page.feed(contents_of(made)["guideline.html"].decode())
     assert "script" not in tags and "svg" in tags and said.count(odd) == 9
     assert next(line for line in said if odd in line and "→" in line).endswith("Nobody has checked this arc.")
     assert not any("A person checked" in line for line in said)
@@ -85,10 +85,11 @@ def test_users_text_stays_text_and_a_folder_is_replaced_whole_or_not_at_all(proj
     with pytest.raises(G2GError, match="Only a lead"):
         make_release(project.acting_as(Person("judge", "adjudicator")))
     write_release(made, folder := tmp_path / "out" / "release")
+    submit(project, 61)
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(Path, "rename", lambda path, to: 1 / 0 if path.name == "new" else path.replace(to))
-        write_release(made._replace(files={"README.md": b""}), folder)
-    assert contents(folder) == made.files and list(folder.parent.iterdir()) == [folder]
+        write_release(make_release(project), folder)
+    assert contents(folder) == contents_of(made) and list(folder.parent.iterdir()) == [folder]
     (folder / "LICENSE").write_text("mine")
     with pytest.raises(G2GError, match="other files"):
         write_release(made, folder)

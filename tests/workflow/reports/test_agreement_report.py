@@ -10,7 +10,7 @@ from g2g_core import G2GError, Graph, agree
 from g2g_core.formats.spreadsheet import to_csv
 from g2g_core.graphs.graph import changed_nodes
 from g2g_core.metrics.label_agreement import words_in_dispute
-from g2g_core.store import predictions, properties
+from g2g_core.store import properties
 from g2g_core.workflow.comparison.agreement_tables import measure_table
 from g2g_core.workflow.corpus.view import CorpusView
 from g2g_core.workflow.reports import agreement_charts as charts
@@ -21,16 +21,11 @@ from g2g_core.workflow.review.queues import disputed_queue
 from g2g_core.workflow.rounds.opinions import import_opinion
 from g2g_core.workflow.rounds.running import run_round
 from g2g_core.workflow.rounds.scheduling import reserve_round
-from tests.samples import demo, submit
+from tests.samples import demo, guesses_of, submit
 
 
 def view_of(project):
     return AgreementView(CorpusView(project))
-
-
-def guesses_of(project, round_id):
-    with project.database.reading() as transaction:
-        return predictions.of_round(transaction, round_id)
 
 
 def rows_of(data):

@@ -13,6 +13,7 @@ from g2g_core.workflow.review.history import entry_to_inspect, opinions_in_round
 from g2g_core.workflow.review.queues import Queue, disputed_queue, keep_queue, kept_queue
 from g2g_core.workflow.review.visits import deal, first_sentence, linked_queue
 from g2g_core.workflow.rounds.queue_order import set_plan
+from tests.samples import guesses_of
 
 
 @pytest.mark.both_databases
@@ -34,8 +35,7 @@ def test_a_queue_goes_on_where_it_was_left(project):
 
 
 def test_a_disputed_label_and_a_focus_mark_their_words(trained):
-    with trained.database.reading() as transaction:
-        guesses = predictions.of_round(transaction, 1)
+    guesses = guesses_of(trained, 1)
 
     def arcs(number):
         return [{arc for arc in graph if arc.label == "FEAT"} for graph in guesses[number].members.values()]

@@ -6,7 +6,6 @@ import pytest
 from g2g_core.active.plan import Plan
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph
-from g2g_core.store import predictions
 from g2g_core.workflow.corpus.exporting import export
 from g2g_core.workflow.project import backups, jobs
 from g2g_core.workflow.project.round_record import Request
@@ -22,7 +21,7 @@ from g2g_core.workflow.rounds.scheduling import (
     start_round,
     start_round_if_due,
 )
-from tests.samples import demo, entry_of, eventually, submit
+from tests.samples import demo, entry_of, eventually, guesses_of, submit
 
 
 def states(project):
@@ -62,8 +61,7 @@ def test_old_rounds_are_pruned_and_can_be_trained_again(trained, monkeypatch):
     submit(trained, 60)
     run_round(trained, reserve_round(trained))
     assert [path.name for path in (trained.folder / "models").iterdir()] == ["round-2"]
-    with trained.database.reading() as transaction:
-        assert list(predictions.of_round(transaction, 1)) == [60]
+    assert list(guesses_of(trained, 1)) == [60]
     curve = list(learning_curve(trained))
     assert [point.effort.words for point in curve] == [0, len(demo()[59].words)] and curve[0].corrections > 0
     assert move_for(trained, 2) == ("Roll back round 2", 1, True)
@@ -80,8 +78,7 @@ def test_self_training_adds_only_agreed_unreviewed_sentences(trained):
     trained.set_settings(trained.settings.model_copy(update={"method": "ls+gglt"}))  # three small parsers never agree
     run_round(trained, reserve_round(trained, Request(force=True)))
     set_plan(trained, Plan(self_training=True))
-    with trained.database.reading() as transaction:
-        agreed = [number for number, one in predictions.of_round(transaction, 2).items() if not one.disputed_words()]
+    agreed = [number for number, one in guesses_of(trained, 2).items() if not one.disputed_words()]
     submit(trained, agreed[0], Graph(), "draft")
     assert run_round(trained, reserve_round(trained)).self_trained == agreed[1:] != []
 

@@ -2,12 +2,11 @@ import random
 
 from g2g_core.graphs.graph import Graph
 from g2g_core.metrics.scores import score_graphs
-from g2g_core.store import predictions
 from g2g_core.workflow.project.round_record import Request
 from g2g_core.workflow.rounds.opinions import imported_sentences, remove_opinion, store_opinion
 from g2g_core.workflow.rounds.running import run_round
 from g2g_core.workflow.rounds.scheduling import reserve_round
-from tests.samples import demo, entry_of, submit
+from tests.samples import demo, entry_of, guesses_of, submit
 
 LABELS = sorted({arc.label for sentence in demo()[:50] for arc in sentence.graph if arc.head})
 COVERED, ABSTAINED = range(61, 91), range(91, 101)
@@ -59,8 +58,7 @@ def test_an_opinion_counts_as_far_as_it_has_earned_and_never_in_the_score(traine
     assert report.opinions["good"].weights.label.usual > 2 and report.opinions["wrong labels"].weights.label.most == 0
     assert report.scores == first.scores and lf(trained) > lf_before + 15
     assert shown(trained, ABSTAINED) == before[-10:]
-    with trained.database.reading() as transaction:
-        found = predictions.of_round(transaction, 3)
+    found = guesses_of(trained, 3)
     assert any(any(found[number].dissent) for number in COVERED) and not any(found[n].dissent for n in ABSTAINED)
 
 

@@ -4,13 +4,14 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
+from typing import NamedTuple
 
 from g2g_core.graphs.errors import G2GError
-from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.guideline import Guideline, is_writable_label
 from g2g_core.graphs.renaming import Renaming, Renamings, is_subtype
 from g2g_core.graphs.validation import violations
+from g2g_core.models.committee import chunks
 from g2g_core.patterns.applying import RuleSet
 from g2g_core.patterns.rules import Rule, misses_renaming, relabelled
 from g2g_core.store import bulk_changes, properties, revisions, rule_sets, sentences
@@ -28,7 +29,6 @@ from g2g_core.workflow.rounds.scheduling import all_rounds
 
 ROLE: Role = "lead"
 _NAMED = 5
-_Graphs = Sequence[tuple[StoredSentence, Graph]]
 
 
 @dataclass(frozen=True)
@@ -43,18 +43,17 @@ def plan_relabelling(project: Project, old: str, new: str | None) -> Relabelling
     project.require(ROLE)
     all_rounds(project)  # clears a dead round out of the way
     with project.database.reading() as transaction:
-        rules = rule_sets.in_force(transaction)
-        stored = [one for one in sentences.everything(transaction) if one.in_corpus or one.status in TRAINED_ON]
-        written = rule_sets.newest(transaction).rules
-    guideline, graphs = rules.guideline, _graphs(project, stored, rules)
-    used = {arc.label for _, graph in graphs for arc in graph.arcs}
-    renaming = _checked(guideline, used, old, new)
-    moved = {label for label in used if renaming(label) != label}
-    graphs = [(one, graph) for one, graph in graphs if any(arc.label in moved for arc in graph.arcs)]
-    if not renaming.new:
-        _check_deletion(project, renaming, [one for one, _ in graphs], rules, written)
+        rules, written = rule_sets.in_force(transaction), rule_sets.newest(transaction).rules
+        stored = (one for one in sentences.everything(transaction) if one.in_corpus or one.status in TRAINED_ON)
+        used, uses = _uses(project, stored, rules, _respelt(old))
+        guideline, renaming = rules.guideline, _checked(rules.guideline, used, old, new)
+        moved = {label for label in used if renaming(label) != label}
+        uses = [one for one in uses if not moved.isdisjoint(one.labels)]
+        if not renaming.new:
+            touched = (one for part in chunks(uses) for one in sentences.by_ids(transaction, [use.id for use in part]))
+            _check_deletion(project, renaming, touched, rules, written)
     lines = [
-        _extent(renaming, graphs, moved),
+        _extent(renaming, uses, moved),
         *_on_the_guideline(renaming, guideline, moved),
         *_on_rules(renaming, written, moved),
         "History, the parsers and their graphs, outside opinions and audits follow, with no retraining. "
@@ -69,8 +68,8 @@ def plan_relabelling(project: Project, old: str, new: str | None) -> Relabelling
         if not renaming.new:
             _check_deletion(project, renaming, worked_on, now, rule_sets.newest(transaction).rules)
         _store(project, transaction, renaming, worked_on, cause)
-        news = f"{_described(renaming, 'was')}, in {_counted(len(graphs), 'sentence')}. No status has changed."
-        return Outcome(len(graphs), news, of_guideline=True)
+        news = f"{_described(renaming, 'was')}, in {_counted(len(uses), 'sentence')}. No status has changed."
+        return Outcome(len(uses), news, of_guideline=True)
 
     kind: BulkKind = "merge" if renaming.merges else "rename" if renaming.new else "deletion"
     change = BulkChange(kind, _described(renaming, "was"), ROLE, store, afterwards(project))
@@ -81,20 +80,34 @@ def afterwards(project: Project) -> partial[None]:
     return partial(saved_parsers.catch_up, project.database, project.folder)
 
 
-def _graphs(project: Project, stored: Sequence[StoredSentence], rules: RuleSet) -> _Graphs:
-    """Reading the words would take most of the time."""
-    quick = [(one, graph_without_words(one, rules)) for one in stored]
-    slow = project.each_entry((one for one, graph in quick if graph is None), rules=rules)
-    return [(one, next(slow).pair.target if graph is None else graph) for one, graph in quick]
+class _Use(NamedTuple):
+    id: int
+    is_accepted: bool
+    in_corpus: bool
+    labels: list[str]  # of its arcs, those that begin with the old label
+
+
+def _uses(project: Project, stored: Iterable[StoredSentence], rules: RuleSet, old: str) -> tuple[set[str], list[_Use]]:
+    """Also all the labels that the graphs have."""
+    used, uses, is_like = set[str](), list[_Use](), cache(lambda label: _respelt(label).startswith(old))
+    for one in stored:
+        if (graph := graph_without_words(one, rules)) is None:  # reading the words would take most of the time
+            graph = project.entries([one], rules=rules)[0].pair.target
+        used.update(labels := [arc.label for arc in graph.arcs])
+        if labels := list(filter(is_like, labels)):
+            uses.append(_Use(one.id, one.status in TRAINED_ON, one.in_corpus, labels))
+    return used, uses
+
+
+def _respelt(label: str) -> str:
+    """A terminal may spell an accent in another way than the files do."""
+    return unicodedata.normalize("NFC", label)
 
 
 def _checked(guideline: Guideline, used: set[str], old: str, new: str | None) -> Renaming:
     known = guideline.names | used
-    # A terminal may spell an accent in another way than the files do.
-    spellings = {unicodedata.normalize("NFC", label): label for label in known}
-    old, name = (
-        one if one in known else spellings.get(unicodedata.normalize("NFC", one), one) for one in (old, new or "")
-    )
+    spellings = {_respelt(label): label for label in known}
+    old, name = (one if one in known else spellings.get(_respelt(one), one) for one in (old, new or ""))
     if old not in known:
         alike = "".join(f" Did you mean {label}?" for label in sorted(known) if label.casefold() == old.casefold())
         raise G2GError(f"{old} is not a label of the guideline, and no graph has it.{alike} Nothing was changed.")
@@ -123,15 +136,14 @@ def _check_deletion(
     refusal, without = f"{renaming.old} cannot be deleted", Renamings([renaming])
     if names := [rule.name for rule in written if any(not renaming(one.label) for one in rule.mentions if one.label)]:
         raise G2GError(f"{refusal}, since rules name it: {', '.join(names)}. Change them first; nothing was changed.")
-    broken = []
+    broken = 0
     for entry in project.each_entry(stored, rules=rules):
         before = {one[:2] for one in violations(entry.pair, rules.guideline)}
         after = violations(entry.pair.with_target(without.graph(entry.pair.target)), rules.guideline)
-        if any(one[:2] not in before for one in after):
-            broken.append(entry)
+        broken += any(one[:2] not in before for one in after)
     if broken:
         raise G2GError(
-            f"{refusal}: without its arcs, {_counted(len(broken), 'sentence')} would break the guideline, as by a "
+            f"{refusal}: without its arcs, {_counted(broken, 'sentence')} would break the guideline, as by a "
             "word with no head. Merge it into another label, or split it first. Nothing was changed."
         )
 
@@ -145,12 +157,12 @@ def _described(renaming: Renaming, verb: str) -> str:
     return f"{renaming.old} {verb} {how if renaming.new else 'deleted'}"
 
 
-def _extent(renaming: Renaming, graphs: _Graphs, moved: set[str]) -> str:
-    arcs = Counter(one.status in TRAINED_ON for one, graph in graphs for arc in graph.arcs if arc.label in moved)
-    outside = sum(not one.in_corpus for one, _ in graphs)
+def _extent(renaming: Renaming, uses: Sequence[_Use], moved: set[str]) -> str:
+    arcs = Counter(one.is_accepted for one in uses for label in one.labels if label in moved)
+    outside = sum(not one.in_corpus for one in uses)
     return (
         f"{_described(renaming, 'will be')}{'' if renaming.new else ' with its arcs'}: {_counted(arcs.total(), 'arc')} "
-        f"in {_counted(len(graphs), 'sentence')}{f' ({outside:,} outside the corpus)' * bool(outside)}. "
+        f"in {_counted(len(uses), 'sentence')}{f' ({outside:,} outside the corpus)' * bool(outside)}. "
         f"Arcs in accepted sentences: {arcs[True]:,}."
     )
 

@@ -1,10 +1,11 @@
 """Change a project's rules. No graph is stored: `layering` runs the rules whenever a sentence is read."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.guideline import Guideline
+from g2g_core.graphs.pair import Pair
 from g2g_core.patterns.applying import RuleSet
 from g2g_core.patterns.matching import Matcher
 from g2g_core.patterns.rules import Rule, rules_file
@@ -12,7 +13,9 @@ from g2g_core.store import rule_sets
 from g2g_core.store.accounts import Role
 from g2g_core.store.rule_sets import RuleVersion as RuleVersion  # the pages name it too
 from g2g_core.workflow.conversion.rule_files import check_labels
+from g2g_core.workflow.corpus.narrowing import where_rules_may_match
 from g2g_core.workflow.corpus.rules.previewing import open_graphs
+from g2g_core.workflow.corpus.search import seconds_to_search
 from g2g_core.workflow.project.project import Entry, Project
 
 ROLE: Role = "adjudicator"
@@ -51,14 +54,19 @@ def check_rules(project: Project, rules: Iterable[Rule], entries: Sequence[Entry
 
 
 def _try_out(rule: Rule, earlier: Sequence[str], entries: Sequence[Entry], guideline: Guideline) -> None:
-    pairs = [pair for _, pair in open_graphs(entries, earlier)] or [entry.pair for entry in entries]
+    has_open = any(entry.ruled for entry in entries)
+
+    def pairs(some: Sequence[Entry]) -> Iterator[Pair]:
+        return (pair for _, pair in open_graphs(some, earlier)) if has_open else (entry.pair for entry in some)
+
+    timed = list(pairs(entries[:: 1 + len(entries) // _TIMED_SENTENCES]))
     alone, started = RuleSet([rule], guideline), time.thread_time()
-    for count, pair in enumerate(pairs[:: 1 + len(pairs) // _TIMED_SENTENCES], 1):
+    for count, pair in enumerate(timed, 1):
         alone.apply(pair)
         if time.thread_time() - started > _SECONDS_TO_START + count * _SECONDS_FOR_A_SENTENCE:
             raise G2GError("It is too slow. Join its nodes with arcs, give them features, or simplify its expressions.")
-    matcher = Matcher(rule.pattern)
-    for pair in pairs:  # all of them, since one odd word is enough to stall a regular expression
+    matcher = Matcher(rule.pattern, seconds_to_search(len(entries)))
+    for pair in pairs(where_rules_may_match(entries, [rule])):  # one odd word is enough to stall a regular expression
         matcher.found(pair)
 
 

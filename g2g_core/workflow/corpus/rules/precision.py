@@ -1,6 +1,6 @@
 """How often people have decided as a rule would."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from g2g_core.patterns.matching import Matcher
 from g2g_core.patterns.pattern import Pattern
 from g2g_core.patterns.rules import Rule
 from g2g_core.workflow.corpus.search import Hit
+from g2g_core.workflow.project.paging import revised
 from g2g_core.workflow.project.project import Entry
 from g2g_core.workflow.rounds.gathering import is_bundled
 
@@ -39,10 +40,10 @@ class Precision(NamedTuple):
         return f"Precision {share}%: people decided as the rule would in {places}."
 
 
-def precision(rule: Rule, entries: Iterable[Entry]) -> Precision:
+def precision(rule: Rule, entries: Sequence[Entry]) -> Precision:
     """Of the rule alone. A place counts once, if it matches the model's graph that people corrected, or their own."""
     matcher, agreeing, exceptions = Matcher(_unguarded(rule)), 0, list[Place]()
-    for entry in entries:
+    for entry in revised(entries):
         if (revision := entry.stored.revision) and not is_bundled(entry.stored):
             decided, verdicts = entry.pair, dict[frozenset[tuple[str, int]], Place | None]()
             graphs = [decided]

@@ -1,8 +1,9 @@
 """What a rule would do, before it is saved."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from g2g_core.formats.scratch import overflowing
 from g2g_core.graphs.diff import describe_arc
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph
@@ -14,8 +15,9 @@ from g2g_core.patterns.commands import effect_of
 from g2g_core.patterns.matching import Matcher
 from g2g_core.patterns.rules import Rule
 from g2g_core.workflow.conversion.rule_files import describe_obstacle
+from g2g_core.workflow.corpus.narrowing import where_rules_may_match
 from g2g_core.workflow.corpus.rules.precision import Place, Precision, precision
-from g2g_core.workflow.corpus.search import Hit
+from g2g_core.workflow.corpus.search import Hit, seconds_to_search
 from g2g_core.workflow.project.project import Entry
 
 SAMPLE = 20  # sentences
@@ -23,37 +25,37 @@ SAMPLE = 20  # sentences
 
 @dataclass(frozen=True)
 class Preview:
-    hits: list[Hit]  # in the graphs that rules apply to
+    hits: Sequence[Hit]  # in the graphs that rules apply to
+    matches: int
     changes: list[Place]  # in a sample of those, spread over the corpus
     left_out: list[Place]  # likewise
     precision: Precision
 
-    @property
-    def matches(self) -> int:
-        return sum(len(hit.matches) for hit in self.hits)
-
 
 def preview(rule: Rule, earlier: Collection[str], entries: Sequence[Entry], guideline: Guideline) -> Preview:
     """On the graphs as the `earlier` rules leave them. Raises G2GError if its pattern is too loose or too slow."""
-    matcher = Matcher(rule.pattern)
-    matched = [(entry, pair, found) for entry, pair in open_graphs(entries, earlier) if (found := matcher.found(pair))]
+    matcher = Matcher(rule.pattern, seconds_to_search(len(entries)))
+    hits = overflowing(
+        Hit(entry, matches)
+        for entry, pair in open_graphs(where_rules_may_match(entries, [rule]), earlier)
+        if (matches := matcher.matches(pair))
+    )
     alone, changes, left_out = RuleSet([rule.switched(True)], guideline), list[Place](), list[Place]()
-    stride = max(1, len(matched) // SAMPLE)
-    spread = (one for start in range(stride) for one in matched[start::stride])
-    sampled = 0
-    for entry, pair, found in spread:
-        if any(_would_change(rule, pair, one, entry.fixed_words) for one in found):
+    stride = max(1, len(hits) // SAMPLE)
+    spread = (hits[at].entry for start in range(stride) for at in range(start, len(hits), stride))
+    sampled, again = 0, Matcher(rule.pattern, None)  # each of these has been searched in time
+    for entry, pair in open_graphs(spread, earlier):
+        if any(_would_change(rule, pair, one, entry.fixed_words) for one in again.found(pair)):
             ruled = alone.apply(pair)
             if ruled.steps:
-                changes.append(Place(Hit(entry, [one.nodes for one in found]), _change(entry, pair, ruled.graph)))
+                changes.append(Place(Hit(entry, again.matches(pair)), _change(entry, pair, ruled.graph)))
             left_out += [place_of(entry, obstacle) for obstacle in ruled.obstacles]
             if (sampled := sampled + 1) == SAMPLE:
                 break
-    hits = [Hit(entry, [one.nodes for one in found]) for entry, _, found in matched]
-    return Preview(hits, changes, left_out, precision(rule, entries))
+    return Preview(hits, sum(len(hit.matches) for hit in hits), changes, left_out, precision(rule, entries))
 
 
-def open_graphs(entries: Sequence[Entry], earlier: Collection[str]) -> Iterator[tuple[Entry, Pair]]:
+def open_graphs(entries: Iterable[Entry], earlier: Collection[str]) -> Iterator[tuple[Entry, Pair]]:
     """Each sentence that rules apply to, with the graph that a rule after the `earlier` ones would get."""
     for entry in entries:
         if ruled := entry.ruled:

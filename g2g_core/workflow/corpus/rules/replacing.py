@@ -14,6 +14,7 @@ from g2g_core.workflow.corpus.rules.keeping import check_rules, current_rules, n
 from g2g_core.workflow.corpus.rules.outcomes import Outcome, outcomes
 from g2g_core.workflow.corpus.rules.precision import Place
 from g2g_core.workflow.corpus.rules.previewing import Preview, preview
+from g2g_core.workflow.project.paging import under_rules
 from g2g_core.workflow.project.project import Entry, Project
 
 _CHANGES_TOLD = 3
@@ -58,10 +59,9 @@ def plan_replacement(
     saved, guideline = current_rules(project), project.guideline
     notes = check_labels(rules, guideline, origin)
     check_rules(project, rules, entries, origin)
-    stored = counting((entry.stored for entry in entries), "Running the rules", len(entries), progress)
-    known = {entry.id: entry.pair for entry in entries}
-    after = project.entries(stored, known, RuleSet(rules, guideline))
-    done, lines = outcomes(after), list[str]() if rules else [f"{origin} has no rules."]
+    progress("Running the rules", 0)
+    after = under_rules(project, entries, RuleSet(rules, guideline))
+    done, lines = outcomes(rules, after), list[str]() if rules else [f"{origin} has no rules."]
     for rule in counting(rules, "Comparing with what people decided", len(rules), progress):
         if rule.is_on:
             lines += _account(rule, preview(rule, names_before(rules, rule.name), after, guideline), done[rule.name])

@@ -1,7 +1,7 @@
 """The guideline as one page for people to read, with examples from the corpus. It loads nothing and runs no script."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from heapq import nsmallest
 from html import escape
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from g2g_core.graphs.guideline import Guideline, Label, without_subtype
 from g2g_core.workflow.project.makers import Maker
 from g2g_core.workflow.project.project import Entry
 
-_EXAMPLES = 3
+_EXAMPLES, _CANDIDATES = 3, 30
 _BEST_LENGTH = 7  # words
 _SHAPES = {
     "single_root": "A sentence has one root.",
@@ -62,14 +62,30 @@ class _Use(NamedTuple):
         )
 
 
-def guideline_page(guideline: Guideline, parts: Mapping[str, Sequence[Entry]]) -> str:
-    uses = defaultdict[str, list[_Use]](list)
+class _Uses:
+    """Of one label: how many there are, and those that would make the best examples."""
+
+    def __init__(self) -> None:
+        self.count, self._some = 0, list[_Use]()
+
+    def add(self, use: _Use) -> None:
+        self.count += 1
+        self._some.append(use)
+        if len(self._some) > 4 * _CANDIDATES:
+            self._some = self.best()
+
+    def best(self) -> list[_Use]:
+        return nsmallest(_CANDIDATES, self._some, key=lambda one: one.rank)
+
+
+def guideline_page(guideline: Guideline, parts: Mapping[str, Iterable[Entry]]) -> str:
+    uses = defaultdict[str, _Uses](_Uses)
     for part, entries in parts.items():
         for entry in entries:
             makers = entry.makers
             for arc in entry.pair.target:
                 name = arc.label if arc.label in guideline.names else without_subtype(arc.label)
-                uses[name].append(_Use(entry, arc, makers[arc.dependent - 1], part))
+                uses[name].add(_Use(entry, arc, makers[arc.dependent - 1], part))
     labels = list(guideline.labels)
     if guideline.root_label and all(label.name != guideline.root_label for label in labels):
         labels.insert(0, Label(name=guideline.root_label))
@@ -109,15 +125,15 @@ def _shape(guideline: Guideline) -> list[str]:
     return [_tag("h2", "The shape of a graph"), _list(said)] if said else []
 
 
-def _section(guideline: Guideline, number: int, label: Label, uses: Sequence[_Use]) -> Iterator[str]:
+def _section(guideline: Guideline, number: int, label: Label, uses: _Uses) -> Iterator[str]:
     yield _tag("h3", label.name, f' id="label-{number}"')
     yield _tag("p", label.definition, ' dir="auto"')
     confirmed = (one.wording for one in guideline.constraints if one.label == label.name and one.state == "confirmed")
     yield _list([*label.examples, *confirmed])
-    count = f"{len(uses):,} arc{'s' * (len(uses) != 1)} in this release." if uses else "No arc in this release has it."
-    yield f"<p>{_tag('small', count)}</p>"
+    count = f"{uses.count:,} arc{'s' * (uses.count != 1)} in this release."
+    yield f"<p>{_tag('small', count if uses.count else 'No arc in this release has it.')}</p>"
     shown = set[str]()
-    for use in nsmallest(_EXAMPLES * 10, uses, key=lambda one: one.rank):
+    for use in uses.best():
         text = use.entry.pair.sentence.text
         if text not in shown and len(shown) < _EXAMPLES and (use.is_seen or not shown):
             shown.add(text)

@@ -1,7 +1,7 @@
 """What a release says about itself: its parts, its labels, and what is wrong with it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 from g2g_core.formats.spreadsheet import to_csv
 from g2g_core.graphs.constraints import Checker
@@ -11,7 +11,7 @@ from g2g_core.workflow.exchange.release.splitting import Split
 from g2g_core.workflow.project.project import Entry, Project
 from g2g_core.workflow.reports.data_sheet import escaped
 
-Parts = Mapping[str, Sequence[Entry]]
+Parts = Mapping[str, Iterable[Entry]]  # each can be gone through again
 Findings = dict[str, list[str]]  # by check
 _FAULTS = "Faults against the guideline's labels and shape"
 _ABOUT = {
@@ -30,12 +30,11 @@ def _table(heading: str, alignment: str, rows: Iterable[Iterable[object]]) -> st
     return "\n".join([heading, alignment, *(f"| {line} |" for line in cells)])
 
 
-def readme(project: Project, split: Split, names: Mapping[str, str]) -> str:
+def readme(project: Project, split: Split, parts: Parts, names: Mapping[str, str]) -> str:
     """`names` has the file of each part that is not empty."""
     rows = [
-        (names[part], len(own), sum(len(one.pair.sentence.words) for one in own), sum(one.accepted for one in own))
-        for part, own in split.parts.items()
-        if own
+        (name, *map(sum, zip(*((1, len(one.pair.sentence.words), one.accepted) for one in parts[part]), strict=True)))
+        for part, name in names.items()
     ]
     column = "DEPS" if project.layers.target == "graph" else "HEAD and DEPREL"
     lines = [
@@ -68,40 +67,33 @@ def label_statistics(guideline: Guideline, parts: Parts) -> bytes:
 
 def validated(guideline: Guideline, parts: Parts) -> Findings:
     checker = Checker(one for one in guideline.constraints if one.state == "confirmed")
-    placed = [(f"{entry.name} ({part})", entry) for part, entries in parts.items() for entry in entries]
-    ids = Counter(entry.stored.name for _, entry in placed)
+    faults, exceptions, empty, disputed, flagged, repeated = (list[str]() for _ in range(6))
+    names, first = list[tuple[str, str]](), dict[int, tuple[str, str]]()
+    documents = defaultdict[str, dict[str, None]](dict)
+    for part, entries in parts.items():
+        for entry in entries:
+            at, stored, sentence = f"{entry.name} ({part})", entry.stored, entry.pair.sentence
+            faults += [f"{at}: {one.reason}" for one in violations(entry.pair, guideline)]
+            exceptions += [f"{at}: {one.constraint.wording}" for one in checker.breaches(entry.pair)]
+            empty += [at] * (not entry.pair.target)
+            disputed += [at] * (stored.status == "conflict")
+            flagged += [at] * stored.flagged
+            names += [(stored.name, at)] * bool(stored.name)
+            like, where = first.setdefault(hash(sentence.forms), (at, part))
+            repeated += [f"{at}: like {like}"] * (where != part)
+            if document := sentence.comment("newdoc id"):
+                documents[document][part] = None
+    ids = Counter(name for name, _ in names)
     return {
-        _FAULTS: [f"{at}: {one.reason}" for at, entry in placed for one in violations(entry.pair, guideline)],
-        "Exceptions to its confirmed constraints": [
-            f"{at}: {one.constraint.wording}" for at, entry in placed for one in checker.breaches(entry.pair)
-        ],
-        "Sentences with no arcs": [at for at, entry in placed if not entry.pair.target],
-        "Sentences that wait for an adjudicator": [at for at, entry in placed if entry.stored.status == "conflict"],
-        "Flagged sentences": [at for at, entry in placed if entry.stored.flagged],
-        "Sentences that share their id in the source": [
-            at for at, entry in placed if entry.stored.name and ids[entry.stored.name] > 1
-        ],
-        "Dev and test sentences whose words are also in an earlier part": list(_repeated(parts)),
-        "Documents in several parts": _divided(parts),
+        _FAULTS: faults,
+        "Exceptions to its confirmed constraints": exceptions,
+        "Sentences with no arcs": empty,
+        "Sentences that wait for an adjudicator": disputed,
+        "Flagged sentences": flagged,
+        "Sentences that share their id in the source": [at for name, at in names if ids[name] > 1],
+        "Dev and test sentences whose words are also in an earlier part": repeated,
+        "Documents in several parts": [f"{name} ({', '.join(own)})" for name, own in documents.items() if len(own) > 1],
     }
-
-
-def _repeated(parts: Parts) -> Iterator[str]:
-    first: dict[tuple[str, ...], tuple[str, str]] = {}
-    for part, entries in parts.items():
-        for entry in entries:
-            name, where = first.setdefault(entry.pair.sentence.forms, (entry.name, part))
-            if where != part:
-                yield f"{entry.name} ({part}): like {name} ({where})"
-
-
-def _divided(parts: Parts) -> list[str]:
-    where = defaultdict[str, dict[str, None]](dict)
-    for part, entries in parts.items():
-        for entry in entries:
-            if name := entry.pair.sentence.comment("newdoc id"):
-                where[name][part] = None
-    return [f"{name} ({', '.join(own)})" for name, own in where.items() if len(own) > 1]
 
 
 def warnings(findings: Findings) -> list[str]:
