@@ -23,7 +23,7 @@ from g2g_core.models.settings import Settings
 from g2g_core.models.templates import Templates
 from g2g_core.models.weights import ANALOGY, Weights
 
-FORMAT = 2
+FORMAT = 3
 _MANIFEST = "converter.json"
 
 

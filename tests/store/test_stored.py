@@ -88,6 +88,12 @@ def test_a_backup_of_format_3_and_its_converter_of_format_2_open_whole():
     assert score(earlier, list(Converter.load(project.model_folder(1)).convert(earlier)))["lf"] > 97
 
 
+def test_a_converter_of_format_3_gives_what_it_gave():
+    stored = Path(__file__).parents[1] / "stored" / "converter-3"
+    earlier = read(stored / "converted.conllu")
+    assert score(earlier, list(Converter.load(stored / "converter").convert(earlier)))["lf"] > 97
+
+
 def test_a_backup_with_mended_sentences_opens_whole_and_its_mendings_can_be_undone():
     stored = Path(__file__).parents[1] / "stored" / "format-3-mended"
     restore(stored / "backup.zip", Path("restored"))

@@ -68,7 +68,7 @@ class LinearParser:
             and ((labels >= 0) & (labels < len(basis.labels))).all()
         ):
             raise ValueError("the linear parser's tables do not fit each other")
-        sieve = Sieve(saved.get("barren", np.zeros(0, dtype=np.uint64)))  # without one, every near pair is scored
+        sieve = Sieve(saved.get("barren", np.zeros(0, dtype=np.uint64)))  # format 2 scores every near pair
         return cls(table, sieve, float(saved["far"][0]), labeller, len(basis.labels))
 
     @classmethod
