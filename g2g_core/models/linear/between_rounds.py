@@ -28,7 +28,7 @@ _BITS = 17  # of a feature's place among a label's weights
 _RATE, _STEPS, _FIRST_SQUARES = 0.02, 2, 0.1
 _UNLISTED_LABEL, _UNLISTED_ARC = 0.002, 0.0002  # stand in for probabilities too small to have been stored
 _LEAST_ERROR = 0.02
-_MARGIN = 0.5  # in log-odds, by which another analysis must win
+_MARGIN = 1.0  # in log-odds, by which another analysis must win
 
 
 class _Places(NamedTuple):
