@@ -7,15 +7,24 @@ from pathlib import Path
 from benchmarks.common import Cost, Ewt, arguments, g2g, measured
 from g2g_core import write
 
-# What the Corpus page does.
-_SEARCH = """import sys, pathlib
+_OPENING = """import sys, pathlib
 from g2g_core.workflow.corpus.search import Filters
 from g2g_core.workflow.corpus.view import CorpusView
 from g2g_core.workflow.project.project import Project
 view = CorpusView(Project(pathlib.Path(sys.argv[1])))
-view.inventory()
-assert view.find(Filters(), "pattern { V [lemma=promise]; V -[nsubj]-> S }")"""
-STEPS = ["init", "round", "search", "export"]
+"""
+# What these pages do.
+_PAGES = {
+    "search": """view.inventory()
+assert view.find(Filters(), "pattern { V [lemma=promise]; V -[nsubj]-> S }")""",
+    "agreement": """from g2g_core.workflow.reports.project_agreement import AgreementView
+assert AgreementView(view).current()""",
+    "audit": """from g2g_core.workflow.review.auditing import close_audit, start_audit
+start_audit(view.project, 100)
+close_audit(view.project)""",
+}
+_RULE = "rule owners { pattern { H -[source:nmod:poss]-> W; e: H -> W } commands { e.label = det } }"
+STEPS = ["init", "round", "search", "export", "agreement", "audit", "rules", "release", "import", "relabel", "add"]
 
 
 def run(step: str, folder: Path, ewt: Ewt, times: int) -> Cost:
@@ -30,9 +39,20 @@ def run(step: str, folder: Path, ewt: Ewt, times: int) -> Cost:
             (work / "vectors").mkdir(exist_ok=True)
             (folder / "vectors").symlink_to((work / "vectors").resolve())
         return g2g("train", folder, home=work)
-    if step == "search":
-        return measured([sys.executable, "-c", _SEARCH, str(folder)], work)
-    return g2g("export", folder, "-o", work / "exported.conllu", home=work)
+    if step in _PAGES:
+        return measured([sys.executable, "-c", _OPENING + _PAGES[step], str(folder)], work)
+    (work / "owners.grs").write_text(_RULE, "utf-8")
+    write(ewt.split("valid"), work / "corrected.conllu")
+    write((one.with_comment("sent_id", f"new-{one.id}") for one in ewt.source[:500]), work / "more.conllu")
+    words: dict[str, list[object]] = {
+        "export": ["-o", work / "exported.conllu"],
+        "rules": [work / "owners.grs", "--dry-run"],
+        "release": ["-o", work / "release"],
+        "import": [work / "corrected.conllu", "--as", "gold", "--yes"],
+        "relabel": ["punct", "stop", "--yes"],
+        "add": [work / "more.conllu"],
+    }
+    return g2g(step, folder, *words[step], home=work)
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ import tempfile
 import threading
 import uuid
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import chain
@@ -17,6 +17,7 @@ from typing import IO, TypeVar, overload
 from filelock import FileLock, Timeout
 
 Item = TypeVar("Item")
+Key = TypeVar("Key")
 MOST_IN_MEMORY = 30_000  # sentences; they take about 0.5 GB
 _PREFIX = ".g2g-unfinished-"
 
@@ -71,6 +72,29 @@ class Spool(Sequence[Item]):
 def overflowing(items: Iterable[Item] = ()) -> Spool[Item]:
     """For an item to a sentence. With a corpus of a usual size, it never touches the disk."""
     return Spool(items, in_memory=MOST_IN_MEMORY)
+
+
+class Shelf(Mapping[Key, Item]):
+    """Like a dictionary that never changes, with its values `overflowing`."""
+
+    def __init__(self, items: Iterable[tuple[Key, Item]]) -> None:
+        self._places: dict[Key, int] = {}
+        self._values: Spool[Item] = overflowing()
+        for key, value in items:
+            self._places[key] = len(self._values)
+            self._values.append(value)
+
+    def __getitem__(self, key: Key) -> Item:
+        return self._values[self._places[key]]
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._places
+
+    def __iter__(self) -> Iterator[Key]:
+        return iter(self._places)
+
+    def __len__(self) -> int:
+        return len(self._places)
 
 
 @contextmanager

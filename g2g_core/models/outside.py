@@ -50,7 +50,7 @@ class OpinionWeights(BaseModel, frozen=True):
 
 
 def sentence_key(pair: Pair) -> Hashable:
-    return pair.sentence.id, pair.sentence.forms
+    return pair.sentence.id, hash(pair.sentence.forms)
 
 
 @dataclass(frozen=True)

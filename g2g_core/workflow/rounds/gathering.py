@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from g2g_core.active.plan import Plan
+from g2g_core.formats.scratch import Shelf
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.guideline import Guideline
@@ -107,7 +108,7 @@ def gather(project: Project, request: Request, progress: Progress) -> Gathered:
             data=data,
             corrections=list(_corrections(transaction, data)),
             opinions={
-                name: OutsideOpinion(added, opinions.graphs(transaction, name))
+                name: OutsideOpinion(added, _opinion_graphs(transaction, name))
                 for name, added in opinions.versions(transaction).items()
                 if name != SPACY  # each round trains it anew on the decided sentences, so none can judge it
             },
@@ -118,6 +119,11 @@ def gather(project: Project, request: Request, progress: Progress) -> Gathered:
             shown_id=shown_id,
             shown=project.report(shown_id),
         )
+
+
+def _opinion_graphs(transaction: Transaction, name: str) -> Mapping[int, Graph]:
+    parts = chunks(sentences.versions(transaction))
+    return Shelf(item for ids in parts for item in opinions.graphs(transaction, name, ids).items())
 
 
 def _current_data(project: Project, transaction: Transaction, request: Request) -> RoundData:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from g2g_core.formats.scratch import Shelf
 from g2g_core.graphs.graph import Graph, changed_nodes
 from g2g_core.graphs.prediction import Prediction
 from g2g_core.models.outside import Opinion, Trial, fit_opinion, sentence_key
@@ -48,7 +49,7 @@ def weigh(gathered: Gathered, trained: Trained, scored: Scored, monitor: Monitor
         monitor.note(f"{name}: {records[name].summary}")
         if weights.counts:
             heard = (number for number in opinion.graphs if number in gathered.corpus and number not in suspect)
-            graphs = {sentence_key(row.pair): opinion.graphs[row.id] for row in gathered.corpus.rows(heard)}
+            graphs = Shelf((sentence_key(row.pair), opinion.graphs[row.id]) for row in gathered.corpus.rows(heard))
             opinions.append(Opinion(graphs, weights, committee.basis.labels, committee.templates))
     pipeline = trained.pipeline.advised_by(opinions)
     guesses = pipeline.predict_held_out(entry.pair for entry in entries) if opinions else scored.guesses

@@ -86,3 +86,9 @@ def test_a_spool_reads_like_a_list_wherever_its_items_are():
         assert (list(spool), len(spool), spool[at], spool[at::2]) == (items, size, items[at], items[at::2])
         with pytest.raises(IndexError):
             spool[size]
+
+
+def test_a_shelf_reads_like_a_dictionary(monkeypatch):
+    monkeypatch.setattr(scratch, "MOST_IN_MEMORY", 2)
+    shelf = scratch.Shelf(items := [("a", [1]), ("b", [2]), ("c", [3]), ("a", [4])])
+    assert dict(shelf) == dict(items) and len(shelf) == 3 and "d" not in shelf and shelf.get("d") is None
