@@ -69,9 +69,9 @@ class Spool(Sequence[Item]):
         return item
 
 
-def overflowing(items: Iterable[Item] = ()) -> Spool[Item]:
-    """For an item to a sentence. With a corpus of a usual size, it never touches the disk."""
-    return Spool(items, in_memory=MOST_IN_MEMORY)
+def overflowing(items: Iterable[Item] = (), *, among: int = 0) -> Spool[Item]:
+    """For an item to a sentence, `among` so many if that is known. A corpus of a usual size never touches the disk."""
+    return Spool(items, in_memory=MOST_IN_MEMORY if among <= MOST_IN_MEMORY else MOST_IN_MEMORY // 10)
 
 
 class Shelf(Mapping[Key, Item]):

@@ -18,10 +18,10 @@ Row = Sequence[Graph | None]  # each rater's graph for one sentence, or None whe
 
 @dataclass(frozen=True)
 class Items:
-    sentence: NDArray[np.int64]  # [items]
-    head: NDArray[np.int64]
-    dependent: NDArray[np.int64]
-    ratings: NDArray[np.int64]  # [items, raters] category numbers, or MISSING; 0 is "no arc"
+    sentence: NDArray[np.int32]  # [items]
+    head: NDArray[np.int32]
+    dependent: NDArray[np.int32]
+    ratings: NDArray[np.int32]  # [items, raters] category numbers, or MISSING; 0 is "no arc"
     categories: list[str]
     sentences: int
 
@@ -44,7 +44,7 @@ def items_of(rows: Sequence[Row], raters: int, *, by_word: bool = False) -> Item
     Pairs that nobody joins are no items, so they cannot inflate agreement. `by_word` makes each word an item instead.
     """
     numbers = {NO_ARC: 0}
-    table = array("q")
+    table = array("i")
     for sentence, row in enumerate(rows):
         labels = [None if graph is None else _labels(graph, by_word) for graph in row]
         if sum(own is not None for own in labels) > 1:
@@ -52,7 +52,7 @@ def items_of(rows: Sequence[Row], raters: int, *, by_word: bool = False) -> Item
                 table.extend((sentence, *ends))
                 for own in labels:
                     table.append(MISSING if own is None else numbers.setdefault(own.get(ends, NO_ARC), len(numbers)))
-    columns = np.asarray(table, dtype=np.int64).reshape(-1, 3 + raters)
+    columns = np.asarray(table, dtype=np.int32).reshape(-1, 3 + raters)
     return Items(columns[:, 0], columns[:, 1], columns[:, 2], columns[:, 3:], list(numbers), len(rows))
 
 

@@ -60,11 +60,12 @@ def seconds_to_search(sentences: int) -> float:
     return MOST_SECONDS * max(1, sentences / _READ_IN_THAT_TIME)
 
 
-def search(entries: Iterable[Entry], pattern: str, seconds: float = MOST_SECONDS) -> Sequence[Hit]:
+def search(entries: Iterable[Entry], pattern: str, among: int = 0) -> Sequence[Hit]:
+    """`among` is how many entries there are, if they may be too many to keep."""
     if not pattern.strip():
-        return overflowing(map(Hit, entries))
-    matcher = Matcher(parse_pattern(pattern), seconds)
-    return overflowing(Hit(entry, matches) for entry in entries if (matches := matcher.matches(entry.pair)))
+        return overflowing(map(Hit, entries), among=among)
+    matcher = Matcher(parse_pattern(pattern), seconds_to_search(among))
+    return overflowing((Hit(one, found) for one in entries if (found := matcher.matches(one.pair))), among=among)
 
 
 def pattern_from_form(

@@ -14,7 +14,7 @@ from g2g_core.formats import scratch
 from g2g_core.store import properties, revisions, rounds, rule_sets, sentences
 from g2g_core.store.search import candidates
 from g2g_core.workflow.corpus.narrowing import narrowed
-from g2g_core.workflow.corpus.search import Filters, Hit, search, seconds_to_search
+from g2g_core.workflow.corpus.search import Filters, Hit, search
 from g2g_core.workflow.project.paging import StoredEntries
 from g2g_core.workflow.project.project import Entry, Project
 
@@ -85,7 +85,7 @@ class CorpusView:
             return search(filters.keep(entry for entry in self.entries() if entry.id in wanted), pattern)
         passing = filters.keep(StoredEntries(self.project, ids))
         if pattern.strip():
-            return search(passing, pattern, seconds_to_search(len(ids)))
+            return search(passing, pattern, len(ids))
         ids = [entry.id for entry in passing] if filters.labels or filters.text else ids
         return _Listing(StoredEntries(self.project, ids))
 

@@ -16,9 +16,10 @@ from g2g_core.workflow.reports.label_errors import ArcDoubts
 
 class ComparedGraphs:
     def __init__(self, corpus: CorpusView, round_id: int, without: Sequence[str]) -> None:
+        every = corpus.entries()
         self.parsers: list[str] = []
         self.doubts = ArcDoubts(corpus.project.report(round_id))
-        self.rows: Spool[Row] = overflowing()  # this and the next four have an item for each sentence
+        self.rows: Spool[Row] = overflowing(among=len(every))  # this and the next four: one for each sentence
         self.ids, self.lengths = array("q"), array("q")
         self.documents: list[str] = []
         self.is_projective: list[bool] = []
@@ -26,7 +27,7 @@ class ComparedGraphs:
         self.tag_numbers: dict[str, int] = {}
         with corpus.project.database.reading() as transaction:
             outside = [name for name in opinions.versions(transaction) if name not in without]
-        for entries in chunks(corpus.entries()):
+        for entries in chunks(every):
             self._read(corpus.project, round_id, entries, outside, without)
 
     def _read(

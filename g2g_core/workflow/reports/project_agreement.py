@@ -25,7 +25,7 @@ from g2g_core.workflow.reports.label_errors import LabelErrors
 from g2g_core.workflow.rounds.rollback import whole_rounds
 from g2g_core.workflow.rounds.scheduling import latest_report
 
-Ints = NDArray[np.int64]
+Ints = NDArray[np.integer]
 Places = dict[int, list[int]]  # words, by sentence
 _SENTENCE_LENGTHS = (1, 6, 11, 16, 21, 31, 41)
 _ARC_LENGTHS = (1, 2, 3, 4, 6, 11)
@@ -112,11 +112,11 @@ class AgreementView:
     def _measure(self, round_id: int, without: Sequence[str], labelled: bool) -> ProjectAgreement | None:
         project, graphs = self._corpus.project, ComparedGraphs(self._corpus, round_id, without)
         parsers, rows = graphs.parsers, graphs.rows
-        items, ids = items_of(rows, len(parsers)), np.asarray(graphs.ids)
-        if not len(items.sentence):
+        if not any(any(row) and len(row) - row.count(None) > 1 for row in rows):
             return None
-        compared = items if labelled else items.unlabelled()
         agreement = measure(rows, len(parsers), trees=project.layers.target == "tree", labelled=labelled)
+        items, ids = items_of(rows, len(parsers)), np.asarray(graphs.ids)
+        compared = items if labelled else items.unlabelled()
         agreement.notes.extend(label_warnings(rows, parsers) if labelled else ())
         at = np.flatnonzero(compared.disputed())
         return ProjectAgreement(

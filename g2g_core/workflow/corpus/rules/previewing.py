@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from g2g_core.formats.scratch import overflowing
+from g2g_core.formats.scratch import Spool, overflowing
 from g2g_core.graphs.diff import describe_arc
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph
@@ -35,11 +35,12 @@ class Preview:
 def preview(rule: Rule, earlier: Collection[str], entries: Sequence[Entry], guideline: Guideline) -> Preview:
     """On the graphs as the `earlier` rules leave them. Raises G2GError if its pattern is too loose or too slow."""
     matcher = Matcher(rule.pattern, seconds_to_search(len(entries)))
-    hits = overflowing(
-        Hit(entry, matches)
-        for entry, pair in open_graphs(where_rules_may_match(entries, [rule]), earlier)
-        if (matches := matcher.matches(pair))
-    )
+    hits: Spool[Hit] = overflowing(among=len(entries))
+    places = 0
+    for entry, pair in open_graphs(where_rules_may_match(entries, [rule]), earlier):
+        if matches := matcher.matches(pair):
+            hits.append(Hit(entry, matches))
+            places += len(matches)
     alone, changes, left_out = RuleSet([rule.switched(True)], guideline), list[Place](), list[Place]()
     stride = max(1, len(hits) // SAMPLE)
     spread = (hits[at].entry for start in range(stride) for at in range(start, len(hits), stride))
@@ -52,7 +53,7 @@ def preview(rule: Rule, earlier: Collection[str], entries: Sequence[Entry], guid
             left_out += [place_of(entry, obstacle) for obstacle in ruled.obstacles]
             if (sampled := sampled + 1) == SAMPLE:
                 break
-    return Preview(hits, sum(len(hit.matches) for hit in hits), changes, left_out, precision(rule, entries))
+    return Preview(hits, places, changes, left_out, precision(rule, entries))
 
 
 def open_graphs(entries: Iterable[Entry], earlier: Collection[str]) -> Iterator[tuple[Entry, Pair]]:

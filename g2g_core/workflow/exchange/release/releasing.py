@@ -19,7 +19,7 @@ from g2g_core.formats.scratch import overflowing, scratch_in
 from g2g_core.graphs.errors import G2GError
 from g2g_core.models.settings import Progress, no_progress
 from g2g_core.patterns.rules import rules_file
-from g2g_core.store import properties, rule_sets
+from g2g_core.store import properties, rule_sets, sentences
 from g2g_core.workflow.corpus.exporting import Exported, each_exported, remember, version_of
 from g2g_core.workflow.exchange.release import reporting
 from g2g_core.workflow.exchange.release.guideline_page import guideline_page
@@ -67,7 +67,8 @@ def make_release(project: Project, progress: Progress = no_progress) -> Release:
         rules, notes = rule_sets.newest(transaction).rules, list[str]()
         entries, again = tee(each_exported(project, transaction, status_comments=True, notes=notes))
         with_own_ids = losses.watch(sentence for _, sentence in again)
-        exported = overflowing(one._replace(sentence=own) for one, own in zip(entries, with_own_ids, strict=True))
+        both = (one._replace(sentence=own) for one, own in zip(entries, with_own_ids, strict=True))
+        exported = overflowing(both, among=len(sentences.corpus_ids(transaction)))
     progress("Writing train, dev and test", 0.3)
     whole = _Part(exported, range(len(exported)))
     made = split(whole, paths)
