@@ -38,7 +38,7 @@ class ArcDoubts:
         signals = signals_of((pair.source for pair in pairs), list(predictions.values()), self._report.agreement)
         by_sentence = signals.by_sentence(self._report.error_model.probabilities(signals))
         for (number, prediction), doubt in zip(predictions.items(), by_sentence, strict=True):
-            for head, dependent, label in scored_arcs(prediction.graph, root=False):
+            for head, dependent, label in sorted(scored_arcs(prediction.graph, root=False), key=lambda arc: arc[1]):
                 places, doubts = self._by_label[label]
                 places.extend((number, head, dependent))
                 doubts.append(doubt[dependent - 1])
