@@ -12,7 +12,7 @@ from g2g_core.store.records import Status
 from g2g_core.workflow.project.project import Entry
 
 STATUSES: tuple[Status, ...] = tuple(status for status in get_args(Status) if status != "retired")
-_READ_IN_THAT_TIME = 20_000  # sentences, on a slow machine
+_READ_IN_A_SECOND = 1000  # sentences, on a slow machine
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,8 +56,8 @@ class Hit(NamedTuple):
 
 
 def seconds_to_search(sentences: int) -> float:
-    """The usual limit, with more for a large corpus, which is read meanwhile."""
-    return MOST_SECONDS * max(1, sentences / _READ_IN_THAT_TIME)
+    """The usual limit, and the time that it may take to read so many meanwhile."""
+    return MOST_SECONDS + sentences / _READ_IN_A_SECOND
 
 
 def search(entries: Iterable[Entry], pattern: str, among: int = 0) -> Sequence[Hit]:
