@@ -26,7 +26,7 @@ def supar(step: str, size: str, work: Path) -> float:
         subprocess.run([python, "-m", "pip", "install", "torch==2.13.0", "supar==1.1.4", "transformers<5"], check=True)
     # It reloads the pickle that it has just written, which torch refuses by default.
     environment = os.environ | {"TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1"}
-    command = [str(python), str(Path(__file__).with_name("supar_run.py")), step, size, str(work), ENGLISH_ENCODER]
+    command = [str(python), "-m", "benchmarks.supar_run", step, size, str(work), ENGLISH_ENCODER]
     return float(subprocess.check_output(command, env=environment).splitlines()[-1])
 
 

@@ -2,10 +2,13 @@
 
 import sys
 import time
+from contextlib import redirect_stdout
 from typing import Any
 
 import torch
 from supar import BiaffineSemanticDependencyParser
+
+from benchmarks.supar_shortcuts import shorten_training
 
 step, size, work, encoder = sys.argv[1:]
 # The model's sizes and dropouts are SuPar's defaults, and those and the optimiser are Dozat and Manning's (2018).
@@ -26,7 +29,9 @@ torch.set_flush_denormal(True)
 start = time.process_time()
 if step == "train":
     parser = BiaffineSemanticDependencyParser.build(f"{work}/{size}.model", min_freq=7, **options)
-    parser.train(**options)
+    shorten_training(parser)
+    with redirect_stdout(sys.stderr):  # its log of each epoch
+        parser.train(**options)
 else:
     parser = BiaffineSemanticDependencyParser.load(f"{work}/{size}.model")
     parser.predict(f"{work}/test.conllu", pred=f"{work}/supar.conllu", batch_size=1000, buckets=32, verbose=False)
