@@ -14,24 +14,23 @@ from benchmarks.common import arguments, g2g, propbank_split
 from g2g_core import Graph, read, score, write
 from g2g_core.models.settings import ENGLISH_ENCODER
 
-SIZES = ("published", "small")
 TEST_SENTENCES = 1500
 VALIDATION_SENTENCES = 100  # by which SuPar picks its best epoch
 
 
-def supar(step: str, size: str, work: Path) -> float:
+def supar(step: str, work: Path) -> float:
     python = work / "environment" / "bin" / "python"
     if not python.exists():
         venv.create(work / "environment", with_pip=True)
         subprocess.run([python, "-m", "pip", "install", "torch==2.13.0", "supar==1.1.4", "transformers<5"], check=True)
     # It reloads the pickle that it has just written, which torch refuses by default.
     environment = os.environ | {"TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1"}
-    command = [str(python), "-m", "benchmarks.supar_run", step, size, str(work), ENGLISH_ENCODER]
+    command = [str(python), "-m", "benchmarks.supar_run", step, str(work), ENGLISH_ENCODER]
     return float(subprocess.check_output(command, env=environment).splitlines()[-1])
 
 
 def main() -> None:
-    options = arguments(__doc__, [*SIZES, "ours", "convert"])
+    options = arguments(__doc__, ["supar", "ours", "convert"])
     work, os.environ["OMP_NUM_THREADS"] = options.work / "supar", "1"
     work.mkdir(exist_ok=True)
     parallel, valid, gold = (propbank_split(options.data, name) for name in ("parallel", "valid", "test"))
@@ -48,15 +47,14 @@ def main() -> None:
             f"{name}: LF {score(gold, read(output), root=False)['lf']:.2f}, {words / seconds:.0f} words/s", flush=True
         )
 
-    for size in (one for one in SIZES if one in options.only):
-        print(f"SuPar, {size}: training {supar('train', size, work):.0f} s", flush=True)
+    if "supar" in options.only:
+        print(f"SuPar: training {supar('train', work):.0f} s", flush=True)
     if "ours" in options.only:
         shutil.rmtree(work / "vectors", ignore_errors=True)
         cost = g2g("convert", given, "--parallel", given, "-o", ours, "--save", saved, home=work)
         print(f"ours: training {cost.cpu_seconds:.0f} s", flush=True)
     if "convert" in options.only:
-        for size in (one for one in SIZES if (work / f"{one}.model").exists()):
-            report(f"SuPar, {size}", work / "supar.conllu", supar("convert", size, work))
+        report("SuPar", work / "supar.conllu", supar("convert", work))
         shutil.rmtree(work / "vectors", ignore_errors=True)
         for name in ("ours, encoding included", "ours, vectors cached"):
             report(
