@@ -70,7 +70,7 @@ def test_a_keyboard_review_of_the_queue(server, trained, page):
     expect(page.locator(".editor")).to_have_attribute("data-sentence", str(precedent.sentence))
     expect(page.locator(".word.selected")).to_have_attribute("data-key", str(precedent.word))
     review.keys("b")
-    word = card.options[0][1]
+    word = next(word for _, word, *_ in card.options if word in card.rivals)  # a lone option has no rival
     review.keys(f"g{word}\n2")
     assert {(head, label) for head, node, label in review.arcs() if node == word} == set(card.rivals[word][1].arcs)
     review.keys("l")
