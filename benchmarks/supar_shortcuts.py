@@ -1,4 +1,4 @@
-"""Lets SuPar's published sizes train on one core, by leaving out work that its loss does not read.
+"""Lets SuPar's published sizes train on one core, by leaving out work that its loss does not read, and by batching.
 
 Only training goes through here: the saved model converts with SuPar's own code.
 """
@@ -12,6 +12,7 @@ import torch
 
 def shorten_training(parser: Any) -> None:
     _encode_each_sentence_once(parser.model.bert_embed.bert)
+    _multiply_all_words_at_once(parser.model.encoder)
     supar.parsers.parser.Adam = partial(torch.optim.Adam, fused=True)
     parser._train = partial(_epoch, parser)
     parser.save_checkpoint = parser.save  # without the optimiser's state, which is twice the model's size
@@ -31,6 +32,39 @@ def _encode_each_sentence_once(encoder: Any) -> None:
         return [torch.nn.utils.rnn.pad_sequence([layers_of[row] for row in rows], True).permute(2, 0, 1, 3)]
 
     encoder.forward = forward
+
+
+def _multiply_all_words_at_once(lstm: Any) -> None:
+    """The LSTM's inputs and its weights' gradients need not wait for the word before. The sums are the same."""
+    stepwise = lstm.layer_forward
+
+    def layer_forward(x: Any, hx: Any, cell: Any, batch_sizes: Any, reverse: bool = False) -> Any:
+        gates, before = torch.nn.functional.linear(torch.cat(x), cell.weight_ih, cell.bias_ih + cell.bias_hh), []
+
+        def step(own: torch.Tensor, state: Any) -> tuple[torch.Tensor, torch.Tensor]:
+            before.append(state[0].detach())
+            enter, keep, new, leave = own.addmm(state[0], cell.weight_hh.detach().T).chunk(4, 1)
+            memory = keep.sigmoid() * state[1] + enter.sigmoid() * new.tanh()
+            return leave.sigmoid() * memory.tanh(), memory
+
+        def pass_on(gradient: torch.Tensor) -> None:
+            cell.weight_hh.grad = gradient.T @ torch.cat(before[::-1] if reverse else before)
+
+        if gates.requires_grad:
+            gates.register_hook(pass_on)
+        return stepwise(gates.split([len(one) for one in x]), hx, step, batch_sizes, reverse)
+
+    def gradients() -> list[torch.Tensor | None]:
+        torch.manual_seed(0)
+        words = torch.nn.utils.rnn.pack_sequence([torch.randn(length, lstm.input_size) for length in (5, 3, 2)])
+        lstm(words)[0].data.square().sum().backward()
+        found = [weight.grad for weight in lstm.parameters()]
+        lstm.zero_grad()
+        return found
+
+    with torch.random.fork_rng():
+        own, lstm.layer_forward = gradients(), layer_forward
+        torch.testing.assert_close(gradients(), own, rtol=1e-3, atol=1e-4)
 
 
 def _epoch(parser: Any, loader: Any) -> None:
