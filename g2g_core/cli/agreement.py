@@ -17,6 +17,7 @@ from g2g_core.graphs.sentence import Layer
 from g2g_core.workflow.comparison import agreement_tables as tables
 from g2g_core.workflow.comparison import comparing
 from g2g_core.workflow.comparison.comparing import combine, read_label_map
+from g2g_core.workflow.conversion.pipeline import counting
 from g2g_core.workflow.project.project import Project
 from g2g_core.workflow.rounds import opinions
 
@@ -35,7 +36,7 @@ def agree(
     mapping = comparing.read_label_map(label_map) if label_map else None
     with progress_bars() as progress:
         progress("Measuring", 0)
-        found = comparing.agree(*map(files.read, paths), layer=layer, label_map=mapping, labelled=not unlabelled)
+        found = comparing.agree(*map(files.spooled, paths), layer=layer, label_map=mapping, labelled=not unlabelled)
     tell_notes(found.notes)
     if as_json:
         print(json.dumps(tables.as_json(found)))
@@ -64,7 +65,7 @@ def vote(
         numbers = [float(weight) for weight in weights.split(",")] if weights else None
     except ValueError as error:
         raise G2GError(f"--weights {weights}: expected numbers with commas between them") from error
-    voted, notes = combine([files.read(path) for path in paths], numbers, layer)
+    voted, notes = combine([files.spooled(path) for path in paths], numbers, layer)
     tell_notes(notes)
     files.write(voted, output)
     tell(f"Wrote {output}.")
@@ -84,15 +85,15 @@ def opinion(
         raise G2GError("Give one of a file, --pipeline and --remove.")
     opened, mapping = Project(project), read_label_map(label_map) if label_map else None
     if path:
-        tell(*opinions.import_opinion(opened, name, files.read(path), layer=layer, label_map=mapping))
+        tell(*opinions.import_opinion(opened, name, files.spooled(path), layer=layer, label_map=mapping))
     elif pipeline:
         from g2g_core.models.spacy_parser import run_pipeline  # spaCy is slow to import
 
-        corpus, parses = opinions.imported_sentences(opened), []
+        corpus = opinions.imported_sentences(opened)
         with progress_bars() as progress:
-            for parse in run_pipeline(pipeline, (sentence.text_from_tokens() for sentence in corpus.values())):
-                parses.append(parse)
-                progress("Parsing", len(parses) / len(corpus))
-        tell(*opinions.import_by_sentence(opened, name, corpus, parses, mapping))
+            parses = run_pipeline(pipeline, (sentence.text_from_tokens() for sentence in corpus.values()))
+            parsed = counting(parses, "Parsing", len(corpus), progress)
+            notes = opinions.import_by_sentence(opened, name, corpus, parsed, mapping)
+        tell(*notes)
     else:
         opinions.remove_opinion(opened, name)

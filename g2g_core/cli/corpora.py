@@ -30,11 +30,11 @@ def add(
     opened, reader = Project(project), files.Reader(encoding, source_format, language, skip_broken)
     with progress_bars() as progress:
         progress("Reading", 0)
-        new = reader.read(*source)
+        new = reader.spooled(*source)
         plan = plan_release(opened, new, reader.broken) if new_release else plan_addition(opened, new)
     tell_notes(reader.notes)
     if new_release and not plan.is_empty:
-        details = plan.details()
+        details = plan.details
         tell(*(f"  {file}: {name} {what}" for file, name, what in details[:FAULTS_SHOWN]))
         if len(details) > FAULTS_SHOWN:
             tell(f"  … and {len(details) - FAULTS_SHOWN:,} more")

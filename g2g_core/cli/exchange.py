@@ -1,6 +1,7 @@
 """g2g import, sync and release."""
 
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
@@ -21,16 +22,16 @@ _CORRECTIONS_SHOWN = 50
 def _tell_details(plan: ImportPlan, *, everything: bool = False) -> None:
     """All that is left out, and the first of the rest."""
     details = plan.details()
-    shown = details if everything else details[: len(plan.left_out) + _CORRECTIONS_SHOWN]
-    for sentence, author, outcome, changes in shown:
+    shown = len(details) if everything else len(plan.left_out) + _CORRECTIONS_SHOWN
+    for sentence, author, outcome, changes in islice(details, shown):
         tell(f"  {sentence}{f', by {author}' * bool(author)}: {outcome}", *[f"      {changes}"] * bool(changes))
-    if len(shown) < len(details):
-        tell(f"  … and {len(details) - len(shown):,} more")
+    if shown < len(details):
+        tell(f"  … and {len(details) - shown:,} more")
     tell_notes(plan.notes)
 
 
 def _tell_next(project: Path, plan: ImportPlan) -> None:
-    if any(one.fate == "conflict" for one in plan.corrections):
+    if plan.fates["conflict"]:
         tell(f"Conflicts are settled with “Adjudicate” on the Team page: g2g serve {project}")
     if plan.corrections:
         tell(f"To take it back: g2g undo {project}")
@@ -51,7 +52,7 @@ def import_(
     opened, reader = Project(project), files.Reader(encoding, source_format, skip_broken=skip_broken)
     with progress_bars() as progress:
         progress("Reading", 0)
-        read = reader.read(*file)
+        read = reader.spooled(*file)
         progress("Comparing", 0.4)
         plan = plan_import(opened, read, name, accept=accept)
     _tell_details(replace(plan, notes=[*reader.notes, *plan.notes]), everything=dry_run)

@@ -46,7 +46,7 @@ def score(
     as_json: options.AsJson = False,
 ) -> None:
     """Score a system's output against gold."""
-    figures, notes = scoring.scored(files.read(gold), files.read(system), layer, root=not no_root)
+    figures, notes = scoring.scored(files.spooled(gold), files.spooled(system), layer, root=not no_root)
     tell_notes(notes)
     print(
         json.dumps(figures) if as_json else "\n".join(f"{key.upper():4}{value:6.2f}" for key, value in figures.items())

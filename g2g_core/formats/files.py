@@ -5,7 +5,7 @@ import io
 import os
 import shutil
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -15,7 +15,7 @@ from typing import BinaryIO, NamedTuple, TextIO
 from g2g_core.formats import archives, kinds, plain_text, spreadsheet
 from g2g_core.formats.blocks import Parsed
 from g2g_core.formats.roles.standoff import Standoff
-from g2g_core.formats.scratch import scratch_in
+from g2g_core.formats.scratch import overflowing, scratch_in
 from g2g_core.formats.telling.detection import detect
 from g2g_core.formats.telling.foreign import foreign_format
 from g2g_core.formats.telling.remarks import Remarks
@@ -67,6 +67,10 @@ class Reader:
     def read(self, *paths: Path) -> list[Sentence]:
         return list(self.stream(*paths))
 
+    def spooled(self, *paths: Path) -> Sequence[Sentence]:
+        """As `read`, but a large corpus waits on disk."""
+        return overflowing(self.stream(*paths))
+
     def stream(self, *paths: Path) -> Iterator[Sentence]:
         """One at a time, so that a corpus need not fit in memory. Faults are raised after the last."""
         stored = [path for path in paths if path.is_dir() or path.is_file()]  # a pipe can be read only once
@@ -90,17 +94,19 @@ class Reader:
 
         return one_pass
 
-    def read_data(self, uploads: Iterable[tuple[bytes, str]]) -> list[Sentence]:
-        """An upload has no folder, so one whose name an earlier one has gets a number for it."""
+    def read_data(self, uploads: Iterable[tuple[bytes | Path, str]]) -> Sequence[Sentence]:
+        """Spooled. An upload has no folder, so one whose name an earlier one has gets a number for it."""
         seen, given = Counter[str](), []
         for data, name in uploads:
             seen[name] += 1
             given.append((data, f"{seen[name]}/{name}" if seen[name] > 1 else name))
 
         def opened(notes: list[str]) -> archives.Opened:
-            return (file for data, name in given for file in archives.files_in(io.BytesIO(data), name, notes))
+            for data, name in given:
+                with data.open("rb") if isinstance(data, Path) else io.BytesIO(data) as file:
+                    yield from archives.files_in(file, name, notes)
 
-        return list(self._sentences(opened(self.notes), opened([])))
+        return overflowing(self._sentences(opened(self.notes), opened([])))
 
     def _sentences(self, files: archives.Opened, same_files: archives.Opened) -> Iterator[Sentence]:
         faults: list[Fault] = []
@@ -168,7 +174,12 @@ def read(path: str | Path, *, encoding: str | None = None, format: Format | None
     return Reader(encoding, format, advice=_THROUGH_REFORMAT).read(Path(path))
 
 
-def read_data(data: bytes, name: str) -> list[Sentence]:
+def spooled(path: Path) -> Sequence[Sentence]:
+    """For a command that has no options for reading."""
+    return Reader(advice=_THROUGH_REFORMAT).spooled(path)
+
+
+def read_data(data: bytes, name: str) -> Sequence[Sentence]:
     """An upload that has no options beside it."""
     return Reader(advice=Advice()).read_data([(data, name)])
 

@@ -7,12 +7,15 @@ import tempfile
 import threading
 import uuid
 import weakref
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import chain
+from operator import eq
 from pathlib import Path
-from typing import IO, TypeVar, overload
+from typing import IO, Any, TypeVar, overload
 
 from filelock import FileLock, Timeout
 
@@ -23,13 +26,12 @@ _PREFIX = ".g2g-unfinished-"
 
 
 class Spool(Sequence[Item]):
-    """Like a list that only grows. All but its first `in_memory` items wait in a temporary file."""
+    """Like a list that only grows. Once it has more than `in_memory` items, they all wait in a temporary file."""
 
     def __init__(self, items: Iterable[Item] = (), *, in_memory: int = 0) -> None:
-        self._in_memory, self._first, self._starts = in_memory, list[Item](), list[int]()
+        self._in_memory, self._held, self._starts = in_memory, list[Item](), array("q")
         self._lock = threading.Lock()
-        for item in items:
-            self.append(item)
+        self.extend(items)
 
     @cached_property
     def _file(self) -> IO[bytes]:
@@ -38,17 +40,25 @@ class Spool(Sequence[Item]):
         return file
 
     def append(self, item: Item) -> None:
-        if len(self._first) < self._in_memory:
-            self._first.append(item)
-        else:
-            self._starts.append(self._file.seek(0, os.SEEK_END))
-            pickle.dump(item, self._file, pickle.HIGHEST_PROTOCOL)
+        self._held.append(item)
+        if len(self) > self._in_memory:
+            for one in self._held:
+                self._starts.append(self._file.seek(0, os.SEEK_END))
+                pickle.dump(one, self._file, pickle.HIGHEST_PROTOCOL)
+            self._held.clear()
+
+    def extend(self, items: Iterable[Item]) -> None:
+        for item in items:
+            self.append(item)
 
     def __len__(self) -> int:
-        return len(self._first) + len(self._starts)
+        return len(self._held) + len(self._starts)
 
     def __iter__(self) -> Iterator[Item]:
-        return chain(self._first, map(self._read, self._starts))
+        return chain(self._held, map(self._read, self._starts))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, list | Spool) and len(self) == len(other) and all(map(eq, self, other))
 
     @overload
     def __getitem__(self, at: int) -> Item: ...
@@ -59,8 +69,7 @@ class Spool(Sequence[Item]):
     def __getitem__(self, at: int | slice) -> Item | list[Item]:
         if isinstance(at, slice):
             return [self[place] for place in range(len(self))[at]]
-        place = range(len(self))[at]
-        return self._first[place] if place < len(self._first) else self._read(self._starts[place - len(self._first)])
+        return self._read(self._starts[at]) if self._starts else self._held[at]
 
     def _read(self, start: int) -> Item:
         with self._lock:  # several pages may show the same results
@@ -74,12 +83,48 @@ def overflowing(items: Iterable[Item] = (), *, among: int = 0) -> Spool[Item]:
     return Spool(items, in_memory=MOST_IN_MEMORY if among <= MOST_IN_MEMORY else MOST_IN_MEMORY // 10)
 
 
+class Lazy(Sequence[Item]):
+    """An item for each key, fetched whenever it is asked for."""
+
+    def __init__(self, fetch: Callable[[Key], Item], keys: Sequence[Key]) -> None:
+        self._fetch: Callable[[Any], Item] = fetch
+        self._keys: Sequence[object] = keys
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def __iter__(self) -> Iterator[Item]:
+        return map(self._fetch, self._keys)
+
+    @overload
+    def __getitem__(self, at: int) -> Item: ...
+
+    @overload
+    def __getitem__(self, at: slice) -> list[Item]: ...
+
+    def __getitem__(self, at: int | slice) -> Item | list[Item]:
+        return list(map(self._fetch, self._keys[at])) if isinstance(at, slice) else self._fetch(self._keys[at])
+
+
+def picked(items: Sequence[Item], places: Sequence[int]) -> Sequence[Item]:
+    """Some of them, which stay where they are."""
+    return Lazy[Item](items.__getitem__, places)
+
+
+def parted(items: Sequence[Item], key: Callable[[Item], Key]) -> Iterator[tuple[Key, Sequence[Item]]]:
+    """In groups, in the order of their first items."""
+    places = defaultdict[Key, list[int]](list)
+    for at, item in enumerate(items):
+        places[key(item)].append(at)
+    return ((own, picked(items, some)) for own, some in places.items())
+
+
 class Shelf(Mapping[Key, Item]):
     """Like a dictionary that never changes, with its values `overflowing`."""
 
-    def __init__(self, items: Iterable[tuple[Key, Item]]) -> None:
+    def __init__(self, items: Iterable[tuple[Key, Item]], *, among: int = 0) -> None:
         self._places: dict[Key, int] = {}
-        self._values: Spool[Item] = overflowing()
+        self._values: Spool[Item] = overflowing(among=among)
         for key, value in items:
             self._places[key] = len(self._values)
             self._values.append(value)

@@ -1,9 +1,10 @@
 """Find the same sentence in two files: by `sent_id`, failing that by its words, never by position alone."""
 
+import hashlib
 import html
 import re
 import unicodedata
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -45,6 +46,11 @@ class Join:
     repeats: dict[int, int]  # index in the second file → the one before it that took its match
 
 
+def _key(name: str, words: tuple[str, ...]) -> bytes:
+    """Short, since one is kept for each sentence."""
+    return hashlib.blake2b(ascii((name, words)).encode(), digest_size=16).digest()
+
+
 def join(first: Sequence[Sentence], second: Sequence[Sentence]) -> Join:
     """Match each sentence at most once. Repeated sentences are matched in their order."""
     matches: dict[int, int] = {}
@@ -52,24 +58,23 @@ def join(first: Sequence[Sentence], second: Sequence[Sentence]) -> Join:
         for words in (lambda sentence: sentence.forms, spelt):
             if len(matches) == min(len(first), len(second)):
                 break
-            taken = set(matches.values())
-            free = defaultdict[tuple[str, tuple[str, ...]], deque[int]](deque)
-            for index, one in enumerate(first):
-                if index not in taken and (one.id or not use_id):
-                    free[one.id if use_id else "", words(one)].append(index)
-            for index, one in enumerate(second):
-                if index not in matches and (candidates := free.get((one.id if use_id else "", words(one)))):
-                    matches[index] = candidates.popleft()
+            taken, free = set(matches.values()), defaultdict[bytes, list[int]](list)
+            for index in reversed(range(len(first))):
+                if index not in taken and ((one := first[index]).id or not use_id):
+                    free[_key(one.id * use_id, words(one))].append(index)
+            for index in (index for index in range(len(second)) if index not in matches):
+                if candidates := free.get(_key((one := second[index]).id * use_id, words(one))):
+                    matches[index] = candidates.pop()
 
-    left = {index: one for index, one in enumerate(second) if index not in matches}
-    earlier = {(second[index].id, spelt(second[index])): index for index in matches} if left else {}
-    repeats = {index: earlier[key] for index, one in left.items() if (key := (one.id, spelt(one))) in earlier}
-    by_id = {one.id: one for one in first if one.id} if left else {}
-    clashes = {
-        index: Fault(one.file, one.line, _difference(one, by_id[one.id]))
-        for index, one in left.items()
-        if index not in repeats and spelt(by_id.get(one.id, one)) != spelt(one)
-    }
+    clashes, repeats = dict[int, Fault](), dict[int, int]()
+    if left := [index for index in range(len(second)) if index not in matches]:
+        earlier = {_key((one := second[index]).id, spelt(one)): index for index in matches}
+        by_id = {one.id: index for index, one in enumerate(first) if one.id}
+        for index in left:
+            if (key := _key((one := second[index]).id, spelt(one))) in earlier:
+                repeats[index] = earlier[key]
+            elif one.id in by_id and spelt(namesake := first[by_id[one.id]]) != spelt(one):
+                clashes[index] = Fault(one.file, one.line, _difference(one, namesake))
     return Join(matches, clashes, repeats)
 
 

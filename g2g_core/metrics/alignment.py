@@ -1,7 +1,7 @@
 """Match the words of two analyses of one text by their characters, as the CoNLL 2018 shared task does."""
 
-from collections.abc import Callable, Sequence
-from itertools import accumulate, zip_longest
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import accumulate, chain, islice, zip_longest
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -11,6 +11,7 @@ from g2g_core.graphs.joining import spelling
 from g2g_core.graphs.sentence import Layer, Sentence
 
 Place = tuple[int, int]  # a sentence's index, and a word's number in it
+Spell = Callable[[str], str]
 ELSEWHERE = 1_000_000  # added to the number of a head that the reference sentence does not have
 
 
@@ -20,11 +21,22 @@ class _Token(NamedTuple):
     words: list[tuple[Place, str]]
 
 
+class Stretch(NamedTuple):
+    """Sentences of two analyses that begin and end at the same characters."""
+
+    reference: list[Sentence]
+    other: list[Sentence]
+    matches: dict[Place, Place]  # as `align` gives them for just these
+
+    def graphs(self, layer: Layer) -> list[Graph]:
+        return project(len(self.reference), self.other, layer, self.matches)
+
+
 def _as_written(form: str) -> str:
     return "".join(normalize("NFC", form).split())
 
 
-def _tokens(sentences: Sequence[Sentence], spell: Callable[[str], str]) -> tuple[list[_Token], str]:
+def _tokens(sentences: Sequence[Sentence], spell: Spell) -> list[_Token]:
     found = [
         (
             text,
@@ -35,21 +47,53 @@ def _tokens(sentences: Sequence[Sentence], spell: Callable[[str], str]) -> tuple
         if (text := spell(word.form))
     ]
     ends = accumulate(len(text) for text, _ in found)
-    tokens = [_Token(end - len(text), end, words) for (text, words), end in zip(found, ends, strict=True)]
-    return tokens, "".join(text for text, _ in found)
+    return [_Token(end - len(text), end, words) for (text, words), end in zip(found, ends, strict=True)]
+
+
+def _text(sentence: Sentence, spell: Spell) -> str:
+    return "".join([spell(token.word.form) for token in sentence.tokens()])
+
+
+def _shared_spelling(reference: Sequence[Sentence], other: Sequence[Sentence]) -> Spell:
+    """In which the two spell the same text."""
+
+    def letters(sentences: Iterable[Sentence], spell: Spell) -> Iterator[str]:
+        return chain.from_iterable(_text(one, spell) for one in sentences)
+
+    for spell in (_as_written, spelling):
+        both = zip_longest(letters(reference, spell), letters(other, spell), fillvalue="")
+        at, unlike = next(((at, pair) for at, pair in enumerate(both) if pair[0] != pair[1]), (0, ()))
+        if not unlike:
+            return spell
+    ours, theirs = map("".join, zip(unlike, *islice(both, 19), strict=True))
+    ends = accumulate(len(_text(one, spell)) for one in other)
+    sentence = other[next((index for index, end in enumerate(ends) if end > at), -1)]
+    cause = f"the text goes on “{theirs}” here but “{ours}” in the other file"
+    raise InputError([Fault(sentence.file or "input", sentence.line, cause)])
 
 
 def align(reference: Sequence[Sentence], other: Sequence[Sentence]) -> dict[Place, Place]:
     """The reference's word for each of the other's words that has one. The two must spell the same text."""
-    for spell in (_as_written, spelling):
-        (ours, our_text), (theirs, their_text) = _tokens(reference, spell), _tokens(other, spell)
-        if our_text == their_text:
-            break
-    else:
-        at = next(at for at, (a, b) in enumerate(zip_longest(our_text, their_text)) if a != b)
-        sentence = other[next((token.words[0][0][0] for token in theirs if token.end > at), -1)]
-        cause = f"the text goes on “{their_text[at : at + 20]}” here but “{our_text[at : at + 20]}” in the other file"
-        raise InputError([Fault(sentence.file or "input", sentence.line, cause)])
+    return _matches(reference, other, _shared_spelling(reference, other))
+
+
+def stretches(reference: Sequence[Sentence], other: Sequence[Sentence]) -> Iterator[Stretch]:
+    """As `align`, a few sentences at a time. Texts that differ are refused at once."""
+    return _stretches(iter(reference), iter(other), _shared_spelling(reference, other))
+
+
+def _stretches(reference: Iterator[Sentence], other: Iterator[Sentence], spell: Spell) -> Iterator[Stretch]:
+    while any(both := (list(islice(reference, 1)), list(islice(other, 1)))):
+        lengths = [sum(len(_text(one, spell)) for one in side) for side in both]
+        while lengths[0] != lengths[1]:
+            shorter = lengths.index(min(lengths))
+            both[shorter].append(next((reference, other)[shorter]))
+            lengths[shorter] += len(_text(both[shorter][-1], spell))
+        yield Stretch(*both, _matches(*both, spell))
+
+
+def _matches(reference: Sequence[Sentence], other: Sequence[Sentence], spell: Spell) -> dict[Place, Place]:
+    ours, theirs = _tokens(reference, spell), _tokens(other, spell)
     matches: dict[Place, Place] = {}
     i = j = 0
     while i < len(ours) and j < len(theirs):
@@ -92,7 +136,7 @@ def project(size: int, other: Sequence[Sentence], layer: Layer, matches: dict[Pl
 
 
 def as_one_graph(sentences: Sequence[Sentence], layer: Layer, numbers: dict[Place, int]) -> Graph:
-    """A whole file's arcs between words. Words that are not in `numbers` yet are added to it, with new numbers."""
+    """These sentences' arcs between words. Words that are not in `numbers` yet are added to it, with new numbers."""
 
     def number(index: int, node: int) -> int:
         return node and numbers.setdefault((index, node), -len(numbers) - 1)

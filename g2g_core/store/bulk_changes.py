@@ -1,16 +1,17 @@
 """The list of changes that were made to many sentences at once, and what undoing one must put back."""
 
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import delete, insert, select, update
+from sqlalchemy import delete, func, insert, select, update
 
+from g2g_core.formats.scratch import overflowing
 from g2g_core.store import properties
 from g2g_core.store.database import Transaction
 from g2g_core.store.records import BulkKind, Cause
 from g2g_core.store.tables import bulk_changes, disputes, opinions, predictions, set_aside
-from g2g_core.store.wordings import in_parts
+from g2g_core.store.wordings import batches, in_parts
 
 _PARSERS_GRAPHS = (predictions, disputes, opinions)
 
@@ -48,9 +49,11 @@ def keep(transaction: Transaction, change_id: int, name: str, rows: Collection[M
         transaction.execute(insert(set_aside), [{"change_id": change_id, "name": name, "row": row} for row in rows])
 
 
-def take(transaction: Transaction, change_id: int, name: str) -> list[dict[str, Any]]:
+def take(transaction: Transaction, change_id: int, name: str) -> Sequence[dict[str, Any]]:
     kept = set_aside.c.change_id == change_id, set_aside.c.name == name
-    rows = list(transaction.scalars(select(set_aside.c.row).where(*kept)))
+    count = transaction.scalars(select(func.count()).where(*kept)).one()
+    query = select(set_aside.c.row).where(*kept).execution_options(stream_results=True)
+    rows = overflowing(transaction.scalars(query), among=count)
     transaction.execute(delete(set_aside).where(*kept))
     return rows
 
@@ -71,8 +74,12 @@ def set_graphs_aside(transaction: Transaction, change_id: int, sentence_ids: Col
         for part in in_parts(sentence_ids):
             rows = transaction.execute(select(table).where(table.c.sentence_id.in_(part))).mappings()
             keep(transaction, change_id, table.name, [dict(row) for row in rows])
-    keep(transaction, change_id, "opinion versions", [properties.OPINIONS.get(transaction)])
     remove_graphs(transaction, sentence_ids)
+
+
+def keep_opinion_versions(transaction: Transaction, change_id: int) -> None:
+    """Once, for a change that sets graphs aside."""
+    keep(transaction, change_id, "opinion versions", [properties.OPINIONS.get(transaction)])
 
 
 def put_graphs_back(transaction: Transaction, change_id: int) -> None:
@@ -80,5 +87,7 @@ def put_graphs_back(transaction: Transaction, change_id: int) -> None:
     [then], now = take(transaction, change_id, "opinion versions"), properties.OPINIONS.get(transaction)
     for table in _PARSERS_GRAPHS:
         rows = take(transaction, change_id, table.name)
-        if rows := [row for row in rows if table is not opinions or now.get(row["name"]) == then.get(row["name"])]:
-            transaction.execute(insert(table), rows)
+        for part in batches(
+            row for row in rows if table is not opinions or now.get(row["name"]) == then.get(row["name"])
+        ):
+            transaction.execute(insert(table), part)

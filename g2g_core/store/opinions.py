@@ -20,12 +20,10 @@ def versions(transaction: Transaction) -> dict[str, float]:
     return properties.OPINIONS.get(transaction)
 
 
-def replace(transaction: Transaction, name: str, graphs: Mapping[int, Graph], made_for: Mapping[int, Sentence]) -> None:
-    """With no graphs, the opinion is removed."""
+def remove(transaction: Transaction, name: str) -> None:
     transaction.execute(delete(opinions).where(opinions.c.name == name))
     known = {other: when for other, when in versions(transaction).items() if other != name}
     properties.OPINIONS.set(transaction, known)
-    extend(transaction, name, graphs, made_for)
 
 
 def extend(transaction: Transaction, name: str, graphs: Mapping[int, Graph], made_for: Mapping[int, Sentence]) -> None:

@@ -84,11 +84,15 @@ def by_ids(transaction: Transaction, ids: Collection[int]) -> list[Revision]:
     return [revision for part in in_parts(ids) for revision in _select(transaction, revisions.c.id.in_(part))]
 
 
-def beside_change(transaction: Transaction, change_id: int) -> list[Revision]:
-    """All that have been current in the sentences of a bulk change, oldest first."""
-    other = revisions.alias()
-    changed = revisions.c.sentence_id.in_(select(other.c.sentence_id).where(other.c.change_id == change_id))
-    return _select(transaction, changed, _NOT_OF_LABELS, ~revisions.c.refused, ~revisions.c.private)
+def sentences_in_change(transaction: Transaction, change_id: int) -> list[int]:
+    query = select(revisions.c.sentence_id).where(revisions.c.change_id == change_id)
+    return sorted(set(transaction.scalars(query)))
+
+
+def ever_current(transaction: Transaction, sentence_ids: Sequence[int]) -> list[Revision]:
+    """Oldest first."""
+    wanted = revisions.c.sentence_id.in_(sentence_ids)
+    return _select(transaction, wanted, _NOT_OF_LABELS, ~revisions.c.refused, ~revisions.c.private)
 
 
 def reviews_behind(transaction: Transaction) -> dict[int, int]:

@@ -1,5 +1,6 @@
 """Queries on sentences: their text and their current state."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
@@ -14,7 +15,7 @@ from g2g_core.store.predictions import SHOWN, START
 from g2g_core.store.records import OPEN, TRAINED_ON, NewSentence, Outline, Status, StoredSentence, Text, graph_from_json
 from g2g_core.store.revisions import CAUSED_BY, COLUMNS, INHERITED, LOOKED_AT, revision_from_row
 from g2g_core.store.tables import bulk_changes, opinions, predictions, revisions, sentences
-from g2g_core.store.wordings import in_parts
+from g2g_core.store.wordings import batches, in_parts
 
 _PAGE = 2000
 _OWN_COLUMNS = StoredSentence._fields[:-3]
@@ -47,17 +48,17 @@ def add(transaction: Transaction, new: Sequence[NewSentence]) -> None:
 
 def replace_texts(transaction: Transaction, new: Mapping[int, Text]) -> None:
     """The old text is kept, since revisions and open editors rest on it. Graphs of other words must be gone."""
-    values = {}
-    for part in in_parts(new):
+    for part in batches(new):
+        values = {}
         query = select(sentences.c.id, sentences.c.earlier, sentences.c.wording, sentences.c.conllu)
         for number, earlier, *present in transaction.execute(query.where(sentences.c.id.in_(part))):
             kept = [text for text in (*map(Text._make, earlier), Text._make(present)) if text != new[number]]
             values[number] = new[number]._asdict() | {"words": words_in(new[number].wording), "earlier": kept}
-    change(transaction, values)
-    for table in (predictions, opinions):
-        stale = select(table.c.sentence_id).join(sentences).where(table.c.wording != sentences.c.wording)
-        if values and (number := transaction.scalar(stale.limit(1))):
-            raise G2GError(f"Sentence {number} has a parser's graph for other words. Nothing was changed.")
+        change(transaction, values)
+        for table in (predictions, opinions):
+            stale = select(table.c.sentence_id).join(sentences).where(table.c.wording != sentences.c.wording)
+            if number := transaction.scalar(stale.where(sentences.c.id.in_(part)).limit(1)):
+                raise G2GError(f"Sentence {number} has a parser's graph for other words. Nothing was changed.")
 
 
 def _load(transaction: Transaction, query: Select[Any], **values: object) -> Iterator[StoredSentence]:
@@ -84,7 +85,7 @@ def _in_order(transaction: Transaction, ids: Sequence[int]) -> Iterator[StoredSe
 
 def outlines(transaction: Transaction) -> list[Outline]:
     query = select(*(sentences.c[name] for name in Outline._fields)).order_by(sentences.c.position)
-    return list(map(Outline._make, transaction.execute(query)))
+    return [Outline(number, name, sys.intern(file), *rest) for number, name, file, *rest in transaction.execute(query)]
 
 
 def with_work(transaction: Transaction) -> Iterator[StoredSentence]:
@@ -222,6 +223,5 @@ def files(transaction: Transaction) -> list[str]:
 
 def change(transaction: Transaction, values: Mapping[int, Mapping[str, object]]) -> None:
     """Set the same columns of several sentences."""
-    if values:
-        rows = [{"number": number, **own} for number, own in values.items()]
+    for rows in batches({"number": number, **own} for number, own in values.items()):
         transaction.execute(update(sentences).where(sentences.c.id == bindparam("number")), rows)

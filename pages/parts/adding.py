@@ -12,7 +12,7 @@ from g2g_core.workflow.corpus.sources import SourcePlan, storing
 from g2g_core.workflow.project.project import Project
 from pages.parts.actions import action, times_done
 from pages.parts.keeping import kept
-from pages.parts.prose import has_prose, show_prose
+from pages.parts.prose import show_prose
 from pages.parts.text import plain
 from pages.parts.uploads import ACCEPTED, read_uploads, reading_options
 
@@ -38,7 +38,7 @@ def adding_form(project: Project) -> None:
         plan = replace(plan, notes=[*plan.notes, *reader.notes])
         if is_release and plan.is_empty:
             return "\n".join(["The project has this release already. Nothing was changed.", *plan.notes])
-        if not is_release and (plan.is_empty or not has_prose(new)):
+        if not is_release and (plan.is_empty or not plan.has_prose):
             return _start(project, plan)
         waiting.plan, waiting.reading = plan, reader.notes
         return None
@@ -68,7 +68,8 @@ def _preview(project: Project, waiting: _Waiting, plan: SourcePlan) -> None:
     is_release = plan.kind == "new release"
     if is_release:
         _show_release(plan)
-    show_prose([one.sentence for one in plan.arrivals], () if is_release else waiting.reading)
+    if plan.has_prose:
+        show_prose((one.sentence for one in plan.arrivals), () if is_release else waiting.reading)
     with st.container(horizontal=True):
         label = "Import this release" if is_release else "Add these sentences"
         action(label, take_in, type="primary", working="Importing…")
@@ -77,7 +78,7 @@ def _preview(project: Project, waiting: _Waiting, plan: SourcePlan) -> None:
 
 def _show_release(plan: SourcePlan) -> None:
     (st.warning if plan.gone else st.info)(plain(f"Nothing has been changed yet. {plan.question}"))
-    if rows := plan.details():
+    if rows := plan.details:
         frame = pd.DataFrame(rows[:_PREVIEWED], columns=["File", "Sentence", "What happens"])
         st.dataframe(frame, hide_index=True, height=min(280, 38 + 35 * len(rows)))
     shown = [f"The first {_PREVIEWED:,} of {len(rows):,} are shown."] if len(rows) > _PREVIEWED else []

@@ -6,11 +6,13 @@ import pandas as pd
 import streamlit as st
 
 from g2g_core.formats.drawing import Drawing
+from g2g_core.formats.scratch import Lazy
 from g2g_core.formats.spreadsheet import to_csv
 from g2g_core.graphs.diff import diff
 from g2g_core.graphs.errors import G2GError
 from g2g_core.workflow.corpus import bulk
 from g2g_core.workflow.exchange.corrections import ImportPlan, plan_import, storing
+from g2g_core.workflow.exchange.planning import Detail
 from g2g_core.workflow.project.project import Project
 from pages.parts.actions import action, download, times_done
 from pages.parts.sentence_panels import show_picture
@@ -54,6 +56,10 @@ def corrections_form(project: Project) -> None:
         action("Show what would change", compare, key="compare", submit=True, working="Comparing…")
 
 
+def _row(one: Detail) -> dict[str, object]:
+    return {"Sentence": one.sentence, "Outcome": one.outcome, "Changes": one.changes}
+
+
 def _preview(project: Project, waiting: _Waiting, plan: ImportPlan) -> None:
     def take_in() -> str:
         waiting.plan = None
@@ -61,7 +67,7 @@ def _preview(project: Project, waiting: _Waiting, plan: ImportPlan) -> None:
 
     said = f"Nothing has been changed yet. {plan.question}" if plan.corrections else "There is nothing to take in."
     (st.warning if plan.left_out else st.info)(plain("\n".join([said, plan.summary(), *plan.notes])))
-    rows = [{"Sentence": one.sentence, "Outcome": one.outcome, "Changes": one.changes} for one in plan.details()]
+    rows = Lazy(_row, plan.details())
     if rows:
         st.dataframe(pd.DataFrame(rows[:_PREVIEWED]), hide_index=True, height=min(320, 38 + 35 * len(rows)))
     if len(rows) > _PREVIEWED:

@@ -1,6 +1,6 @@
 """Files that were read as running text are shown before they enter a project."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 import streamlit as st
@@ -15,7 +15,7 @@ def has_prose(sentences: Sequence[Sentence]) -> bool:
     return any(sentence.format == "text" for sentence in sentences)
 
 
-def show_prose(sentences: Sequence[Sentence], notes: Sequence[str]) -> None:
+def show_prose(sentences: Iterable[Sentence], notes: Sequence[str]) -> None:
     first: dict[str, list[Sentence]] = {}
     for sentence in sentences:
         if sentence.format == "text" and len(first.setdefault(sentence.file, [])) < _SHOWN:

@@ -46,7 +46,7 @@ def _language(column: DeltaGenerator, key: str) -> str:
     return column.text_input(_LANGUAGE, placeholder="Tell from the files", key=f"{key} language", help=hint).strip()
 
 
-def read_uploads(reader: Reader, uploads: Sequence[UploadedFile]) -> list[Sentence]:
+def read_uploads(reader: Reader, uploads: Sequence[UploadedFile]) -> Sequence[Sentence]:
     if not uploads:
         raise G2GError("Choose at least one source file.")
     return reader.read_data((file.getvalue(), file.name) for file in uploads)

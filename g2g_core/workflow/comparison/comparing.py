@@ -5,17 +5,17 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import combinations
+from itertools import combinations, islice
 from pathlib import Path
 
-from g2g_core.formats.scratch import overflowing
+from g2g_core.formats.scratch import Lazy, Spool, overflowing
 from g2g_core.formats.text_input import opened, text_lines
 from g2g_core.graphs.errors import Fault, G2GError, InputError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.guideline import is_writable_label
 from g2g_core.graphs.joining import join
 from g2g_core.graphs.sentence import Layer, Sentence
-from g2g_core.metrics.alignment import align, project
+from g2g_core.metrics.alignment import stretches
 from g2g_core.metrics.alpha import structure_alphas
 from g2g_core.metrics.coefficients import coefficients
 from g2g_core.metrics.estimate import Estimate
@@ -95,22 +95,17 @@ class _Table:
         files = [sentences[0].file for sentences in analyses]
         self.names = [file or f"analysis {number}" for number, file in enumerate(files, 1)]
         analyses, self.layer, self.notes = on_one_layer(analyses, layer)
-        self.exact: list[list[Graph | None]] = []
-        known: list[Sentence] = []
-        differing = []
-        for rater, sentences in enumerate(analyses):
-            matches = join(known, sentences).matches
-            if rater and sum(place < len(analyses[0]) for place in matches.values()) < len(analyses[0]):
-                differing.append(rater)
-            for index, sentence in enumerate(sentences):
-                if (place := matches.get(index, len(known))) == len(known):
-                    known.append(sentence)
-                    self.exact.append([None] * len(analyses))
-                if sentence.layer(self.layer) or self.layer == "graph":
-                    self.exact[place][rater] = renumbered(sentence, known[place], self.layer)
-        self.aligned = [list(row) for row in self.exact[: len(analyses[0])]]
-        aligned = [rater for rater in differing if self._align(analyses[0], analyses[rater], rater)]
+        self._analyses, size = analyses, len(analyses[0])
+        places = self._places()
+        self.exact = overflowing(map(self._row, places), among=len(places))
+        differing = [rater for rater in range(len(analyses)) if any(row[rater] is None for row in places[:size])]
+        aligned = {rater: graphs for rater in differing if (graphs := self._aligned(rater))}
         self.was_aligned = bool(aligned)
+        rows = (
+            [aligned[rater][at] if rater in aligned else graph for rater, graph in enumerate(row)]
+            for at, row in enumerate(islice(self.exact, size))
+        )
+        self.aligned = overflowing(rows, among=size)
         for rater, name in enumerate(self.names):
             alone = sum(row[rater] is not None and row.count(None) == len(row) - 1 for row in self.exact)
             if alone:
@@ -119,19 +114,42 @@ class _Table:
                     f"{name}: {alone} sentences have the same words in no other file, and are not compared {where}."
                 )
 
-    def _align(self, reference: Sequence[Sentence], sentences: Sequence[Sentence], rater: int) -> bool:
+    def _places(self) -> list[list[int | None]]:
+        """For each distinct sentence, its index in each analysis."""
+        places: list[list[int | None]] = []
+        for rater, sentences in enumerate(self._analyses):
+            matches = join(Lazy(self._first, places), sentences).matches if places else {}
+            for index in range(len(sentences)):
+                if index not in matches:
+                    places.append([None] * len(self._analyses))
+                places[matches.get(index, -1)][rater] = index
+        return places
+
+    def _first(self, places: Sequence[int | None]) -> Sentence:
+        return next(own[at] for own, at in zip(self._analyses, places, strict=True) if at is not None)
+
+    def _row(self, places: Sequence[int | None]) -> Row:
+        found = [None if at is None else own[at] for own, at in zip(self._analyses, places, strict=True)]
+        first = next(filter(None, found))
+        return [
+            renumbered(one, first, self.layer) if one and (one.layer(self.layer) or self.layer == "graph") else None
+            for one in found
+        ]
+
+    def _aligned(self, rater: int) -> Sequence[Graph]:
+        """On the first analysis's sentences. None at all if the texts differ."""
+        reference, matched, words = self._analyses[0], 0, 0
+        graphs: Spool[Graph] = overflowing(among=len(reference))
         try:
-            matches = align(reference, sentences)
+            for stretch in stretches(reference, self._analyses[rater]):
+                graphs.extend(stretch.graphs(self.layer))
+                matched += len(stretch.matches)
+                words += sum(len(sentence.words) for sentence in stretch.other)
         except InputError as error:
             self.notes.append(f"{error}. It cannot be aligned, so only its sentences with the same words count.")
-            return False
-        for row, graph in zip(self.aligned, project(len(reference), sentences, self.layer, matches), strict=True):
-            row[rater] = graph
-        words = sum(len(sentence.words) for sentence in sentences)
-        self.notes.append(
-            f"{self.names[rater]}: {len(matches):,} of {words:,} words were aligned with {self.names[0]}."
-        )
-        return True
+            return ()
+        self.notes.append(f"{self.names[rater]}: {matched:,} of {words:,} words were aligned with {self.names[0]}.")
+        return graphs
 
 
 def agree(
@@ -144,7 +162,8 @@ def agree(
     table = _Table(analyses, layer)
 
     def measured(rows: Sequence[Row]) -> Agreement:
-        rows = [[graph and relabelled(graph, label_map or {}) for graph in row] for row in rows]
+        if label_map:
+            rows = overflowing(([one and relabelled(one, label_map) for one in row] for row in rows), among=len(rows))
         found = measure(rows, len(analyses), trees=table.layer == "tree", labelled=labelled)
         return replace(found, notes=list(label_warnings(rows, table.names))) if labelled else found
 
@@ -155,15 +174,15 @@ def agree(
 
 def combine(
     analyses: Sequence[Sequence[Sentence]], weights: Sequence[float] | None = None, layer: Layer | None = None
-) -> tuple[list[Sentence], list[str]]:
+) -> tuple[Sequence[Sentence], list[str]]:
     """The first analysis's sentences with the arcs that win the vote, and notes on how the others were matched."""
     table = _Table(analyses, layer)
     weights = weights or [1.0] * len(analyses)
     if len(weights) != len(analyses) or not all(0 < weight < float("inf") for weight in weights):
         raise G2GError(f"Give {len(analyses)} weights, one for each file, each above 0.")
     tree = table.layer == "tree"
-    voted = [
+    voted = (
         sentence.with_layer(table.layer, vote(row, weights, len(sentence.words) if tree else sentence.size, tree=tree))
         for sentence, row in zip(analyses[0], table.aligned, strict=True)
-    ]
-    return voted, [*table.notes, *label_warnings(table.aligned, table.names)]
+    )
+    return overflowing(voted, among=len(table.aligned)), [*table.notes, *label_warnings(table.aligned, table.names)]

@@ -1,15 +1,16 @@
 """Score one file against another."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from g2g_core.formats.scratch import Lazy
 from g2g_core.graphs.errors import Fault, G2GError, InputError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.joining import join
 from g2g_core.graphs.sentence import Layer, Sentence
-from g2g_core.metrics.alignment import align, as_one_graph
-from g2g_core.metrics.scores import score_graphs
+from g2g_core.metrics.alignment import Stretch, as_one_graph, stretches
+from g2g_core.metrics.scores import Scores, score_graph
 
 _COLUMNS: dict[Layer, str] = {"tree": "HEAD", "graph": "DEPS"}
 
@@ -29,17 +30,19 @@ def scored(
 ) -> tuple[dict[str, float], list[str]]:
     """The figures, and notes on what was compared."""
     (gold, system), layer, notes = on_one_layer([gold, system], layer)
-    pairs = _paired(gold, system, layer)
-    if layer == "tree" and (headless := sum(len(one.words) - len(one.tree) for one in gold)):
+    headless = sum(len(one.words) - len(one.tree) for one in gold) if layer == "tree" else 0
+    if headless:
         notes.append(f"Words that have no head in the gold file were not scored: {headless:,}.")
-        known = [{arc.dependent for arc in ours} for ours, _ in pairs]
-        pairs = [  # a word that the gold file lacks has a number below 0, and is an error still
-            (ours, Graph.of(arc for arc in theirs if arc.dependent in words or arc.dependent < 0))
-            for (ours, theirs), words in zip(pairs, known, strict=True)
-        ]
-    figures = score_graphs(pairs, root=root).figures()
+    whole = plain = Scores()
+    for ours, theirs in _paired(gold, system, layer):
+        if headless:  # a word that the gold file lacks has a number below 0, and is an error still
+            known = {arc.dependent for arc in ours}
+            theirs = Graph.of(arc for arc in theirs if arc.dependent in known or arc.dependent < 0)
+        whole += score_graph(ours, theirs, root=root)
+        if layer == "tree":
+            plain += score_graph(_no_subtypes(ours), _no_subtypes(theirs), root=root)
+    figures = whole.figures()
     if layer == "tree":
-        plain = score_graphs(((_no_subtypes(ours), _no_subtypes(theirs)) for ours, theirs in pairs), root=root)
         figures |= {"uas": plain.unlabelled.f1, "las": plain.labelled.f1}
     return figures, notes
 
@@ -66,30 +69,34 @@ def on_one_layer(analyses: Sequence[Sequence[Sentence]], wanted: Layer | None) -
     if all(has["tree"]):
         return Comparable(analyses, "tree", [f"{treed} has no DEPS, so the trees were scored."] * any(has["graph"]))
     as_graphs = [
-        sentences if has_graph else [replace(one, graph=one.tree) for one in sentences]
+        sentences if has_graph else Lazy(lambda one: replace(one, graph=one.tree), sentences)
         for sentences, has_graph in zip(analyses, has["graph"], strict=True)
     ]
     note = f"The files share no layer, so the trees of {treed} were compared with the others' graphs."
     return Comparable(as_graphs, "graph", [note])
 
 
-def _paired(gold: Sequence[Sentence], system: Sequence[Sentence], layer: Layer) -> list[tuple[Graph, Graph]]:
+def _paired(gold: Sequence[Sentence], system: Sequence[Sentence], layer: Layer) -> Iterator[tuple[Graph, Graph]]:
     joined = join(system, gold)
     missing = [index for index in range(len(gold)) if index not in joined.matches]
     if not missing:
-        return [
+        return (
             (ours.layer(layer), renumbered(system[joined.matches[at]], ours, layer)) for at, ours in enumerate(gold)
-        ]
+        )
     try:
-        matches = align(gold, system)
+        return (_as_two_graphs(one, layer) for one in stretches(gold, system))
     except InputError as error:
         cause = "the system file has no sentence with this id or these words"
         faults = [joined.clashes.get(at, Fault(gold[at].file, gold[at].line, cause)) for at in missing]
         raise InputError([*error.faults, *faults]) from error
+
+
+def _as_two_graphs(stretch: Stretch, layer: Layer) -> tuple[Graph, Graph]:
+    gold, system, matches = stretch
     places = ((index, node) for index, sentence in enumerate(gold) for node in range(1, len(sentence.words) + 1))
     numbers = {place: number for number, place in enumerate(places, 1)}
     theirs = {place: numbers[match] for place, match in matches.items()}
-    return [(as_one_graph(gold, layer, numbers), as_one_graph(system, layer, theirs))]
+    return as_one_graph(gold, layer, numbers), as_one_graph(system, layer, theirs)
 
 
 def renumbered(sentence: Sentence, like: Sentence, layer: Layer) -> Graph:

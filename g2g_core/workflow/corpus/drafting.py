@@ -1,23 +1,20 @@
 """Graphs for sentences that no round has seen. They are stored as round 0."""
 
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from g2g_core.active.digests import Candidate, Digest
 from g2g_core.active.error_model import ErrorModel, Outcomes
 from g2g_core.active.plan import Plan
 from g2g_core.formats.scratch import Spool
-from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.pair import Pair
-from g2g_core.graphs.prediction import Prediction, Start
+from g2g_core.graphs.prediction import Prediction
 from g2g_core.metrics.error_rates import ErrorRates
 from g2g_core.models.drafts import drafter
-from g2g_core.models.settings import Progress, no_progress
 from g2g_core.store import predictions, rounds
 from g2g_core.store.database import Transaction
 from g2g_core.store.exchange.renames import renamed_since_round
-from g2g_core.workflow.conversion.pipeline import counting
 from g2g_core.workflow.conversion.preparation import Prepared
 from g2g_core.workflow.project.places import DEMO_CORPUS
 from g2g_core.workflow.project.round_record import Report
@@ -25,20 +22,6 @@ from g2g_core.workflow.rounds.gathering import LEAST_TO_HOLD_OUT
 from g2g_core.workflow.rounds.queue_order import priorities, ranker_of
 
 _MOST_CHECKED = 200  # sentences, from at most two fifths of the parallel set, since each fifth takes a training
-
-
-def make_drafts(
-    pairs: Mapping[int, Pair],
-    parallel: Sequence[Pair],
-    guideline: Guideline,
-    progress: Progress = no_progress,
-    *,
-    start: Start | None = None,
-) -> list[Candidate]:
-    if not pairs:
-        return []
-    drafts = map(Candidate, pairs, pairs.values(), drafter(parallel, guideline, start)(pairs.values()))
-    return list(counting(drafts, "Making drafts", len(pairs), progress))
 
 
 def calibrate(prepared: Prepared) -> Report:

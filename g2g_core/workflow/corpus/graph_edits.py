@@ -6,9 +6,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from g2g_core.formats.scratch import Spool, overflowing
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph, changed_nodes
 from g2g_core.graphs.validation import violations
+from g2g_core.models.committee import chunks
 from g2g_core.store import revisions, sentences
 from g2g_core.store.database import Transaction
 from g2g_core.store.exchange.renames import RenameLog
@@ -23,9 +25,10 @@ class Edit(NamedTuple):
     obstacle: str  # why it will be left alone, if it will
 
 
-def preview(project: Project, wanted: Iterable[tuple[Entry, Graph]]) -> list[Edit]:
+def preview(project: Project, wanted: Iterable[tuple[Entry, Graph]], among: int = 0) -> Sequence[Edit]:
     """Every sentence that would change. A change that adds a violation of the guideline is left out."""
-    guideline, edits = project.guideline, []
+    guideline = project.guideline
+    edits: Spool[Edit] = overflowing(among=among)
     for entry, after in wanted:
         if after != entry.pair.target:
             broken = violations(entry.pair.with_target(after), guideline)
@@ -37,15 +40,17 @@ def preview(project: Project, wanted: Iterable[tuple[Entry, Graph]]) -> list[Edi
 
 def editing(kind: BulkKind, description: str, edits: Sequence[Edit]) -> BulkChange:
     """It changes the sentences that are still as they were previewed."""
-    wanted, previewed = [edit for edit in edits if not edit.obstacle], time.time()
+    previewed = time.time()
 
     def store(transaction: Transaction, cause: Cause) -> Outcome:
         if RenameLog(transaction).last_moment > previewed:
             raise G2GError("A label has changed since the preview. Look again; nothing was changed.")
-        now = {one.id: _version(one) for one in sentences.by_ids(transaction, [edit.entry.id for edit in wanted])}
-        new = [_edited(entry, after, cause) for entry, after, _ in wanted if now[entry.id] == _version(entry.stored)]
-        revisions.append_all(transaction, new)
-        return Outcome(len(new), _news("Rewrote", len(new), len(wanted), "the preview"))
+        count = wanted = 0
+        for part in chunks(edit for edit in edits if not edit.obstacle):
+            now = {one.id: _version(one) for one in sentences.by_ids(transaction, [edit.entry.id for edit in part])}
+            new = [_edited(entry, after, cause) for entry, after, _ in part if now[entry.id] == _version(entry.stored)]
+            count, wanted = count + len(revisions.append_all(transaction, new)), wanted + len(part)
+        return Outcome(count, _news("Rewrote", count, wanted, "the preview"))
 
     return BulkChange(kind, description, "adjudicator", store)
 
@@ -97,8 +102,14 @@ def still_standing(history: Iterable[Revision]) -> list[Revision]:
 
 def put_back(transaction: Transaction, change_id: int, cause: Cause) -> Outcome:
     """Undo it in each sentence where it is the last thing that still stands."""
+    changed = revisions.sentences_in_change(transaction, change_id)
+    count = sum(_put_back(transaction, change_id, part, cause) for part in chunks(changed))
+    return Outcome(count, _news("Put back", count, len(changed), "the change"))
+
+
+def _put_back(transaction: Transaction, change_id: int, ids: Sequence[int], cause: Cause) -> int:
     histories = defaultdict[int, list[Revision]](list)
-    for revision in revisions.beside_change(transaction, change_id):
+    for revision in revisions.ever_current(transaction, ids):
         histories[revision.sentence_id].append(revision)
     standing = {number: still_standing(history) for number, history in histories.items()}
     new = []
@@ -106,5 +117,4 @@ def put_back(transaction: Transaction, change_id: int, cause: Cause) -> Outcome:
         *earlier, last = standing[stored.id]
         if last.cause and last.cause.change_id == change_id and stored.status not in ("conflict", "retired"):
             new.append(caused(earlier[-1] if earlier else None, stored, cause))
-    revisions.append_all(transaction, new)
-    return Outcome(len(new), _news("Put back", len(new), len(standing), "the change"))
+    return len(revisions.append_all(transaction, new))

@@ -1,5 +1,9 @@
 """Take an import back, in each sentence that nobody has worked on since."""
 
+from collections.abc import Mapping
+from typing import Any
+
+from g2g_core.models.committee import chunks
 from g2g_core.store import bulk_changes, predictions, revisions, sentences
 from g2g_core.store.database import Transaction
 from g2g_core.store.exchange import versions
@@ -9,7 +13,13 @@ from g2g_core.workflow.corpus.graph_edits import caused, still_standing
 
 
 def put_back(transaction: Transaction, change_id: int, cause: Cause) -> Outcome:
-    rows = {row["id"]: row for row in bulk_changes.take(transaction, change_id, "sentences")}
+    rows = bulk_changes.take(transaction, change_id, "sentences")
+    count = sum(_put_back(transaction, change_id, {row["id"]: row for row in part}, cause) for part in chunks(rows))
+    left = f" Left alone, having changed since the import: {len(rows) - count:,}." * (count < len(rows))
+    return Outcome(count, f"Put back {count:,} sentence{'s' * (count != 1)}.{left}")
+
+
+def _put_back(transaction: Transaction, change_id: int, rows: Mapping[int, Mapping[str, Any]], cause: Cause) -> int:
     new, undone = [], []
     for stored in sentences.by_ids(transaction, rows):
         history, row = revisions.history(transaction, stored.id), rows[stored.id]
@@ -30,5 +40,4 @@ def put_back(transaction: Transaction, change_id: int, cause: Cause) -> Outcome:
     sentences.change(transaction, {key: {name: rows[key][name] for name in ("status", "twice")} for key in undone})
     predictions.show_newest(transaction, undone)
     versions.forget(transaction, change_id, undone)
-    left = f" Left alone, having changed since the import: {len(rows) - len(undone):,}." * (len(undone) < len(rows))
-    return Outcome(len(undone), f"Put back {len(undone):,} sentence{'s' * (len(undone) != 1)}.{left}")
+    return len(undone)

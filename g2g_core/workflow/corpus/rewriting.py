@@ -10,8 +10,11 @@ from g2g_core.workflow.corpus.search import Hit
 from g2g_core.workflow.project.project import Project
 
 
-def plan_rewrite(project: Project, hits: Sequence[Hit], text: str, rewrite: Rewrite) -> tuple[list[Edit], BulkChange]:
+def plan_rewrite(
+    project: Project, hits: Sequence[Hit], text: str, rewrite: Rewrite
+) -> tuple[Sequence[Edit], BulkChange]:
     """The preview, and the change that it stands for. `text` is the pattern that found the hits."""
     rewrite.check(pattern := parse_pattern(text))
-    edits = preview(project, ((entry, rewrite.apply(entry.pair.target, pattern, matches)) for entry, matches in hits))
+    wanted = ((entry, rewrite.apply(entry.pair.target, pattern, matches)) for entry, matches in hits)
+    edits = preview(project, wanted, len(hits))
     return edits, editing("rewrite", f"{rewrite} in {' '.join(text.split())}", edits)

@@ -1,13 +1,29 @@
 """Which of a project's source files a new file is. Each has a name of its own, which the export gives it too."""
 
+import sys
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import count, takewhile
 from pathlib import PurePath
+from typing import NamedTuple
 
 from g2g_core.graphs.errors import G2GError
-from g2g_core.graphs.sentence import Sentence
-from g2g_core.store.records import Outline, StoredSentence
+from g2g_core.graphs.sentence import Format, Sentence
+from g2g_core.store.records import Outline
+
+
+class Glance(NamedTuple):
+    """As much of a new sentence as it takes to place it."""
+
+    id: str
+    wording: str
+    file: str
+    line: int
+    format: Format
+
+    @classmethod
+    def at(cls, sentence: Sentence) -> "Glance":
+        return cls(sentence.id, sentence.wording, sys.intern(sentence.file), sentence.line, sentence.format)
 
 
 def new_names(paths: Iterable[str], taken: Collection[str] = ()) -> dict[str, str]:
@@ -24,15 +40,16 @@ def new_names(paths: Iterable[str], taken: Collection[str] = ()) -> dict[str, st
 
 
 def same_files(
-    new: Sequence[Sentence], corpus: Sequence[Outline | StoredSentence], paths: Mapping[str, str], *, must_overlap: bool
+    new: Sequence[Glance], corpus: Sequence[Outline], paths: Mapping[str, str], *, must_overlap: bool
 ) -> dict[str, str]:
     """The project's name for each new file that is a version of one of its own.
 
     Among those of the same file name, it is the one with most of its sentences, or else with the likest folders.
     """
-    holders: dict[tuple[str, str], set[str]] = {}
+    holders: dict[tuple[str, str], tuple[str, ...]] = {}
     for one in corpus:
-        holders.setdefault((one.name, one.wording), set()).add(one.file)
+        if one.file not in (files := holders.get((one.name, one.wording), ())):
+            holders[one.name, one.wording] = (*files, one.file)
     sizes = Counter(one.file for one in new)
     shared = Counter((one.file, name) for one in new for name in holders.get((one.id, one.wording), ()))
     namesakes: dict[str, set[str]] = {}

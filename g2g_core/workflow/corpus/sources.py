@@ -3,20 +3,25 @@
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from g2g_core.active.digests import Candidate
+from g2g_core.formats.scratch import Spool, overflowing
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.sentence import Format, Layer, Sentence
+from g2g_core.models.committee import chunks
+from g2g_core.models.drafts import drafter
 from g2g_core.models.settings import Progress, no_progress
 from g2g_core.store import audits, bulk_changes, claims, comments, predictions, properties, rounds, sentences
 from g2g_core.store.bulk_changes import BulkRecord
 from g2g_core.store.database import Transaction
-from g2g_core.store.records import TRAINED_ON, Cause, Comment, NewSentence, StoredSentence, Text
+from g2g_core.store.records import Cause, Comment, NewSentence, Outline, StoredSentence, Text
+from g2g_core.workflow.conversion.pipeline import counting
 from g2g_core.workflow.conversion.source_faults import source_fault
 from g2g_core.workflow.corpus.bulk import BulkChange, Outcome
 from g2g_core.workflow.corpus.double_share import choose_doubles
-from g2g_core.workflow.corpus.drafting import NewDrafts, make_drafts
+from g2g_core.workflow.corpus.drafting import NewDrafts
+from g2g_core.workflow.corpus.source_files import Glance
 from g2g_core.workflow.project.layering import source_of
 from g2g_core.workflow.project.project import Project
 from g2g_core.workflow.rounds.scheduling import all_rounds
@@ -57,7 +62,9 @@ class SourcePlan:
     files: Mapping[str, SourceFile]
     replaced: Sequence[str] = ()  # the project's files
     arrivals: Sequence[Arrival]  # only those that the corpus does not have just so
-    gone: Sequence[StoredSentence] = ()
+    gone: Sequence[Outline] = ()
+    work_gone: int = 0  # how many of those have people's work or a given graph
+    details: Sequence[tuple[str, str, str]] = ()  # of a release: a sentence's file, its name, and what happens to it
     refreshed: Mapping[int, Text] = field(default_factory=dict)  # of sentences that are taken out, and stay so
     order: Sequence[int]  # of the whole corpus afterwards
     is_reordered: bool = False
@@ -68,26 +75,23 @@ class SourcePlan:
         return not (self.arrivals or self.gone or self.refreshed or self.is_reordered)
 
     @property
+    def has_prose(self) -> bool:
+        return any(file.format == "text" for file in self.files.values())
+
+    @property
     def question(self) -> str:
-        work = sum(one.has_work for one in self.gone)
+        work = self.work_gone
         leaving = (
             f" Those that are gone will leave the corpus, among them {work:,} with people's work or a given graph."
         )
         return f"This release replaces {_some(self.replaced)}. {self.notes[0]}{leaving * bool(self.gone)}"
-
-    def details(self) -> list[tuple[str, str, str]]:
-        """Each sentence that leaves, changes or enters: its file, its name, and what happens to it."""
-        found = [(one.file, one.name or f"sentence {one.id}", "leaves the corpus") for one in self.gone]
-        changes = [(one.row, f"has other {one.change}") for one in self.arrivals if one.change]
-        changes += [(one.row, "is new") for one in self.arrivals if one.enters and not one.change]
-        return found + [(row.file, row.name or f"sentence {row.id}", what) for row, what in changes]
 
 
 def _some(names: Collection[str]) -> str:
     return ", ".join(list(names)[:5]) + (f" and {len(names) - 5:,} more files" if len(names) > 5 else "")
 
 
-def files_of(new: Sequence[Sentence], names: Mapping[str, str]) -> dict[str, SourceFile]:
+def files_of(new: Sequence[Glance], names: Mapping[str, str]) -> dict[str, SourceFile]:
     return {names[one.file]: SourceFile(one.file, one.format) for one in new}
 
 
@@ -116,9 +120,7 @@ def note_files(transaction: Transaction, files: Mapping[str, SourceFile]) -> Non
 def storing(project: Project, plan: SourcePlan, progress: Progress = no_progress) -> BulkChange:
     """Makes the drafts first."""
     all_rounds(project)  # clears a dead round out of the way
-    pairs = {one.row.id: project.layers.unconverted(one.sentence) for one in plan.arrivals if one.needs_graph}
-    parallel = [entry.pair for entry in project.parallel_set()] if pairs else []
-    drafts = make_drafts(pairs, parallel, project.guideline, progress, start=project.start) if pairs else []
+    drafts = _drafts(project, plan.arrivals, progress)
 
     def store(transaction: Transaction, cause: Cause) -> Outcome:
         refuse_while_training(transaction)
@@ -132,38 +134,67 @@ def storing(project: Project, plan: SourcePlan, progress: Progress = no_progress
     return BulkChange(plan.kind, _some(plan.files), "lead", store)
 
 
+def _drafts(project: Project, arrivals: Sequence[Arrival], progress: Progress) -> Sequence[Candidate]:
+    drafts: Spool[Candidate] = overflowing(among=len(arrivals))
+    if any(one.needs_graph for one in arrivals):
+        draft = drafter([entry.pair for entry in project.parallel_set()], project.guideline, project.start)
+        for part in chunks(
+            one for one in counting(arrivals, "Making drafts", len(arrivals), progress) if one.needs_graph
+        ):
+            pairs = {one.row.id: project.layers.unconverted(one.sentence) for one in part}
+            drafts.extend(map(Candidate, pairs, pairs.values(), draft(pairs.values())))
+    return drafts
+
+
 def refuse_while_training(transaction: Transaction) -> None:
     if (last := rounds.last(transaction)).finished is None:
         raise G2GError(f"Round {last.id} is training. Wait for it, or cancel it; nothing was changed.")
 
 
-def _store(project: Project, transaction: Transaction, plan: SourcePlan, drafts: list[Candidate], cause: Cause) -> None:
-    known, gone = [one for one in plan.arrivals if one.before], [one.id for one in plan.gone]
-    losing = {*gone, *(one.row.id for one in plan.arrivals if one.needs_graph)}
-    sentences.add(transaction, [one.row._replace(in_corpus=False) for one in plan.arrivals if not one.before])
-    states = sentences.states(transaction, [*gone, *(one.row.id for one in plan.arrivals)])
-    flagged = {one.row.id: reason for one in plan.arrivals if (reason := _reason(one, project.layers.source))}
-    rows = [
-        state | {"loses_graphs": number in losing, "is_flagged": number in flagged} for number, state in states.items()
-    ]
-    bulk_changes.keep(transaction, cause.change_id, "sentences", rows)
+def _store(
+    project: Project, transaction: Transaction, plan: SourcePlan, drafts: Sequence[Candidate], cause: Cause
+) -> None:
     whole = {"order": sentences.order(transaction), "formats": properties.FORMATS.get(transaction)}
     bulk_changes.keep(
         transaction, cause.change_id, "corpus", [whole | {"paths": properties.SOURCE_PATHS.get(transaction)}]
     )
-    bulk_changes.set_graphs_aside(transaction, cause.change_id, losing)
+    bulk_changes.keep_opinion_versions(transaction, cause.change_id)
     bulk_changes.keep(transaction, cause.change_id, "taken out", sentences.states(transaction, plan.refreshed).values())
-
     sentences.replace_texts(transaction, plan.refreshed)
-    sentences.replace_texts(transaction, {one.row.id: Text(one.row.wording, one.row.conllu) for one in known})
-    sentences.change(transaction, {one.row.id: {key: getattr(one.row, key) for key in _PLACE} for one in plan.arrivals})
-    sentences.change(transaction, {number: {"in_corpus": False} for number in gone})
-    flag(transaction, flagged, cause.author, f"bulk-{cause.change_id}")
+    for ids in chunks(gone := [one.id for one in plan.gone]):
+        _set_aside(transaction, cause, ids, losing=set(ids), flagged=())
+        sentences.change(transaction, {number: {"in_corpus": False} for number in ids})
+    for arrivals in chunks(plan.arrivals):
+        _take_in(transaction, cause, arrivals, project.layers.source)
     note_files(transaction, plan.files)
-    new = NewDrafts(transaction)
-    new.add([one for one in drafts if states[one.id]["status"] not in TRAINED_ON])
+    new, accepted = NewDrafts(transaction), sentences.versions(transaction, parallel_only=True)
+    for part in chunks(one for one in drafts if one.id not in accepted):
+        new.add(part)
     new.show()
     _finish(project, transaction, plan.order, gone)
+
+
+def _take_in(transaction: Transaction, cause: Cause, arrivals: Sequence[Arrival], layer: Layer) -> None:
+    sentences.add(transaction, [one.row._replace(in_corpus=False) for one in arrivals if not one.before])
+    flagged = {one.row.id: reason for one in arrivals if (reason := _reason(one, layer))}
+    losing = {one.row.id for one in arrivals if one.needs_graph}
+    _set_aside(transaction, cause, [one.row.id for one in arrivals], losing=losing, flagged=flagged)
+    texts = {one.row.id: Text(one.row.wording, one.row.conllu) for one in arrivals if one.before}
+    sentences.replace_texts(transaction, texts)
+    sentences.change(transaction, {one.row.id: {key: getattr(one.row, key) for key in _PLACE} for one in arrivals})
+    flag(transaction, flagged, cause.author, f"bulk-{cause.change_id}")
+
+
+def _set_aside(
+    transaction: Transaction, cause: Cause, ids: Sequence[int], *, losing: Collection[int], flagged: Collection[int]
+) -> None:
+    """For the undo: these sentences as they are now, and the graphs of those that are `losing` theirs."""
+    rows = [
+        state | {"loses_graphs": number in losing, "is_flagged": number in flagged}
+        for number, state in sentences.states(transaction, ids).items()
+    ]
+    bulk_changes.keep(transaction, cause.change_id, "sentences", rows)
+    bulk_changes.set_graphs_aside(transaction, cause.change_id, losing)
 
 
 def _reason(arrival: Arrival, layer: Layer) -> str:
@@ -182,25 +213,34 @@ def flag(transaction: Transaction, reasons: Mapping[int, str], author: str, writ
 def put_back(project: Project, transaction: Transaction, record: BulkRecord) -> Outcome:
     """Undo the newest change to the source. Sentences that it brought stay in the project, outside the corpus."""
     refuse_while_training(transaction)
-    rows = {row["id"]: row for row in bulk_changes.take(transaction, record.id, "sentences")}
-    [whole] = bulk_changes.take(transaction, record.id, "corpus")
-    losing = [number for number, row in rows.items() if row["loses_graphs"]]
-    bulk_changes.remove_graphs(transaction, losing)
-    editions = {
-        row["id"]: row["edition"] for row in (*rows.values(), *bulk_changes.take(transaction, record.id, "taken out"))
-    }
-    texts = {one.id: one.text_in(editions[one.id]) or one.text for one in sentences.by_ids(transaction, editions)}
-    sentences.replace_texts(transaction, texts)
-    sentences.change(transaction, {number: {key: row[key] for key in _PLACE} for number, row in rows.items()})
-    sentences.change(transaction, {key: {"flagged": row["flagged"]} for key, row in rows.items() if row["is_flagged"]})
-    sentences.change(transaction, {key: {name: rows[key][name] for name in ("round_id", "priority")} for key in losing})
+    [whole], losing, leaving = bulk_changes.take(transaction, record.id, "corpus"), list[int](), list[int]()
+    for part in chunks(bulk_changes.take(transaction, record.id, "sentences")):
+        _put_back_sentences(transaction, {row["id"]: row for row in part})
+        losing += (row["id"] for row in part if row["loses_graphs"])
+        leaving += (row["id"] for row in part if not row["in_corpus"])
+    _put_back_texts(transaction, bulk_changes.take(transaction, record.id, "taken out"))
     bulk_changes.put_graphs_back(transaction, record.id)
     predictions.show_newest(transaction, losing)
     comments.remove_by(transaction, f"bulk-{record.id}")
     properties.FORMATS.set(transaction, whole["formats"])
     properties.SOURCE_PATHS.set(transaction, whole["paths"])
-    _finish(project, transaction, whole["order"], [number for number, row in rows.items() if not row["in_corpus"]])
+    _finish(project, transaction, whole["order"], leaving)
     return Outcome(record.sentences, f"The source is as it was before change {record.id} ({record.kind}).")
+
+
+def _put_back_sentences(transaction: Transaction, rows: Mapping[int, Mapping[str, Any]]) -> None:
+    losing = [number for number, row in rows.items() if row["loses_graphs"]]
+    bulk_changes.remove_graphs(transaction, losing)
+    _put_back_texts(transaction, rows.values())
+    sentences.change(transaction, {number: {key: row[key] for key in _PLACE} for number, row in rows.items()})
+    sentences.change(transaction, {key: {"flagged": row["flagged"]} for key, row in rows.items() if row["is_flagged"]})
+    sentences.change(transaction, {key: {name: rows[key][name] for name in ("round_id", "priority")} for key in losing})
+
+
+def _put_back_texts(transaction: Transaction, rows: Iterable[Mapping[str, Any]]) -> None:
+    editions = {row["id"]: row["edition"] for row in rows}
+    texts = {one.id: one.text_in(editions[one.id]) or one.text for one in sentences.by_ids(transaction, editions)}
+    sentences.replace_texts(transaction, texts)
 
 
 def _finish(project: Project, transaction: Transaction, order: Sequence[int], leaving: Collection[int]) -> None:

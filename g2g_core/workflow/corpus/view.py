@@ -7,8 +7,8 @@ database.
 import logging
 import threading
 from collections import deque
-from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
-from typing import Any, NamedTuple, TypeVar, cast, overload
+from collections.abc import Callable, Collection, Hashable, Sequence
+from typing import Any, NamedTuple, TypeVar, cast
 
 from g2g_core.formats import scratch
 from g2g_core.store import properties, revisions, rounds, rule_sets, sentences
@@ -30,28 +30,6 @@ class Inventory(NamedTuple):
     source_labels: list[str]
     tags: list[str]
     annotators: list[str]
-
-
-class _Listing(Sequence[Hit]):
-    """Sentences that are read only when they are shown."""
-
-    def __init__(self, entries: StoredEntries) -> None:
-        self._entries = entries
-
-    def __len__(self) -> int:
-        return len(self._entries)
-
-    def __iter__(self) -> Iterator[Hit]:
-        return map(Hit, self._entries)
-
-    @overload
-    def __getitem__(self, at: int) -> Hit: ...
-
-    @overload
-    def __getitem__(self, at: slice) -> list[Hit]: ...
-
-    def __getitem__(self, at: int | slice) -> Hit | list[Hit]:
-        return list(map(Hit, self._entries[at])) if isinstance(at, slice) else Hit(self._entries[at])
 
 
 class CorpusView:
@@ -87,7 +65,7 @@ class CorpusView:
         if pattern.strip():
             return search(passing, pattern, len(ids))
         ids = [entry.id for entry in passing] if filters.labels or filters.text else ids
-        return _Listing(StoredEntries(self.project, ids))
+        return scratch.Lazy(Hit, StoredEntries(self.project, ids))
 
     def entries(self) -> Sequence[Entry]:
         """As they stand now, in corpus order, without the examples that are not in the corpus."""

@@ -29,13 +29,13 @@ class FileView:
         self._layers, self._format = layers, read[0].format
         self._other: Layer = "tree" if layers.target == "graph" else "graph"
         self._has_one_layer = len(kinds.KINDS[self._format].layers) < 2
-        self._has_other = not self._has_one_layer and any(one.layer(self._other) for one in read)
-        self._has_ranges = any(one.multiword_tokens for one in read)
-        self._columns = [
-            name
-            for at, name in enumerate(Word._fields)
-            if any(word[at] not in ("_", ()) for one in read for word in one.words)
-        ]
+        has_other, self._has_ranges, empty = False, False, dict(enumerate(Word._fields))
+        for one in read:
+            has_other |= bool(one.layer(self._other))
+            self._has_ranges |= bool(one.multiword_tokens)
+            empty = {at: name for at, name in empty.items() if all(word[at] in ("_", ()) for word in one.words)}
+        self._has_other = has_other and not self._has_one_layer
+        self._columns = [name for name in Word._fields if name not in empty.values()]
 
     def target(self, sentence: Sentence) -> Graph:
         return sentence.only_graph() if self._has_one_layer else sentence.layer(self._layers.target)

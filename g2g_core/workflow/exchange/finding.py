@@ -25,14 +25,13 @@ class _Known(NamedTuple):
 
 
 class Finder:
-    """It reads a sentence whole only when a file has it, or may have it."""
+    """It keeps only each sentence's name and wordings."""
 
     def __init__(self, transaction: Transaction) -> None:
         self._transaction, self._edited = transaction, versions.edited_texts(transaction)
         self._by_name = defaultdict[str, list[_Known]](list)
         self._by_wording = defaultdict[str, list[_Known]](list)
         self._by_position: dict[int, _Known] = {}
-        self._stored: dict[int, StoredSentence] = {}
         place = 1
         for one in sentences.everything(transaction):
             wordings = {text.wording for text in (one.text, *one.earlier)}
@@ -44,14 +43,20 @@ class Finder:
             if one.name:
                 self._by_name[one.name].append(known)
 
+    @property
+    def size(self) -> int:
+        return len(self._by_position)
+
     def _edited_texts(self, stored: StoredSentence) -> set[str]:
         own = stored.revision.conllu if stored.revision else None
         return self._edited.get(stored.id, set()).union([own] if own else [])
 
-    def find(self, read: Sequence[Sentence]) -> dict[int, StoredSentence]:
-        """By index. A file may have several versions of a sentence under one id."""
-        found: dict[int, _Known] = {}
-        wordings, named = [one.wording for one in read], [self._by_name.get(one.id, []) for one in read]
+    def find(self, read: Sequence[Sentence]) -> dict[int, int]:
+        """The id for each index, in order. A file may have several versions of a sentence under one id."""
+        found, wordings, named = dict[int, _Known](), list[str](), list[Sequence[_Known]]()
+        for one in read:
+            wordings.append(one.wording)
+            named.append(self._by_name.get(one.id, ()))
 
         def by_words(at: int) -> list[_Known]:
             return self._by_wording.get(wordings[at], [])
@@ -70,19 +75,13 @@ class Finder:
         has_our_ids = 2 * len(found) >= len(read)  # a tool may have numbered the sentences afresh
         for candidates in (by_id, by_words, by_neighbours) if has_our_ids else (by_words, by_id, by_neighbours):
             _match(len(read), found, candidates, again=has_our_ids and candidates is by_id)
-        self._load({one.id for one in found.values()})
-        return {at: self._stored[one.id] for at, one in found.items()}
-
-    def _load(self, ids: set[int]) -> None:
-        lacking = [number for number in ids if number not in self._stored]
-        self._stored |= {one.id: one for one in sentences.by_ids(self._transaction, lacking)}
+        return {at: found[at].id for at in sorted(found)}
 
     def has_id(self, sentence: Sentence) -> bool:
         return sentence.id in self._by_name
 
     def _resembles(self, sentence: Sentence, known: _Known) -> bool:
-        self._load({known.id})
-        theirs, stored = "".join(sentence.forms), self._stored[known.id]
+        theirs, [stored] = "".join(sentence.forms), sentences.by_ids(self._transaction, [known.id])
         texts = self._edited_texts(stored) | {text.conllu for text in (stored.text, *stored.earlier)}
         return any(
             abs(len(ours) - len(theirs)) <= _MOST_LETTERS_MORE

@@ -1,10 +1,11 @@
 """What a corrected sentence would do to the project, given the version that it was made from."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from g2g_core.formats.scratch import Lazy, Spool, overflowing, parted
 from g2g_core.graphs.diff import diff
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.guideline import Guideline
@@ -18,7 +19,7 @@ from g2g_core.store.exchange.versions import Version
 from g2g_core.store.records import Revision, StoredSentence
 from g2g_core.workflow.corpus.graph_edits import still_standing
 from g2g_core.workflow.corpus.mending import tracing
-from g2g_core.workflow.exchange.recognising import Memory, Offer
+from g2g_core.workflow.exchange.recognising import Memory, Offer, Recognised
 from g2g_core.workflow.project.project import Entry
 
 Fate = Literal["accepted", "draft", "conflict"]
@@ -57,6 +58,7 @@ class ImportPlan:
     guideline: Guideline  # that it was made under, as with the source's version
     source_version: str
     corrections: Sequence[Correction]
+    outcomes: Sequence[tuple[Fate, str]]  # each one's fate and reason, to count and sort them without reading them
     left_out: Sequence[LeftOut]
     present: int  # corrections that the project has already
     total: int
@@ -67,8 +69,12 @@ class ImportPlan:
         count = len(self.corrections)
         return f"This takes in {count:,} sentence{'s' * (count != 1)}: {self.description}. It can be undone."
 
+    @property
+    def fates(self) -> Counter[Fate]:
+        return Counter(fate for fate, _ in self.outcomes)
+
     def summary(self) -> str:
-        fates = Counter(one.fate for one in self.corrections)
+        fates = self.fates
         counts = {
             "untouched": self.total - len(self.corrections) - len(self.left_out) - self.present,
             "corrected and accepted": fates["accepted"],
@@ -80,15 +86,18 @@ class ImportPlan:
         said = "; ".join(f"{what}: {count:,}" for what, count in counts.items() if count)
         return f"Of {self.total:,} sentence{'s' * (self.total != 1)}, {said}."
 
-    def details(self) -> list[Detail]:
+    def details(self) -> Sequence[Detail]:
         """Those that are left out come first, then the conflicts."""
-        ordered = sorted(self.corrections, key=lambda one: (one.fate != "conflict", not one.reason))
-        return [Detail(_place(one.sentence), "", f"left out. {one.reason}", "") for one in self.left_out] + [
-            Detail(
-                one.entry.name, one.offer.author, f"{_SAID[one.fate]}. {one.reason}".strip(), "; ".join(one.changes())
-            )
-            for one in ordered
-        ]
+        ranks = [(fate != "conflict", not reason) for fate, reason in self.outcomes]
+        return Lazy(self._detail, [*range(-len(self.left_out), 0), *sorted(range(len(ranks)), key=ranks.__getitem__)])
+
+    def _detail(self, at: int) -> Detail:
+        if at < 0:
+            sentence, reason = self.left_out[at]
+            return Detail(_place(sentence), "", f"left out. {reason}", "")
+        one = self.corrections[at]
+        outcome = f"{_SAID[one.fate]}. {one.reason}".strip()
+        return Detail(one.entry.name, one.offer.author, outcome, "; ".join(one.changes()))
 
 
 def _place(sentence: Sentence) -> str:
@@ -103,35 +112,35 @@ def stranger(memory: Memory, sentence: Sentence) -> LeftOut:
 
 
 def plan_for(
-    memory: Memory,
-    offers: Iterable[Offer],
-    strangers: Iterable[Sentence],
-    total: int,
-    description: str,
-    *,
-    accept: bool,
+    memory: Memory, offers: Sequence[Offer], files: Collection[Recognised], description: str, *, accept: bool
 ) -> ImportPlan:
-    judge, offers = _Judge(memory, accept=accept), list(offers)
-    found = [one if isinstance(one, LeftOut) else judge(one) for one in _one_for_each_sentence(offers)]
-    corrections = [one for one in found if isinstance(one, Correction)]
-    left_out = [one for one in found if isinstance(one, LeftOut)]
+    judge, total = _Judge(memory, accept=accept), sum(len(file.everything) for file in files)
+    corrections: Spool[Correction] = overflowing(among=total)
+    left_out: Spool[LeftOut] = overflowing(among=total)
+    outcomes = []
+    for offer in _one_for_each_sentence(offers):
+        if isinstance(one := offer if isinstance(offer, LeftOut) else judge(offer), Correction):
+            corrections.append(one)
+            outcomes.append((one.fate, one.reason))
+        elif one:
+            left_out.append(one)
+    present = len(offers) - len(corrections) - len(left_out)
+    left_out.extend(stranger(memory, one) for file in files for one in file.strangers)
     return ImportPlan(
         description=description,
         guideline=judge.guideline,
         source_version=properties.SOURCE_VERSION.get(memory.transaction),
         corrections=corrections,
-        left_out=[*left_out, *(stranger(memory, one) for one in strangers)],
-        present=len(offers) - len(corrections) - len(left_out),
+        outcomes=outcomes,
+        left_out=left_out,
+        present=present,
         total=total,
     )
 
 
-def _one_for_each_sentence(offers: Iterable[Offer]) -> Iterator[Offer | LeftOut]:
+def _one_for_each_sentence(offers: Sequence[Offer]) -> Iterator[Offer | LeftOut]:
     """ArboratorGrew can write a version for each of its users, whom it names in a comment."""
-    groups = defaultdict[int, list[Offer]](list)
-    for offer in offers:
-        groups[offer.returned.stored.id].append(offer)
-    for group in groups.values():
+    for group in (list(some) for _, some in parted(offers, lambda offer: offer.returned.stored.id)):
         own = [
             one for one in group if (one.returned.sentence.comment("user_id") or "").casefold() == one.author.casefold()
         ]

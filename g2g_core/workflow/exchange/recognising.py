@@ -1,17 +1,20 @@
 """Which version each sentence of a file was made from. A file need not say, so the whole of it is the evidence."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, partial
 from itertools import accumulate
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from g2g_core.formats import conllu
+from g2g_core.formats.scratch import Spool, overflowing, picked
 from g2g_core.graphs.empty_nodes import without_empty_nodes_of
 from g2g_core.graphs.pair import Pair
+from g2g_core.graphs.prediction import Prediction
 from g2g_core.graphs.sentence import Sentence
-from g2g_core.store import predictions, rounds, rule_sets
+from g2g_core.models.committee import chunks
+from g2g_core.store import predictions, rounds, rule_sets, sentences
 from g2g_core.store.database import Transaction
 from g2g_core.store.exchange import versions
 from g2g_core.store.exchange.versions import Version
@@ -32,18 +35,49 @@ from g2g_core.workflow.project.project import Project
 class Returned:
     """A sentence of a file, which is one of the project's."""
 
+    at: int  # its index there
     as_read: Sentence
     sentence: Sentence  # without the source's empty nodes, which an export adds
     view: FileView
     stored: StoredSentence
-    same: list[Version]  # the known versions that it equals, oldest first
-    texts: list[str]  # all that the project has had of it in its source, or has given out
+    versions: list[Version]  # all that are known, oldest first
+    same: list[Version]  # those that it equals
+
+    @property
+    def texts(self) -> list[str]:
+        """All that the project has had of it in its source, or has given out."""
+        source = [one.conllu for one in (self.stored.text, *self.stored.earlier)]
+        return source + [one.conllu for one in self.versions if one.conllu]
+
+    @property
+    def given_out(self) -> list[Version]:
+        return sorted((one for one in self.versions if not one.sender), key=lambda version: version.created)
 
     def says(self, version: Version, *, status: bool = True) -> bool:
         """Whether its comments, where it has them, are those of that version."""
         return self.sentence.comment(ROUND_COMMENT) in (None, str(version.round_id)) and (
             not status or self.sentence.comment(STATUS_COMMENT) in (None, version.status)
         )
+
+
+@dataclass(frozen=True)
+class Recognised:
+    """One file. A sentence that the project lacks comes as it is."""
+
+    everything: Sequence[Returned | Sentence] = ()
+    ids: Mapping[int, int] = field(default_factory=dict)  # by index, of the project's
+    known: Collection[int] = ()  # the indices of those that equal a known version
+
+    def __getitem__(self, at: int) -> Returned:
+        return cast(Returned, self.everything[at])
+
+    @property
+    def returned(self) -> Sequence[Returned]:
+        return cast(Sequence[Returned], picked(self.everything, list(self.ids)))
+
+    @property
+    def strangers(self) -> Iterator[Sentence]:
+        return (cast(Sentence, self.everything[at]) for at in range(len(self.everything)) if at not in self.ids)
 
 
 class Offer(NamedTuple):
@@ -66,12 +100,11 @@ class Memory:
 
     def __init__(self, project: Project, transaction: Transaction) -> None:
         self.project, self.transaction = project, transaction
-        self.versions: dict[int, list[Version]] = {}  # of the sentences that it has recognised
         self.has_versions = versions.has_any(transaction)
         self.finder = Finder(transaction)
         self.rules = rule_sets.in_force(transaction)
         self._round_ids = [one.id for one in rounds.all_rounds(transaction)]
-        self._predicted = cache(lambda round_id: predictions.of_sentences(transaction, round_id, self.versions))
+        self._recognised: Spool[Returned | Sentence] = overflowing(among=self.finder.size)  # of all files
 
     def pair_of(self, stored: StoredSentence, version: Version) -> Pair:
         if version.conllu:
@@ -89,23 +122,35 @@ class Memory:
             return without_empty_nodes_of(source, sentence, decided_places(self.transaction, stored.id))
         return sentence
 
-    def returned(self, as_read: Sentence, view: FileView, stored: StoredSentence) -> Returned:
-        known, sentence = self.versions[stored.id], self.bare(as_read, stored)
-        same = [one for one in known if view.same(view.shown(self.pair_of(stored, one)), sentence)]
-        texts = [one.conllu for one in (stored.text, *stored.earlier)] + [one.conllu for one in known if one.conllu]
-        return Returned(as_read, sentence, view, stored, same, texts)
+    def versions_like(self, sentence: Sentence, one: Returned) -> list[Version]:
+        """Those of `one` that this other state of it equals."""
+        return [v for v in one.versions if one.view.same(one.view.shown(self.pair_of(one.stored, v)), sentence)]
 
-    def recognise(self, read: Sequence[Sentence]) -> list[Returned | Sentence]:
-        """All of one file. A sentence that the project lacks comes as it is."""
-        view, found = FileView(self.project.layers, read), self.finder.find(read)
-        self.versions |= versions.by_sentence(self.transaction, {one.id for one in found.values()})
-        self._predicted.cache_clear()
-        return [self.returned(one, view, found[at]) if at in found else one for at, one in enumerate(read)]
+    def recognise(self, read: Sequence[Sentence], view: FileView) -> Recognised:
+        """All of one file."""
+        ids, known, start = self.finder.find(read), set[int](), len(self._recognised)
+        for chunk in chunks(enumerate(read)):
+            wanted = {ids[at] for at, _ in chunk if at in ids}
+            stored = {one.id: one for one in sentences.by_ids(self.transaction, wanted)}
+            own = versions.by_sentence(self.transaction, wanted)
+            for at, sentence in chunk:
+                if not (number := ids.get(at)):
+                    self._recognised.append(sentence)
+                    continue
+                one = Returned(at, sentence, self.bare(sentence, stored[number]), view, stored[number], own[number], [])
+                one.same.extend(self.versions_like(one.sentence, one))
+                self._recognised.append(one)
+                known.update([at] if one.same else ())
+        return Recognised(picked(self._recognised, range(start, len(self._recognised))), ids, known)
 
     def offers(self, file: Sequence[Returned], author: str) -> Iterator[Offer]:
         likeliest = self._likeliest_exports(file)
-        for one in file:
-            plausible = self._plausible(one, likeliest) or self._recalled(one)
+        return (offer for part in chunks(file) for offer in self._offers(part, likeliest, author))
+
+    def _offers(self, part: Sequence[Returned], exports: Collection[float], author: str) -> Iterator[Offer]:
+        predicted = cache(partial(predictions.of_sentences, self.transaction, ids=[one.stored.id for one in part]))
+        for one in part:
+            plausible = self._plausible(one, exports) or self._recalled(one, predicted)
             if not plausible:
                 said = one.sentence.comment(ROUND_COMMENT)
                 obstacle = (
@@ -121,15 +166,12 @@ class Memory:
             return version in one.same
         return one.view.same(one.view.shown(self.pair_of(one.stored, version)), one.sentence)
 
-    def _given_out(self, one: Returned) -> list[Version]:
-        return sorted((v for v in self.versions[one.stored.id] if not v.sender), key=lambda version: version.created)
-
     def _likeliest_exports(self, file: Sequence[Returned]) -> list[float]:
         """The times of those with which most of the file's sentences and comments agree."""
         gains = Counter[float]()
         for one in file:
             before, is_witness = 0, not any(version.sender for version in one.same)
-            for version in self._given_out(one):
+            for version in one.given_out:
                 now = is_witness * one.says(version) * (1 + (version in one.same))
                 gains[version.created] += now - before
                 before = now
@@ -140,7 +182,7 @@ class Memory:
 
     def _plausible(self, one: Returned, exports: Collection[float]) -> list[Version]:
         """Oldest first. People do edit the status comment, so it counts for less than the round's."""
-        known = self._given_out(one)
+        known = one.given_out
         times = {max((v.created for v in known if v.created <= time), default=None) for time in exports}
         then = [version for version in known if version.created in times]
         fitting = [version for version in known if one.says(version, status=False)]
@@ -150,7 +192,7 @@ class Memory:
             or fitting
         )
 
-    def _recalled(self, one: Returned) -> list[Version]:
+    def _recalled(self, one: Returned, predicted: Callable[[int], Mapping[int, Prediction]]) -> list[Version]:
         """For a file of no known export: the sentence as it stands, or the graphs that rounds have made."""
 
         def version(stored: StoredSentence) -> Version:
@@ -163,12 +205,12 @@ class Memory:
             version(one.stored._replace(revision=None, status="unreviewed", round_id=number, predicted=guess.graph))
             for number in self._round_ids
             if one.says(now._replace(round_id=number, status="unreviewed"))
-            and (guess := self._predicted(number).get(one.stored.id))
+            and (guess := predicted(number).get(one.stored.id))
         ]
         return made or [now] * one.says(now, status=False)
 
     def _offer(self, one: Returned, plausible: Sequence[Version], author: str) -> Offer:
-        taken_in = [v for v in self.versions[one.stored.id] if v.sender and v.id > plausible[0].id]
+        taken_in = [v for v in one.versions if v.sender and v.id > plausible[0].id]
         if again := [version for version in taken_in if version in one.same]:
             return Offer(one, again[-1], author)
         theirs, base = one.view.facts(one.sentence), plausible[0]
@@ -181,10 +223,3 @@ class Memory:
         if any(v.id < base.id and v.revision_id != base.revision_id and one.says(v) for v in one.same):
             return Offer(one, None, author, "It is as in an older export, from before people worked on it.")
         return Offer(one, base, author)
-
-
-def by_file(read: Sequence[Sentence]) -> list[list[Sentence]]:
-    files = defaultdict[str, list[Sentence]](list)
-    for sentence in read:
-        files[sentence.file].append(sentence)
-    return list(files.values())

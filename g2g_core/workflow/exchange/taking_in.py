@@ -1,12 +1,14 @@
 """Store an import. Its revisions are their authors' own work, and only an accepted one has checked anything."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 
 from g2g_core.formats import conllu
 from g2g_core.graphs.diff import aligned
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import changed_nodes
+from g2g_core.models.committee import chunks
 from g2g_core.store import bulk_changes, claims, properties, revisions, sentences
 from g2g_core.store.accounts import Role
 from g2g_core.store.database import Transaction
@@ -25,26 +27,30 @@ def storing(project: Project, plan: ImportPlan) -> BulkChange:
         guideline, source = properties.GUIDELINE.get(transaction), properties.SOURCE_VERSION.get(transaction)
         if guideline.names != plan.guideline.names or guideline.rules != plan.guideline.rules:
             raise G2GError("The guideline has changed since the preview. Try again; nothing was changed.")
-        now = {one.id: one for one in sentences.by_ids(transaction, [one.entry.id for one in plan.corrections])}
-        if now and (
-            source != plan.source_version
-            or reserved(transaction, now.values())
-            or any(_state(now[one.entry.id]) != _state(one.entry.stored) for one in plan.corrections)
-        ):
-            raise G2GError("Some of these sentences have changed since the preview. Try again; nothing was changed.")
-        _store(project, transaction, plan, cause)
+        for part in chunks(plan.corrections):
+            if source != plan.source_version or _have_changed(transaction, part):
+                raise G2GError(
+                    "Some of these sentences have changed since the preview. Try again; nothing was changed."
+                )
+            _store(project, transaction, part, cause)
         return Outcome(len(plan.corrections), plan.summary() + " Nothing was changed." * (not plan.corrections))
 
     return BulkChange("import", plan.description, ROLE, store)
+
+
+def _have_changed(transaction: Transaction, corrections: Sequence[Correction]) -> bool:
+    then = {one.entry.id: _state(one.entry.stored) for one in corrections}
+    now = list(sentences.by_ids(transaction, then))
+    return bool(reserved(transaction, now)) or any(_state(one) != then[one.id] for one in now)
 
 
 def _state(stored: StoredSentence) -> tuple[object, ...]:
     return stored.revision and stored.revision.id, stored.status
 
 
-def _store(project: Project, transaction: Transaction, plan: ImportPlan, cause: Cause) -> None:
-    new = revisions.append_all(transaction, [_revision(project, one, cause) for one in plan.corrections])
-    both = list(zip(plan.corrections, new, strict=True))
+def _store(project: Project, transaction: Transaction, corrections: Sequence[Correction], cause: Cause) -> None:
+    new = revisions.append_all(transaction, [_revision(project, one, cause) for one in corrections])
+    both = list(zip(corrections, new, strict=True))
     versions.add(transaction, [_version(one, revision, cause) for one, revision in both])
     kept = [
         {key: getattr(one.entry.stored, key) for key in ("id", "status", "twice", "wording")} | {"made": revision.id}
@@ -53,7 +59,7 @@ def _store(project: Project, transaction: Transaction, plan: ImportPlan, cause: 
     bulk_changes.keep(transaction, cause.change_id, "sentences", kept)
     sentences.change(transaction, {one.sentence_id: {"twice": False} for one in new})
     sentences.change(transaction, {one.sentence_id: {"status": "conflict"} for one in new if one.refused})
-    claims.release_all(transaction, [one.entry.id for one in plan.corrections if one.fate != "draft"])
+    claims.release_all(transaction, [one.entry.id for one in corrections if one.fate != "draft"])
 
 
 def _revision(project: Project, one: Correction, cause: Cause) -> Revision:

@@ -1,14 +1,17 @@
 """Other parsers' opinions on a project's sentences."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import islice
 
+from g2g_core.formats.scratch import Lazy, Shelf
 from g2g_core.graphs.errors import G2GError, InputError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.joining import join
 from g2g_core.graphs.pair import default_target_layer
 from g2g_core.graphs.sentence import Layer, Sentence
-from g2g_core.metrics.alignment import align, project
+from g2g_core.metrics.alignment import align, project, stretches
+from g2g_core.models.committee import chunks
 from g2g_core.models.kinds import KINDS
 from g2g_core.store import audits, opinions, predictions, properties, sentences
 from g2g_core.workflow.comparison.comparing import relabelled
@@ -17,11 +20,10 @@ from g2g_core.workflow.project.project import Entry, Project
 SPACY = "spaCy"
 
 
-def imported_sentences(opened: Project) -> dict[int, Sentence]:
+def imported_sentences(opened: Project) -> Mapping[int, Sentence]:
     with opened.database.reading() as transaction:
-        return {
-            number: opened.imported_pair(text).sentence for number, text, _ in sentences.imported_texts(transaction)
-        }
+        texts = sentences.imported_texts(transaction, ids := sentences.corpus_ids(transaction))
+        return Shelf(((number, opened.imported_pair(text).sentence) for number, text, _ in texts), among=len(ids))
 
 
 def import_opinion(
@@ -35,37 +37,38 @@ def import_opinion(
     """Store a parser's output under this name, in place of any earlier one. Gives notes on how it was matched."""
     layer = layer or default_target_layer(output)
     corpus = imported_sentences(opened)
-    numbers, reference = list(corpus), list(corpus.values())
-    matches = join(reference, output).matches
-    graphs = {
-        numbers[place]: output[index].layer(layer) for index, place in matches.items() if output[index].layer(layer)
-    }
-    notes = []
+    reference = Lazy(corpus.__getitem__, numbers := list(corpus))
+    matches, notes = join(reference, output).matches, []
+    graphs: Iterable[tuple[int, Graph]] = (
+        (numbers[place], graph) for index, place in matches.items() if (graph := output[index].layer(layer))
+    )
     if unmatched := len(output) - len(matches):
         try:
-            graphs = dict(zip(numbers, project(len(reference), output, layer, align(reference, output)), strict=True))
+            graphs = zip(
+                numbers, (graph for one in stretches(reference, output) for graph in one.graphs(layer)), strict=True
+            )
             notes.append(f"{unmatched} sentences have other words than the corpus, and were aligned by characters.")
         except InputError as error:
-            lines = ", ".join(
-                [str(sentence.line) for index, sentence in enumerate(output) if index not in matches][:10]
-            )
+            lines = ", ".join(islice((str(output[at].line) for at in range(len(output)) if at not in matches), 10))
             notes.append(f"{unmatched} sentences are not in the corpus, and were left out (lines {lines}). {error}.")
-    return notes + store_opinion(opened, name, graphs, corpus, label_map)
+    return notes + store_opinion(opened, name, Shelf(graphs, among=len(corpus)), corpus, label_map)
 
 
 def import_by_sentence(
     opened: Project,
     name: str,
     corpus: Mapping[int, Sentence],
-    parses: Sequence[Sentence],
+    parses: Iterable[Sentence],
     label_map: Mapping[str, str] | None,
 ) -> list[str]:
     """As `import_opinion`, for exactly one parse of each sentence's text."""
-    graphs = {}
-    for (number, sentence), parse in zip(corpus.items(), parses, strict=True):
-        with suppress(InputError):  # the note on coverage counts it
-            [graphs[number]] = project(1, [parse], "tree", align([sentence], [parse]))
-    return store_opinion(opened, name, graphs, corpus, label_map)
+
+    def graphs() -> Iterator[tuple[int, Graph]]:
+        for (number, sentence), parse in zip(corpus.items(), parses, strict=True):
+            with suppress(InputError):  # the note on coverage counts it
+                yield number, project(1, [parse], "tree", align([sentence], [parse]))[0]
+
+    return store_opinion(opened, name, Shelf(graphs(), among=len(corpus)), corpus, label_map)
 
 
 def store_opinion(
@@ -80,12 +83,13 @@ def store_opinion(
         raise G2GError(f"Give the parser a name, other than those of the project's own: {', '.join(KINDS)}.")
     if not any(graphs.values()):
         raise G2GError("No sentence of this output is in the corpus with arcs. Nothing was changed.")
-    kept = {
-        number: relabelled(graph.within(len(corpus[number].words)), label_map or {}) for number, graph in graphs.items()
-    }
     with opened.database.writing() as transaction:
-        opinions.replace(transaction, name.strip(), kept, corpus)
-    return [f"{name.strip()} has an opinion on {len(kept):,} of {len(corpus):,} sentences. The next round weighs it."]
+        opinions.remove(transaction, name := name.strip())
+        for part in chunks(graphs):
+            words = {number: corpus[number] for number in part}
+            kept = {key: relabelled(graphs[key].within(len(one.words)), label_map or {}) for key, one in words.items()}
+            opinions.extend(transaction, name, kept, words)
+    return [f"{name} has an opinion on {len(graphs):,} of {len(corpus):,} sentences. The next round weighs it."]
 
 
 def opinion_names(opened: Project) -> list[str]:
@@ -98,7 +102,7 @@ def remove_opinion(opened: Project, name: str) -> None:
     with opened.database.writing() as transaction:
         if name not in opinions.versions(transaction):
             raise G2GError(f"The project has no opinion named {name}.")
-        opinions.replace(transaction, name, {}, {})
+        opinions.remove(transaction, name)
 
 
 def trains_spacy(opened: Project) -> bool:

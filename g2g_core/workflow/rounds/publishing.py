@@ -101,7 +101,7 @@ def _store_parsed_text(transaction: Transaction, converted: Conversion) -> None:
 
 
 def _store_spacy_graphs(transaction: Transaction, converted: Conversion) -> None:
-    opinions.replace(transaction, SPACY, {}, {})
+    opinions.remove(transaction, SPACY)
     for part in converted.by_spacy:
         words = {number: pair.sentence for number, pair in part.items()}
         opinions.extend(transaction, SPACY, {number: pair.target for number, pair in part.items()}, words)

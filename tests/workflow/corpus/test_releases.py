@@ -196,7 +196,7 @@ def test_a_release_says_what_will_leave_and_is_undone_whole(trained):
     new = [replace(one, file="other.conllu") for one in (longer(SOURCE[69]), SOURCE[0], demo()[100])]
     plan = plan_release(trained, new)
     assert "gone: 98. Those that are gone will leave the corpus, among them 50 with" in plan.question
-    assert len(plan.details()) == 100 and list(export(trained)) == before
+    assert len(plan.details) == 100 and list(export(trained)) == before
     assert "gone: 98" in carry_out(trained, storing(trained, plan))
     add(trained, without_graphs(demo()[200:202]))
     with pytest.raises(G2GError, match="Undo change 2 first"):

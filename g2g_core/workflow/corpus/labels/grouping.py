@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from g2g_core.active.precedents import Surroundings
+from g2g_core.formats.scratch import Lazy
 from g2g_core.graphs.graph import ROOT, Arc
 from g2g_core.patterns.matching import Match
 from g2g_core.patterns.pattern import Pattern
@@ -120,7 +121,8 @@ def keys_for(pattern: Pattern, ends: Ends) -> dict[str, _Key]:
 
 class Group(NamedTuple):
     values: tuple[str, ...]  # of the keys
-    lines: list[Line]  # those that are not decided first
+    lines: Sequence[Line]  # those that are not decided first
+    decided: int
 
     @property
     def name(self) -> str:
@@ -134,18 +136,27 @@ def reserved_in(transaction: Transaction) -> set[int]:
 
 
 def grouped(
-    project: Project, hits: Iterable[Hit], pattern: Pattern, ends: Ends, keys: Sequence[str]
+    project: Project, hits: Sequence[Hit], pattern: Pattern, ends: Ends, keys: Sequence[str]
 ) -> tuple[list[Group], int]:
     """The largest first; and how many sentences of the project are reserved, whether or not they match."""
     with project.database.reading() as transaction:
         reserved = reserved_in(transaction)
     chosen = [keys_for(pattern, ends)[key] for key in keys]
-    groups = defaultdict[tuple[str, ...], dict[tuple[int, int, int], Line]](dict)
-    for hit in (hit for hit in hits if hit.entry.id not in reserved):
+    # A line is kept as its hit's index, its head and its word, with whether it is decided.
+    groups = defaultdict[tuple[str, ...], dict[tuple[int, int, int], bool]](dict)
+    for at, hit in enumerate(hits):
         reader = _Reader(hit.entry)
-        for line, match in _lines(hit, ends):
-            groups[tuple(key(reader, line, match) for key in chosen)][hit.entry.id, line.head, line.word] = line
-    found = [Group(values, sorted(own.values(), key=lambda line: line.is_decided)) for values, own in groups.items()]
+        for line, match in _lines(hit, ends) if hit.entry.id not in reserved else ():
+            groups[tuple(key(reader, line, match) for key in chosen)][at, line.head, line.word] = line.is_decided
+
+    def line_at(place: tuple[int, int, int]) -> Line:
+        entry, head, word = hits[place[0]].entry, *place[1:]
+        return Line(entry, head, word, entry.makers[word - 1])
+
+    found = [
+        Group(values, Lazy(line_at, sorted(own, key=own.__getitem__)), sum(own.values()))
+        for values, own in groups.items()
+    ]
     return sorted(found, key=lambda group: (-len(group.lines), group.values)), len(reserved)
 
 
@@ -160,8 +171,7 @@ def _lines(hit: Hit, ends: Ends) -> Iterator[tuple[Line, Match]]:
 
 def group_rows(groups: Iterable[Group], keys: Sequence[str]) -> list[dict[str, object]]:
     return [
-        dict(zip(keys, group.values, strict=True))
-        | {"Matches": len(group.lines), "Decided": sum(line.is_decided for line in group.lines)}
+        dict(zip(keys, group.values, strict=True)) | {"Matches": len(group.lines), "Decided": group.decided}
         for group in groups
     ]
 

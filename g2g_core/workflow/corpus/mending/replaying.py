@@ -3,15 +3,18 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from g2g_core.formats.scratch import Spool, overflowing
 from g2g_core.graphs.breaks.comments import named
 from g2g_core.graphs.errors import Fault, G2GError
 from g2g_core.graphs.sentence import Sentence
+from g2g_core.store import sentences
+from g2g_core.store.database import Transaction
 from g2g_core.store.mending.log import Mending
-from g2g_core.store.records import StoredSentence, Text
+from g2g_core.store.records import Outline, StoredSentence, Text
 from g2g_core.workflow.corpus.mending.recutting import new_sources
 from g2g_core.workflow.project.project import Project
 
-Match = Callable[[], Mapping[int, StoredSentence]]
+Match = Callable[[], Mapping[int, Outline]]
 
 
 @dataclass(eq=False)
@@ -29,7 +32,7 @@ class _Place:
 
 @dataclass
 class Replayed:
-    sentences: list[Sentence]
+    sentences: Sequence[Sentence]
     broken: list[Fault]  # with one more for each sentence that was made from a broken one
     out: set[int] = field(default_factory=set)  # the places of those that stay out of the corpus
     refreshed: dict[int, Text] = field(default_factory=dict)  # of those, the texts that have changed
@@ -43,8 +46,9 @@ class Replayed:
 
 def replayed(
     project: Project,
+    transaction: Transaction,
     mendings: Sequence[Mending],
-    everything: Sequence[StoredSentence],
+    everything: Sequence[Outline],
     new: Sequence[Sentence],
     broken: Sequence[Fault],
     match: Match,
@@ -53,9 +57,13 @@ def replayed(
 
     `match` gives the sentence that each place in `new` has, from among the retired ones too.
     """
-    rows = {one.id: one for one in everything}
-    places, result = [_Place(one) for one in new], Replayed([], list(broken))
-    present = {stored.id: places[at] for at, stored in _found(mendings, everything, match).items()}
+    result = Replayed(new, list(broken))
+    if not mendings:
+        return result
+    mended = {number for one in mendings for number in (*one.old, *one.new)}
+    rows, found = {one.id: one for one in sentences.by_ids(transaction, mended)}, _found(mendings, everything, match)
+    places = {at: _Place(new[at]) for at in found}
+    present = {one.id: places[at] for at, one in found.items()}
     for mending in mendings:
         old, faults = [rows[number] for number in mending.old], {one.sentence: one for one in result.broken}
         there = [present[one.id] for one in old if one.id in present]
@@ -65,26 +73,24 @@ def replayed(
             _replace(there, [])
         elif mending.kind == "removal" and there:
             there[0].is_out, there[0].stored = True, old[0]
-        elif len(there) == len(old) and (made := _made(project, mending, old, there)):
+        elif len(there) == len(old) and (made := _made(project, transaction, mending, old, there)):
             parts = [_Place(named(one, rows[number].name)) for one, number in zip(made, mending.new, strict=True)]
             present |= dict(zip(mending.new, parts, strict=True))
             result.repeated += 1
             _replace(there, parts)
-    for at, place in enumerate(last for one in places for last in one.final()):
-        result.sentences.append(place.sentence)
+    final: Spool[Sentence] = overflowing(among=len(new))
+    every = (places.get(at) or _Place(sentence) for at, sentence in enumerate(new))
+    for at, place in enumerate(last for one in every for last in one.final()):
+        final.append(place.sentence)
         if place.is_out and place.stored:
             result.out.add(at)
             if (text := Text.of(place.sentence)) != place.stored.text and text.wording == place.stored.wording:
                 result.refreshed[place.stored.id] = text
-    return result
+    return replace(result, sentences=final)
 
 
-def _found(
-    mendings: Sequence[Mending], everything: Sequence[StoredSentence], match: Match
-) -> dict[int, StoredSentence]:
+def _found(mendings: Sequence[Mending], everything: Sequence[Outline], match: Match) -> dict[int, Outline]:
     """The retired sentences that the release has. Where it has fewer of a repeated one, the corpus's come first."""
-    if not mendings:
-        return {}
     retired, made = {n for one in mendings for n in one.old}, {n for one in mendings for n in one.new}
     matches = match()
     accounted_for = made | {one.id for one in matches.values()}
@@ -101,7 +107,9 @@ def _replace(old: Sequence[_Place], new: list[_Place]) -> None:
         place.instead = [] if at else new
 
 
-def _made(project: Project, mending: Mending, old: Sequence[StoredSentence], there: Sequence[_Place]) -> list[Sentence]:
+def _made(
+    project: Project, transaction: Transaction, mending: Mending, old: Sequence[StoredSentence], there: Sequence[_Place]
+) -> list[Sentence]:
     """With people's corrections, as the first time, and with whatever else the release has changed."""
     first, texts = there[0].sentence, [Text.of(place.sentence) for place in there]
     if [text.wording for text in texts] != [one.wording for one in old] or there[-1].sentence.file != first.file:
@@ -111,8 +119,7 @@ def _made(project: Project, mending: Mending, old: Sequence[StoredSentence], the
         for one, text in zip(old, texts, strict=True)
     )
     try:
-        with project.database.reading() as transaction:
-            made = new_sources(project, transaction, project.entries(renewed), mending.at)
+        made = new_sources(project, transaction, project.entries(renewed), mending.at)
     except G2GError:  # the break now lies inside a multiword token
         return []
     return [replace(one, file=first.file, line=first.line, format=first.format) for one in made]

@@ -1,49 +1,73 @@
 """A file of the working copy with the project's graphs in it, and no other change."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from operator import eq
+from typing import NamedTuple
 
-from g2g_core.formats import conllu
+from g2g_core.formats.scratch import overflowing
 from g2g_core.graphs.breaks.comments import is_heading
 from g2g_core.graphs.graph import Graph, changed_nodes
 from g2g_core.graphs.sentence import Sentence
-from g2g_core.workflow.corpus.exporting import ROUND_COMMENT, STATUS_COMMENT, Exported
+from g2g_core.store.records import Status
+from g2g_core.workflow.corpus.exporting import ROUND_COMMENT, STATUS_COMMENT
 from g2g_core.workflow.exchange.file_view import is_same_word
 from g2g_core.workflow.exchange.planning import ImportPlan
-from g2g_core.workflow.exchange.recognising import Returned
+from g2g_core.workflow.exchange.recognising import Recognised, Returned
 
 
-def rewritten(
-    exported: Sequence[Exported],
-    there: Sequence[Returned | Sentence],
-    plan: ImportPlan,
-    inherited: Mapping[int, Sequence[str]],
-) -> str | None:
-    """None if it stays as it is. What could not be taken in stays too, as does a version that awaits adjudication.
+class Ours(NamedTuple):
+    """A sentence as it is exported."""
+
+    name: str
+    status: Status
+    sentence: Sentence
+
+
+class Rewriter:
+    """What could not be taken in stays in a file, as does a version that awaits adjudication.
 
     `inherited` has the headings that a sentence may have had from one that was taken out.
     """
-    left_out = {id(one.sentence) for one in plan.left_out}
-    disputed = {id(one.offer.returned.sentence) for one in plan.corrections if one.fate == "conflict"}
-    own, placed = {one.entry.id: one for one in exported}, dict[int, Sentence]()
-    following, last = defaultdict[int | None, list[Sentence]](list), None
-    for one in there:
-        if isinstance(one, Returned) and one.stored.id in own and one.stored.id not in placed:
-            last = one.stored.id
-            is_disputed = own[last].entry.stored.status == "conflict" and any(
-                v.status == "conflict" and v.sender for v in one.same
-            )
-            stays = is_disputed or id(one.sentence) in left_out or id(one.sentence) in disputed
-            placed[last] = one.as_read if stays else _updated(own[last].sentence, one, inherited.get(last, ()))
-        elif id(one.sentence if isinstance(one, Returned) else one) in left_out:
-            following[last].append(_as_read(one))
-    new = following[None] + [
-        sentence
-        for entry, ours in exported
-        for sentence in (placed.get(entry.id) or _without_status(ours), *following[entry.id])
-    ]
-    return None if new == list(map(_as_read, there)) and new else conllu.serialize(new)
+
+    def __init__(self, ours: Mapping[int, Ours], plan: ImportPlan, inherited: Mapping[int, Sequence[str]]) -> None:
+        self.ours, self._inherited = ours, inherited
+        self._left_out = {_place(one.sentence) for one in plan.left_out}
+        disputed = (plan.corrections[at] for at, (fate, _) in enumerate(plan.outcomes) if fate == "conflict")
+        self._staying = self._left_out | {_place(one.offer.returned) for one in disputed}
+
+    def rewritten(self, ids: Sequence[int], there: Recognised) -> Sequence[Sentence] | None:
+        """The file that is to have these sentences. None if it stays as it is."""
+        new = overflowing(self._sentences(ids, there), among=len(self.ours))
+        is_same = len(new) == len(there.everything) and all(map(eq, new, map(_as_read, there.everything)))
+        return None if is_same and new else new
+
+    def leaves_out(self, one: Returned | Sentence) -> bool:
+        return _place(one) in self._left_out
+
+    def _sentences(self, ids: Sequence[int], there: Recognised) -> Iterator[Sentence]:
+        own, placed, following, last = set(ids), dict[int, int](), defaultdict[int, list[int]](list), 0
+        for at in range(len(there.everything)):
+            if (number := there.ids.get(at, 0)) in own and number not in placed:
+                placed[last := number] = at
+            elif self.leaves_out(there.everything[at]):
+                following[last].append(at)
+        yield from (_as_read(there.everything[at]) for at in following[0])
+        for number in ids:
+            ours = self.ours[number]
+            yield self._merged(ours, there[placed[number]]) if number in placed else _without_status(ours.sentence)
+            yield from (_as_read(there.everything[at]) for at in following.get(number, ()))
+
+    def _merged(self, ours: Ours, theirs: Returned) -> Sentence:
+        is_disputed = ours.status == "conflict" and any(one.status == "conflict" and one.sender for one in theirs.same)
+        if is_disputed or _place(theirs) in self._staying:
+            return theirs.as_read
+        return _updated(ours.sentence, theirs, self._inherited.get(theirs.stored.id, ()))
+
+
+def _place(one: Returned | Sentence) -> tuple[str, int]:
+    return _as_read(one).file, _as_read(one).line
 
 
 def _as_read(one: Returned | Sentence) -> Sentence:

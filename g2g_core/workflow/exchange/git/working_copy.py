@@ -5,7 +5,7 @@ import subprocess
 import tempfile
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from g2g_core.graphs.errors import G2GError
 
@@ -43,7 +43,12 @@ class WorkingCopy:
         self._modes = {line.partition("\t")[2]: line.split()[0] for line in listed}
 
     def _run(
-        self, *arguments: str, given: bytes = b"", env: Mapping[str, str] = {}, or_empty: str | None = None
+        self,
+        *arguments: str,
+        given: bytes = b"",
+        env: Mapping[str, str] = {},
+        or_empty: str | None = None,
+        into: BinaryIO | None = None,
     ) -> bytes:
         """`or_empty` is in the complaint that only means "no": where it is empty, git must have failed silently."""
         try:
@@ -53,7 +58,7 @@ class WorkingCopy:
                 cwd=self.folder,
                 env={**os.environ, "LC_ALL": "C", **env},
                 stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
+                stdout=into or subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 start_new_session=True,
             )
@@ -101,11 +106,12 @@ class WorkingCopy:
     def has(self, name: str) -> bool:
         return name in self._modes
 
-    def content(self, commit: str, name: str) -> bytes:
-        """As it would be checked out. Empty if that commit lacks it."""
-        if not self._list("ls-tree", "-z", commit, "--", name):
-            return b""
-        return self._run("cat-file", "--filters", f"--path={self._prefix}{name}", f"{commit}:{self._prefix}{name}")
+    def fetch(self, commit: str, name: str, path: Path) -> None:
+        """Write it as it would be checked out. It is empty if that commit lacks it."""
+        with path.open("wb") as file:
+            if self._list("ls-tree", "-z", commit, "--", name):
+                whole = self._prefix + name
+                self._run("cat-file", "--filters", f"--path={whole}", f"{commit}:{whole}", into=file)
 
     def commits(self, *, without: Collection[str] = ()) -> list[Commit]:
         """That touch the folder, each before its parents. `without` leaves out those and their ancestors."""
@@ -123,7 +129,7 @@ class WorkingCopy:
                 found[-1].files.append(part.removeprefix("\n").removeprefix(self._prefix))
         return found
 
-    def commit(self, files: Mapping[str, bytes | None], message: str, name: str) -> str:
+    def commit(self, files: Mapping[str, Path | None], message: str, name: str) -> str:
         """None deletes a file. `name` signs it if git knows nobody.
 
         The commit is made beside the working copy, which then moves to it in one step and so is never half written.
@@ -135,7 +141,7 @@ class WorkingCopy:
                 if content is None:
                     self._run("update-index", "--force-remove", "--", file, env=env)
                 else:
-                    blob = self._ask("hash-object", "-w", "--stdin", f"--path={file}", given=content)
+                    blob = self._ask("hash-object", "-w", f"--path={file}", "--", str(content))
                     entry = f"{self._modes.get(file, _PLAIN_FILE)} {blob}\t{self._prefix}{file}\0"
                     self._run("update-index", "-z", "--index-info", given=os.fsencode(entry), env=env)
             tree = self._ask("write-tree", env=env)
