@@ -19,6 +19,9 @@ class Pair:
     def with_target(self, target: Graph) -> "Pair":
         return Pair(self.sentence, self.source, target, self.known)
 
+    def without_target(self) -> "Pair":
+        return Pair(self.sentence, self.source) if self.target or self.known is not None else self
+
     def known_only_at(self, words: Iterable[int]) -> "Pair":
         known = frozenset(words)
         return Pair(self.sentence, self.source, Graph.of(arc for arc in self.target if arc.dependent in known), known)

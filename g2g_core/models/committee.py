@@ -79,7 +79,7 @@ class Committee:
 
     def predict(self, pairs: Iterable[Pair]) -> Iterator[Prediction]:
         """A prediction for each pair, in order. The pairs' targets are not looked at."""
-        for chunk in chunks(Pair(pair.sentence, pair.source) for pair in pairs):
+        for chunk in chunks(pair.without_target() for pair in pairs):
             yield from map(self.renamings.prediction, self._ask(Ensemble.predict, self.read(chunk)))
 
     def teach(self, batch: Batch, progress: Callable[[float], None]) -> list[Guess]:

@@ -1,8 +1,10 @@
 """What the parsers read of the source graph, word by word, and the numbering of those features."""
 
+import hashlib
 from collections import Counter
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Mapping, Sequence
+from functools import cached_property, lru_cache
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +43,48 @@ def word_features(pair: Pair) -> list[list[str]]:
     return features
 
 
+@lru_cache(maxsize=1 << 16)
+def _hash(name: str) -> int:
+    return int.from_bytes(hashlib.blake2b(name.encode(), digest_size=8).digest(), signed=True)
+
+
+class HashedFeatures(NamedTuple):
+    """As in SourceFeatures, but with hashes for numbers, so that they hold for every vocabulary."""
+
+    features: Ints
+    counts: Ints
+    arcs: Ints  # [arcs, 5] and last the label without its subtype
+
+    @classmethod
+    def of(cls, pair: Pair) -> "HashedFeatures":
+        names, arcs = word_features(pair), []
+        ranks: dict[tuple[int, str], int] = {}
+        for head, dependent, label in pair.source.within(len(pair.sentence.words)):
+            base = label.partition(":")[0]
+            rank = ranks[head, base] = ranks.get((head, base), 0) + 1
+            arcs.append((head, dependent, _hash(label), rank, _hash(base)))
+        return cls(
+            np.array([_hash(name) for row in names for name in row], dtype=np.int64),
+            np.array([len(row) for row in names], dtype=np.int64),
+            np.array(arcs, dtype=np.int64).reshape(-1, 5),
+        )
+
+
+class _Numbering:
+    def __init__(self, numbers: Mapping[str, int]) -> None:
+        rows = sorted([*((_hash(name), number) for name, number in numbers.items()), (np.iinfo(np.int64).max, -1)])
+        self._hashes, self._numbers = np.array(rows, dtype=np.int64).T.copy()
+
+    def __call__(self, hashes: Ints) -> Ints:
+        """-1 for a name that has none."""
+        at = np.searchsorted(self._hashes, hashes)
+        return np.where(self._hashes[at] == hashes, self._numbers[at], -1)
+
+
+def _cut(joined: Ints, sizes: Sequence[int]) -> list[Ints]:
+    return [joined[start:end] for start, end in pairwise(accumulate(sizes, initial=0))]
+
+
 class Vocabulary:
     """Numbers only ever get added, so an earlier converter's weights stay valid."""
 
@@ -57,17 +101,19 @@ class Vocabulary:
             list(dict.fromkeys([*self.source_labels, *labels])),
         )
 
-    def number(self, pair: Pair) -> SourceFeatures:
-        known, labels = self.features, self.source_labels
-        numbers = [[known[name] for name in names if name in known] for names in word_features(pair)]
-        arcs = []
-        ranks: dict[tuple[int, str], int] = {}
-        for head, dependent, label in pair.source.within(len(pair.sentence.words)):
-            base = label.partition(":")[0]
-            rank = ranks[head, base] = ranks.get((head, base), 0) + 1
-            arcs.append((head, dependent, labels.get(label) or labels.get(base, 0), rank))
-        return SourceFeatures(
-            np.array([number for row in numbers for number in row], dtype=np.int64),
-            np.array([len(row) for row in numbers], dtype=np.int64),
-            np.array(arcs, dtype=np.int64).reshape(-1, 4),
-        )
+    @cached_property
+    def _numberings(self) -> tuple[_Numbering, _Numbering]:
+        return _Numbering(self.features), _Numbering(self.source_labels)
+
+    def number(self, sentences: Sequence[HashedFeatures]) -> list[SourceFeatures]:
+        if not sentences:
+            return []
+        of_features, of_labels = self._numberings
+        hashes, counts, arcs = (np.concatenate(part) for part in zip(*sentences, strict=True))
+        features, (label, base) = of_features(hashes), of_labels(arcs[:, [2, 4]].T)
+        arcs[:, 2] = np.where(label > 0, label, base.clip(0))
+        known = np.add.reduceat(features >= 0, counts.cumsum() - counts, dtype=np.int64)  # no node has no feature
+        by_node = _cut(known, nodes := [len(one.counts) for one in sentences])
+        sizes = np.add.reduceat(known, np.cumsum(nodes) - nodes).tolist()
+        own_arcs = _cut(arcs[:, :4], [len(one.arcs) for one in sentences])
+        return list(map(SourceFeatures, _cut(features[features >= 0], sizes), by_node, own_arcs))

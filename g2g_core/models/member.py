@@ -13,6 +13,7 @@ from g2g_core.graphs.pair import Pair
 from g2g_core.models.encoding.vector_cache import Vectors
 from g2g_core.models.features import Ints, SourceFeatures, Vocabulary
 from g2g_core.models.linear.facts import Reading
+from g2g_core.models.numbered import hashed_features, hashed_words
 
 if TYPE_CHECKING:
     from g2g_core.models.settings import Settings
@@ -43,7 +44,7 @@ class Batch:
 
     @cached_property
     def sources(self) -> list[SourceFeatures] | None:
-        return [self.vocabulary.number(pair) for pair in self.pairs] if self.vocabulary else None
+        return self.vocabulary.number(list(map(hashed_features, self.pairs))) if self.vocabulary else None
 
     @cached_property
     def shared(self) -> dict[object, Any]:
@@ -52,7 +53,7 @@ class Batch:
 
     @cached_property
     def reading(self) -> Reading:
-        return Reading(self.pairs, self.lengths)
+        return Reading(list(map(hashed_words, self.pairs)), self.lengths)
 
     @cached_property
     def possible_arcs(self) -> Mask:

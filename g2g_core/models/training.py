@@ -50,7 +50,7 @@ def train_committee(
     sizes.append(_REMINDERS if earlier and earlier.is_taught else 0)
     first, taught, reminders = _samples(corpus, sizes, settings.seed + (len(parallel) if earlier else 0))
     if not earlier and not any(pair.source for pair in first):
-        first = [Pair(pair.sentence, pair.source) for pair in parallel]
+        first = [pair.without_target() for pair in parallel]
     decided = {pair.sentence.forms for pair in (*parallel, *held_out)}
     taught, reminders = ([pair for pair in one if pair.sentence.forms not in decided] for one in (taught, reminders))
 
@@ -182,7 +182,7 @@ def _samples(corpus: Iterable[Pair], sizes: Sequence[int | None], seed: int) -> 
                 sample.append(pair)
             elif size and (place := rng.randrange(seen + 1)) < size:
                 sample[place] = pair
-    return [[Pair(pair.sentence, pair.source) for pair in sample] for _, _, sample in wanted]
+    return [[pair.without_target() for pair in sample] for _, _, sample in wanted]
 
 
 def _labels(parallel: Sequence[Pair], vocabulary: Vocabulary | None, guideline: Guideline) -> list[str]:

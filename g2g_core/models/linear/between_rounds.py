@@ -100,7 +100,7 @@ class Learner:
     def _table(self, pair: Pair, guess: Prediction, truth: Graph) -> tuple[list[str], _Places, Floats]:
         """The labels, with no arc as the first; the places; and the scores of each place's labels."""
         arcs = [*guess.graph, *truth, *(Arc(*option[:3]) for option in guess.options)]
-        places = _places(Pair(pair.sentence, pair.source), frozenset(arc[:2] for arc in arcs))
+        places = _places(pair.without_target(), frozenset(arc[:2] for arc in arcs))
         labels = list(dict.fromkeys([_NO_ARC, *self._weights, *(arc.label for arc in arcs)]))
         chances = np.zeros((len(places.rows), len(labels)), dtype=np.float32)
         for head, word, label in guess.graph:

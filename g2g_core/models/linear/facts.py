@@ -61,7 +61,11 @@ def _of_word(word: Word) -> tuple[tuple[int, ...], tuple[int, ...]]:
     form = word.form
     case = f"{form[:1].isupper()} {form.isupper()} {form.isalpha()} {any(map(str.isdigit, form))}"
     facts = (form.lower(), word.base_form, word.pos, f"{word.xpos} {word.upos}", form.lower()[-3:], case)
-    return tuple(map(_hash, facts)), tuple(map(_hash, word.feats.split("|") if word.feats != "_" else ()))
+    morphology = tuple(map(_hash, word.feats.split("|") if word.feats != "_" else ()))
+    return (*map(_hash, facts), len(morphology)), morphology
+
+
+_ROOT = _of_word(Word("", "", "ROOT"))
 
 
 def _joined(columns: Sequence[NDArray[np.integer]]) -> Hashes:
@@ -71,29 +75,42 @@ def _joined(columns: Sequence[NDArray[np.integer]]) -> Hashes:
     return total
 
 
+class HashedWords(NamedTuple):
+    """One sentence's, with its root first."""
+
+    nodes: Ints  # [nodes, facts of a word + 1] and last how many morphological features it has
+    morphology: Ints  # [features]
+    arcs: Ints  # [arcs, 3] head, dependent, label
+
+    @classmethod
+    def of(cls, pair: Pair) -> "HashedWords":
+        words = [_ROOT, *map(_of_word, pair.sentence.words)]
+        arcs = [(head, node, _hash(label)) for head, node, label in pair.source.within(len(words) - 1) if head != node]
+        return cls(
+            np.array([facts for facts, _ in words], dtype=np.int64),
+            np.array([value for _, values in words for value in values], dtype=np.int64),
+            np.array(arcs, dtype=np.int64).reshape(-1, 3),
+        )
+
+
 class Reading:
     """A batch's words and source graphs, as hashes."""
 
-    def __init__(self, pairs: Sequence[Pair], lengths: Ints) -> None:
+    def __init__(self, sentences: Sequence[HashedWords], lengths: Ints) -> None:
         self.starts = lengths.cumsum() - lengths  # of each sentence's nodes
         self._width, self._nodes = int(lengths.max()), int(lengths.sum())
-        rows = [
-            (sentence, head, dependent, _hash(label))
-            for sentence, pair in enumerate(pairs)
-            for head, dependent, label in pair.source.within(len(pair.sentence.words))
-            if head != dependent
-        ]
-        arcs = np.array(rows, dtype=np.int64).reshape(-1, 4)
-        self._read_nodes(pairs, arcs[:, 1] + self.starts[arcs[:, 0]], arcs[:, 2] + self.starts[arcs[:, 0]], arcs[:, 3])
+        owners = np.repeat(np.arange(len(sentences)), [len(one.arcs) for one in sentences])
+        arcs = np.column_stack([owners, np.concatenate([one.arcs for one in sentences])])
+        head, dependent = arcs.T[1:3] + self.starts[owners]
+        self._read_nodes(sentences, head, dependent, arcs[:, 3])
         padded = np.column_stack([arcs[:, 1:3] + arcs[:, :1] * self._width, arcs[:, 3], np.zeros_like(arcs[:, 3])])
-        self._paths = find_paths(padded, len(pairs) * self._width, self._width)
+        self._paths = find_paths(padded, len(sentences) * self._width, self._width)
         self._near = self._paths.dependent * self._width + self._paths.head % self._width
         self._lengths = lengths
 
-    def _read_nodes(self, pairs: Sequence[Pair], head: Ints, dependent: Ints, label: Ints) -> None:
-        root = Word("", "", "ROOT")
-        words = [_of_word(word) for pair in pairs for word in (root, *pair.sentence.words)] + [_of_word(root)]
-        own = np.array([facts for facts, _ in words], dtype=np.uint64)
+    def _read_nodes(self, sentences: Sequence[HashedWords], head: Ints, dependent: Ints, label: Ints) -> None:
+        rows = np.concatenate([*(one.nodes for one in sentences), [_ROOT[0]]])
+        own = rows[:, :-1].astype(np.uint64)
         lemma, pos = own[:, _OF_WORD.index("lemma")], own[:, _OF_WORD.index("pos")]
         nodes = np.arange(len(own))
         node_label, parent, frame = (np.zeros(len(own), dtype=np.uint64) for _ in range(3))
@@ -106,10 +123,8 @@ class Reading:
         opener = np.where(leftmost < nodes, lemma[leftmost], 0)
         self._of_nodes = np.column_stack([own, node_label, parent, frame, opener, np.roll(pos, 1), np.roll(pos, -1)])
 
-        features = np.array([value for _, values in words for value in values], dtype=np.uint64)
-        owners = np.concatenate(
-            [kinds >> 32, head + len(own), np.repeat(nodes, [len(values) for _, values in words]) + 2 * len(own)]
-        )
+        features = np.concatenate([one.morphology for one in sentences]).astype(np.uint64)
+        owners = np.concatenate([kinds >> 32, head + len(own), np.repeat(nodes, rows[:, -1]) + 2 * len(own)])
         values = np.concatenate([_joined([kinds & 0xFFFFFFFF]), _joined([label, lemma[dependent]]), features])
         order = np.argsort(owners, kind="stable")
         order = order[np.arange(len(order)) - np.searchsorted(owners[order], owners[order]) < _LARGEST_BAG]

@@ -64,7 +64,7 @@ class Pipeline:
 
     def run(self, pairs: Iterable[Pair]) -> Iterator[Converted]:
         """In order. No target that comes in is looked at."""
-        for chunk in chunks(self.with_sources(Pair(pair.sentence, pair.source) for pair in pairs)):
+        for chunk in chunks(self.with_sources(pair.without_target() for pair in pairs)):
             for pair, guess in zip(chunk, self.committee.predict(chunk), strict=True):
                 yield Converted(pair, self._or_twin(pair, self._with_dissent(pair, guess)))
 

@@ -37,7 +37,7 @@ def calibrate(prepared: Prepared) -> Report:
     for start in range(0, len(checked), size):
         part = checked[start : start + size]
         rest = [*own[:start], *own[start + len(part) :], *bundled]
-        guesses += drafter(rest, prepared.guideline)(Pair(pair.sentence, pair.source) for pair in part)
+        guesses += drafter(rest, prepared.guideline)(pair.without_target() for pair in part)
     return Report(
         error_rates=ErrorRates.fit(zip(guesses, (pair.target for pair in checked), strict=True)),
         error_model=ErrorModel.fit([Outcomes.of(checked, guesses, {})]),

@@ -42,7 +42,7 @@ class _Runner:
     def outputs(self, split: Split, methods: Sequence[str], progress: Progress) -> dict[str, list[Graph]]:
         """Each method's graphs for the test sentences. No model is shown their targets."""
         layers, corpus = self.material.layers, self.material.corpus
-        test = [Pair(pair.sentence, pair.source) for pair in split.test]
+        test = [pair.without_target() for pair in split.test]
         table = SwitchingTable(split.train)
         outputs = {
             "Copy the source": [pair.source for pair in test],

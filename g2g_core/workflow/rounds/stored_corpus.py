@@ -1,4 +1,7 @@
-"""The corpus as a round sees it. It stays in the database: no stored text changes while a round runs."""
+"""The corpus as a round sees it. It stays in the database: no stored text changes while a round runs.
+
+Each text is parsed and numbered once, and kept so for later rounds.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -8,7 +11,9 @@ from typing import NamedTuple
 
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.sentence import Layer
+from g2g_core.models import numbered
 from g2g_core.models.committee import chunks
+from g2g_core.models.encoding.shards import Shards
 from g2g_core.store import sentences
 from g2g_core.store.database import Transaction
 from g2g_core.workflow.conversion.source_parsing import needs_source
@@ -62,8 +67,22 @@ class StoredCorpus:
         for chunk in chunks(ids):
             with self.project.database.reading() as transaction:
                 texts = list(sentences.imported_texts(transaction, chunk))
-            for number, text, document in texts:
-                yield Row(number, self.mended.get(number) or self.project.imported_pair(text), document)
+            pairs = self._numbered([text for _, text, _ in texts])
+            yield from (
+                Row(number, self.mended.get(number) or pairs[text], document) for number, text, document in texts
+            )
+
+    @cached_property
+    def _kept(self) -> Shards:
+        return Shards(self.project.folder / "numbered", ".sentences")
+
+    def _numbered(self, texts: Sequence[str]) -> dict[str, Pair]:
+        layers = self.project.layers
+        mark = f"{numbered.VERSION} {layers.source} {layers.target}\n"
+        kept = {text: data for text in texts if (data := self._kept.get(mark + text))}
+        if new := {text: numbered.to_bytes(self.project.imported_pair(text)) for text in texts if text not in kept}:
+            self._kept.add((mark + text, data) for text, data in new.items())
+        return {text: numbered.from_bytes(data, layers.source) for text, data in (kept | new).items()}
 
     def pairs(self, ids: Iterable[int] | None = None) -> Iterator[Pair]:
         return (row.pair for row in self.rows(self.ids if ids is None else ids))
