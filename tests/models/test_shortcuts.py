@@ -2,11 +2,16 @@
 
 import numpy as np
 import torch
+from scipy.special import log_softmax
 
 from g2g_core.models.biaffine.source_reader import PathLayer
+from g2g_core.models.linear import loops
+from g2g_core.models.linear.features import SIEVE, TEMPLATES
+from g2g_core.models.linear.parser import LinearParser
 from g2g_core.models.linear.sieve import Sieve
-from g2g_core.models.member import Batch
+from g2g_core.models.member import Basis, Batch
 from g2g_core.models.paths import SHAPE_FEATURES, STEPS
+from g2g_core.models.settings import Settings
 from tests.samples import demo_pairs
 
 
@@ -21,8 +26,22 @@ def test_the_sieve_spares_most_pairs_and_one_arc_lets_its_like_through():
     sieve = Sieve.fit(facts, is_arc)
     passes = sieve.passes(unseen)
     assert sieve.passes(facts)[is_arc].all() and passes.mean() < 0.4 and passes[is_unseen_arc].mean() > 0.99
+    features = loops.list_features(unseen, SIEVE)[0].reshape(len(passes), -1)
+    assert (passes != np.isin(features, sieve.barren).any(axis=1)).all()
     is_arc[corrected := np.flatnonzero(~sieve.passes(facts))[0]] = True
     assert Sieve.fit(facts, is_arc).passes(facts)[corrected]
+
+
+def test_a_label_scores_the_sum_of_its_saved_weights():
+    labels = tuple(sorted({arc.label for pair in demo_pairs() for arc in pair.target}))
+    parser = LinearParser.train(Basis(Settings(), labels, None), Batch(demo_pairs(0, 60)), lambda _: None)
+    saved, batch = parser.save(), Batch(demo_pairs(60, 65))
+    table = np.zeros((len(saved["features"]), len(labels)))
+    table[np.repeat(np.arange(len(table)), np.diff(saved["row_starts"])), saved["labels"]] = saved["weights"]
+    features, starts = loops.list_features(batch.reading.facts(arcs := batch.gold_arcs(labels)[:, :3]), TEMPLATES)
+    rows = dict(zip(saved["features"].tolist(), table, strict=True))
+    sums = [sum(rows.get(one, 0) for one in own.tolist()) for own in np.split(features, starts[1:-1])]
+    np.testing.assert_allclose(parser.scores(batch).labels(arcs), log_softmax(sums, axis=1), atol=1e-4)
 
 
 def test_few_pairs_get_the_vectors_that_they_would_among_many():

@@ -36,9 +36,9 @@ class GraphLayer(nn.Module):
         head, dependent, label = arcs.T
         down, up = self.send(states).chunk(2, dim=1)
         gate_down, gate_up = torch.sigmoid(_SCALE * self.gates).index_select(0, label).chunk(2, dim=1)
-        from_heads = torch.zeros_like(down).index_add(0, dependent, down.index_select(0, head) * gate_down)
-        from_dependents = torch.zeros_like(up).index_add(0, head, up.index_select(0, dependent) * gate_up)
-        heard: Tensor = self.receive(torch.cat([from_heads, from_dependents], dim=1).relu())
+        from_heads = torch.zeros_like(down).index_add_(0, dependent, down.index_select(0, head) * gate_down)
+        from_dependents = torch.zeros_like(up).index_add_(0, head, up.index_select(0, dependent) * gate_up)
+        heard: Tensor = self.receive(torch.cat([from_heads, from_dependents], dim=1).relu_())
         return heard
 
 
@@ -57,7 +57,7 @@ class PathLayer(nn.Module):
         places = functional.pad(self.places(states), (0, 0, 1, 0)).view(-1, self.units)
         slot = torch.arange(STEPS + 1, device=states.device)
         words = functional.embedding_bag((nodes + 1) * (STEPS + 1) + slot, places, mode="sum")
-        return (words + self._path(steps, shape)).relu()
+        return words.add_(self._path(steps, shape)).relu_()
 
     def of_few(self, states: Tensor, nodes: Tensor, steps: Tensor, shape: Tensor) -> Tensor:
         """The same, and quicker for about as many pairs as words: a node is projected only for the places it has."""
@@ -67,8 +67,8 @@ class PathLayer(nn.Module):
             rows = (place >= 0).nonzero()[:, 0]
             used, which = place[rows].unique(return_inverse=True)
             projected = functional.linear(states.index_select(0, used), weight, bias)
-            total = total.index_add(0, rows, projected.index_select(0, which))
-        return total.relu()
+            total.index_add_(0, rows, projected.index_select(0, which))
+        return total.relu_()
 
     def _path(self, steps: Tensor, shape: Tensor) -> Tensor:
         path = torch.cat(
@@ -129,7 +129,7 @@ class SourceReader(nn.Module):
     def arc_scores(self, states: Tensor, source: SourceBatch, width: int) -> Tensor:
         """[sentences, dependent, head]. Only near pairs are scored one by one; all others share a score."""
         nodes = torch.column_stack([source.dependent, source.head, source.via])
-        near = self.arc_output(self.arc_hidden(self.arc_paths(states, nodes, source.steps, source.shape)).relu())
+        near = self.arc_output(self.arc_hidden(self.arc_paths(states, nodes, source.steps, source.shape)).relu_())
         scores = (_ARC_SCALE * self.far).expand(len(states) * width)
         return scores.scatter(0, source.dependent * width + source.head % width, near[:, 0]).view(-1, width, width)
 

@@ -1,5 +1,7 @@
 """The linear parser's inner loops, compiled. Both of its parts learn by Adagrad, with features dropped at random."""
 
+from typing import NamedTuple
+
 import numba
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +16,21 @@ _LEAST_ERROR = 0.002  # most pairs are plainly no arc, and teach nothing
 Numbers = NDArray[np.int32]
 
 
+class Index(NamedTuple):
+    """Sorted hashes, in parts by their first bits. They are spread evenly, so most parts have at most one."""
+
+    hashes: Hashes
+    starts: Numbers  # [parts + 1]
+    shift: np.uint64
+
+    @classmethod
+    def of(cls, hashes: Hashes) -> "Index":
+        bits = len(hashes).bit_length() + 1
+        shift = np.uint64(64 - bits)
+        sizes = np.bincount((hashes >> shift).astype(np.int64), minlength=1 << bits)
+        return cls(hashes, np.append(0, sizes.cumsum()).astype(np.int32), shift)
+
+
 @numba.njit(cache=True, nogil=True, inline="always")
 def _mix(total: np.uint64, value: np.uint64) -> np.uint64:
     return (total ^ (total >> np.uint64(29)) ^ value) * _ODD
@@ -23,6 +40,15 @@ def _mix(total: np.uint64, value: np.uint64) -> np.uint64:
 def _slot(feature: np.uint64, size: int) -> np.uint64:
     """In a table whose size is a power of two."""
     return (feature >> np.uint64(40)) & np.uint64(size - 1)
+
+
+@numba.njit(cache=True, nogil=True, inline="always")
+def _place(known: Index, value: np.uint64) -> int:
+    """Or -1."""
+    part, found = value >> known.shift, -1
+    for at in range(known.starts[part], known.starts[part + np.uint64(1)]):
+        found = at if known.hashes[np.uint32(at)] == value else found
+    return found
 
 
 @numba.njit(cache=True, nogil=True)
@@ -78,6 +104,26 @@ def list_features(facts: Facts, templates: Ints) -> tuple[Hashes, Ints]:
 
 
 @numba.njit(cache=True, nogil=True)
+def lack_all(facts: Facts, templates: Ints, known: Index) -> Mask:
+    """[pairs] whether none of a pair's features is known. No template may have a bag."""
+    own, each = facts.of_pairs.shape[1], facts.of_nodes.shape[1]
+    lacking = np.ones(len(facts.places), np.bool_)
+    for pair in range(len(lacking)):
+        for number in range(len(templates)):
+            total = np.uint64(number + 1) * _ODD
+            for column in range(2, 6):
+                fact = templates[number, column]
+                if fact < own:
+                    total = _mix(total, facts.of_pairs[pair, fact])
+                else:
+                    total = _mix(total, facts.of_nodes[facts.places[pair, (fact - own) // each], (fact - own) % each])
+            if _place(known, total) >= 0:
+                lacking[pair] = False
+                break
+    return lacking
+
+
+@numba.njit(cache=True, nogil=True)
 def score_arcs(facts: Facts, templates: Ints, table: Floats) -> Floats:
     row, found = _room(facts, templates)
     scores = np.zeros(len(facts.places), np.float32)
@@ -119,17 +165,23 @@ def learn_arcs(
 
 @numba.njit(cache=True, nogil=True)
 def score_labels(
-    facts: Facts, templates: Ints, known: Hashes, row_starts: Numbers, labels: Numbers, weights: Floats, size: int
+    facts: Facts, templates: Ints, known: Index, row_starts: Numbers, labels: Numbers, weights: Floats, size: int
 ) -> Floats:
-    """Each of the `known` features has a row of weights, for some labels only."""
+    """Each of the `known` features has a row of weights, for all labels or only some."""
     row, found = _room(facts, templates)
     scores = np.zeros((len(facts.places), size), np.float32)
     for arc in range(len(scores)):
         own = scores[arc]
-        for number in find(known, found[: _features(facts, templates, arc, row, found)]):
+        for feature in found[: _features(facts, templates, arc, row, found)]:
+            number = _place(known, feature)
             if number >= 0:
-                for at in range(np.uint32(row_starts[number]), np.uint32(row_starts[number + 1])):
-                    own[np.uint32(labels[at])] += weights[at]  # unsigned indices are not checked for wrapping
+                start, end = np.uint32(row_starts[number]), np.uint32(row_starts[number + 1])
+                if end - start == size:  # this loop takes several labels at a time
+                    for label in range(np.uint32(size)):
+                        own[label] += weights[start + label]
+                else:
+                    for at in range(start, end):
+                        own[np.uint32(labels[at])] += weights[at]  # unsigned indices are not checked for wrapping
     return scores
 
 
@@ -148,7 +200,7 @@ def learn_labels(
     seed: int,
 ) -> None:
     """A softmax over labels. `rows` lists the arcs' features; see `learn_arcs` and `score_labels` for the rest."""
-    state, found = np.uint64(seed), np.empty(_longest(starts), np.int32)
+    state, found, cells = np.uint64(seed), np.empty(_longest(starts), np.int32), table.ravel()
     for arc in order:
         kept, errors = 0, np.zeros(size, np.float32)
         for row in rows[starts[arc] : starts[arc + 1]]:
@@ -156,8 +208,13 @@ def learn_labels(
             found[kept] = row
             kept += chance >= dropout
         for row in found[:kept]:
-            for at in range(row_starts[row], row_starts[row + 1]):
-                errors[labels[at]] += table[at, 0]
+            start, end = np.uint32(row_starts[row]), np.uint32(row_starts[row + 1])
+            if end - start == size:
+                for label in range(np.uint32(size)):
+                    errors[label] += cells[np.uint32(2) * (start + label)]
+            else:
+                for at in range(start, end):
+                    errors[labels[at]] += table[at, 0]
         best, total = errors.max(), 0.0
         for label in range(size):
             errors[label] = np.exp((errors[label] - best) / (1 - dropout))
@@ -165,27 +222,12 @@ def learn_labels(
         for label in range(size):
             errors[label] = errors[label] / total - (label == gold[arc])
         if -errors[gold[arc]] > _LEAST_ERROR:
+            erring = np.flatnonzero(np.abs(errors) > _LEAST_ERROR / 10)
             for row in found[:kept]:
-                for at in range(row_starts[row], row_starts[row + 1]):
+                start, end = row_starts[row], row_starts[row + 1]
+                for step in range(len(erring) if end - start == size else end - start):
+                    at = start + (erring[step] if end - start == size else step)
                     error = errors[labels[at]]
                     if abs(error) > _LEAST_ERROR / 10:
                         table[at, 1] += error * error
                         table[at, 0] -= rate * error / np.sqrt(table[at, 1])
-
-
-@numba.njit(cache=True, nogil=True)
-def find(known: Hashes, wanted: Hashes) -> Numbers:
-    """Each one's place in the sorted `known`, or -1. Hashes are spread evenly, so each is close to its proportion."""
-    rows = np.full(len(wanted), -1, np.int32)
-    for number in range(len(wanted) if len(known) else 0):
-        value, last = wanted[number], len(known) - 1
-        at = int(value / 2.0**64 * last)
-        for _ in range(3):
-            at = min(max(at + int((float(value) - float(known[at])) / 2.0**64 * last), 0), last)
-        while at > 0 and known[at] > value:
-            at -= 1
-        while at < last and known[at] < value:
-            at += 1
-        if known[at] == value:
-            rows[number] = at
-    return rows

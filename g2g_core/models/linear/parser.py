@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ _LABEL_EPOCHS, _LABEL_RATE, _LABEL_DROPOUT = 12, 0.1, 0.4
 _MOST_BITS = 22  # of a feature's place in the table of arcs' weights
 _FIRST_SQUARES = 0.1  # Adagrad's sum starts here, or a slight error would move a new feature as far as a gross one
 _COMMON = 20  # a feature seen this often has a weight for every label; a rarer one only for those it was seen with
+_FILLED_FROM = 6  # a row that has a weight for one label in so many
 _LEAST_WEIGHT = 0.003  # smaller ones are not kept
 
 
@@ -28,9 +30,16 @@ class _Labeller(NamedTuple):
     labels: loops.Numbers  # [weights]
     weights: Floats
 
-    def scores(self, facts: Facts, size: int) -> Floats:
-        scores: Floats = log_softmax(loops.score_labels(facts, TEMPLATES, *self, size), axis=1)
-        return scores
+    def filled_in(self, size: int) -> "_Labeller":
+        """Its long rows have a weight for every label, which is quicker to add up. The scores are the same."""
+        lengths = np.diff(self.row_starts)
+        is_long = lengths * _FILLED_FROM >= size
+        starts = np.append(0, np.where(is_long, size, lengths).cumsum())
+        row = np.repeat(np.arange(len(lengths)), lengths)
+        places = starts[row] + np.where(is_long[row], self.labels, np.arange(len(row)) - self.row_starts[row])
+        labels, weights = np.zeros(starts[-1], dtype=np.int32), np.zeros(starts[-1], dtype=np.float32)
+        labels[places], weights[places] = self.labels, self.weights
+        return _Labeller(self.features, starts.astype(np.int32), labels, weights)
 
 
 @dataclass(frozen=True)
@@ -47,7 +56,18 @@ class LinearParser:
         passes = self.sieve.passes(facts := reading.facts(near))
         arcs = np.full(batch.possible_arcs.shape, self.far, dtype=np.float32)
         arcs[tuple(near[passes].T)] = loops.score_arcs(facts.only(passes), TEMPLATES, self.arc_table)
-        return Scores(arcs, lambda pairs: self.labeller.scores(reading.facts(pairs), self.label_count))
+        return Scores(arcs, lambda pairs: self._label_scores(reading.facts(pairs)))
+
+    @cached_property
+    def _label_tables(self) -> tuple[loops.Index, loops.Numbers, loops.Numbers, Floats]:
+        features, starts, labels, weights = self.labeller.filled_in(self.label_count)
+        return loops.Index.of(features), starts, labels, weights
+
+    def _label_scores(self, facts: Facts) -> Floats:
+        scores: Floats = log_softmax(
+            loops.score_labels(facts, TEMPLATES, *self._label_tables, self.label_count), axis=1
+        )
+        return scores
 
     def save(self) -> Arrays:
         used = np.flatnonzero(self.arc_table).astype(np.int32)
@@ -64,7 +84,8 @@ class LinearParser:
         starts, labels = labeller.row_starts, labeller.labels
         if not (
             len(starts) == len(labeller.features) + 1
-            and 0 <= starts.min() <= starts.max() <= len(labels) == len(labeller.weights)
+            and (starts[0], starts[-1], len(labeller.weights)) == (0, len(labels), len(labels))
+            and (np.diff(starts) >= 0).all()
             and ((labels >= 0) & (labels < len(basis.labels))).all()
         ):
             raise ValueError("the linear parser's tables do not fit each other")

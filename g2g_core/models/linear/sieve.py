@@ -23,7 +23,7 @@ class Sieve(NamedTuple):
         return cls(np.setdiff1d(seen[counts >= _OFTEN], features[is_arc]))
 
     def passes(self, facts: Facts) -> Mask:
-        return np.asarray((loops.find(self.barren, _features(facts).ravel()) < 0).reshape(-1, len(SIEVE)).all(axis=1))
+        return loops.lack_all(facts, SIEVE, loops.Index.of(self.barren))
 
 
 def _features(facts: Facts) -> Hashes:
