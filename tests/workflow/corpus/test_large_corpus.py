@@ -3,26 +3,65 @@
 import gc
 import random
 import tempfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from g2g_core.formats import scratch
+from g2g_core import Sentence, agree, score
+from g2g_core.formats import conllu, files, scratch
 from g2g_core.models import committee
 from g2g_core.patterns.rules import parse_rule, parse_rules
+from g2g_core.store import opinions, wordings
+from g2g_core.workflow.comparison.comparing import combine
+from g2g_core.workflow.corpus.bulk import carry_out
+from g2g_core.workflow.corpus.labels.grouping import group_rows, line_rows
 from g2g_core.workflow.corpus.labels.relabelling import plan_relabelling
+from g2g_core.workflow.corpus.releases import plan_addition, plan_release
 from g2g_core.workflow.corpus.rules.outcomes import outcomes
 from g2g_core.workflow.corpus.rules.previewing import preview
 from g2g_core.workflow.corpus.rules.replacing import plan_replacement
+from g2g_core.workflow.corpus.sources import storing
 from g2g_core.workflow.corpus.view import CorpusView
+from g2g_core.workflow.exchange.corrections import plan_import
+from g2g_core.workflow.exchange.git.syncing import sync
 from g2g_core.workflow.exchange.release.releasing import make_release
+from g2g_core.workflow.project import layering
+from g2g_core.workflow.project.backups import back_up, restore
+from g2g_core.workflow.project.places import DEMO_CORPUS
+from g2g_core.workflow.project.project import Project
 from g2g_core.workflow.reports.project_agreement import AgreementView, disputed_in_round
 from g2g_core.workflow.review.auditing import newest_sample, start_audit
-from tests.samples import contents_of, entry_of, submit
-from tests.workflow.corpus.changing import set_rules
+from g2g_core.workflow.rounds.opinions import import_opinion
+from tests.samples import contents_of, demo, entry_of, submit, without_graphs
+from tests.workflow.corpus.changing import (
+    add,
+    everything,
+    groups_of,
+    longer,
+    mend,
+    planned,
+    relabelled,
+    set_rules,
+    undo,
+)
+from tests.workflow.exchange.colleagues import edited, git, sent, take_in
 
 FIRST = "rule articles { pattern { H -[source:det]-> W; W [lemma=the]; e: H -> W } commands { e.label = SCO } }"
 SECOND = "rule after { pattern { e: H -[SCO]-> W } commands { e.label = FEAT } }"
+
+
+ARTICLES = "pattern { H -[source:det]-> W }"
+
+
+def as_if_large(patch):
+    patch.setattr(scratch, "MOST_IN_MEMORY", 5)
+    patch.setattr(committee, "_CHUNK_SENTENCES", 7)
+    patch.setattr(wordings, "_ROWS_PER_STATEMENT", 3)
+
+
+def uploaded(sentences):
+    return files.read_data(conllu.serialize(sentences).encode(), DEMO_CORPUS.name)
 
 
 def answers(project):
@@ -57,11 +96,87 @@ def test_every_answer_is_the_same_and_no_temporary_file_stays(trained, monkeypat
     for ask in (answers, drawn):
         kept = ask(trained)
         with monkeypatch.context() as patch:
-            patch.setattr(scratch, "MOST_IN_MEMORY", 5)
-            patch.setattr(committee, "_CHUNK_SENTENCES", 7)
+            as_if_large(patch)
             assert not CorpusView(trained).is_kept and ask(trained) == kept
     gc.collect()
     assert not list(temporary.iterdir())
+
+
+def changes(project, copy):
+    """Each change that takes in much at once, and its undo: what it says, and the project after it."""
+
+    def state():
+        with project.database.reading() as transaction:
+            others = opinions.graphs(transaction, "other")
+        return (
+            [one._replace(revision=one.revision and one.revision.marks) for one in everything(project)],
+            others,
+            sent(project),
+        )
+
+    source = without_graphs(demo()[:100])
+    split = [replace(one, words=one.words[:1], tree=one.tree.within(0), multiword_tokens=()) for one in source[:1]]
+    split += [replace(one, words=one.words[1:], tree=one.tree.within(0), multiword_tokens=()) for one in source[:1]]
+    yield import_opinion(project, "other", uploaded([*split, *source[1:]])), state()
+    yield group_rows(groups := groups_of(project, ARTICLES), ["Label"]), line_rows(groups, ["Label"])
+    yield carry_out(project, planned(project, ARTICLES, "SCO")[1]), state(), undo(project), state()
+    plan = take_in(project, uploaded([*edited(sent(project), *range(40, 70)), demo()[300]]))
+    yield plan.summary(), list(plan.details()), state(), undo(project), state()
+
+    git(copy.parent, "init", copy.name)
+    sync(project, copy)
+    for name, read in (
+        ("Ann", lambda some: edited(some, *range(60, 80))),
+        ("Bob", lambda some: [demo()[300], *edited(some, 61, 90, which=1)]),
+    ):
+        files.write(read(files.read(copy / DEMO_CORPUS.name)), copy / DEMO_CORPUS.name)
+        git(copy, "commit", "-am", "Correct", by=name)
+    submit(project, 62)
+    yield list(sync(project, copy).taken_in.details()), state(), (copy / DEMO_CORPUS.name).read_bytes()
+
+    mend(project, "removal", 99, reason="A heading")
+    new = [*map(longer, source[20:40]), *map(relabelled, source[40:60]), *source[60:], *without_graphs(demo()[100:120])]
+    release = plan_release(project, uploaded(new))
+    yield (
+        release.question,
+        release.details,
+        carry_out(project, storing(project, release)),
+        state(),
+        undo(project),
+        state(),
+    )
+    yield add(project, uploaded(without_graphs(demo()[90:130]))), state()
+    both = uploaded(source[:30]), uploaded([*split, *map(relabelled, source[1:30])])
+    yield score(*both), agree(*both), combine(both)
+
+
+@pytest.mark.both_databases
+def test_every_change_is_the_same(project, monkeypatch, tmp_path):
+    back_up(project, tmp_path / "backup.zip")
+    restore(tmp_path / "backup.zip", tmp_path / "twin")
+    kept = list(changes(twin := Project(tmp_path / "twin"), tmp_path / "one"))
+    twin.database.close()
+    as_if_large(monkeypatch)
+    for large, usual in zip(changes(project, tmp_path / "other"), kept, strict=True):
+        assert large == usual
+
+
+def test_a_plan_holds_none_of_its_sentences(project, monkeypatch):
+    def alive():
+        layering.imported_pair.cache_clear()
+        gc.collect()
+        return sum(type(one) is Sentence for one in gc.get_objects())
+
+    as_if_large(monkeypatch)
+    before, source = alive(), without_graphs(demo()[:200])
+    plans = (
+        plan_import(project, uploaded(edited(sent(project), *range(101))), "Ann").corrections,
+        plan_release(project, uploaded(map(longer, source[:100]))).arrivals,
+        plan_addition(project, uploaded(source)).arrivals,
+        planned(project, ARTICLES, "SCO")[0],
+    )
+    del source
+    assert min(map(len, plans)) > 50 and alive() - before < 10
 
 
 def test_an_answer_lasts_until_anything_changes(project, monkeypatch):
@@ -84,6 +199,7 @@ def test_a_spool_reads_like_a_list_wherever_its_items_are():
         items = [[number] for number in range(size)]
         spool, at = scratch.Spool(items, in_memory=in_memory), rng.randrange(-size, size)
         assert (list(spool), len(spool), spool[at], spool[at::2]) == (items, size, items[at], items[at::2])
+        assert spool == items and spool != items[1:] and spool != [*items[1:], None]
         with pytest.raises(IndexError):
             spool[size]
 

@@ -1,5 +1,6 @@
 """What a colleague does to an export, and what the project then says."""
 
+import subprocess
 from dataclasses import replace
 
 from g2g_core.formats import conllu
@@ -12,6 +13,11 @@ from tests.samples import entry_of
 from tests.workflow.corpus.changing import publish
 
 RULE = "rule det { pattern { e: H -[mDEPD]-> W; W [upos=DET] } commands { e.label = FEAT } }"
+
+
+def git(folder, *arguments, by="Lead", check=True):
+    command = ["git", "-c", f"user.name={by}", "-c", "user.email=", *arguments]
+    return subprocess.run(command, cwd=folder, check=check, capture_output=True, text=True).stdout.strip()
 
 
 def sent(project, **options):

@@ -1,4 +1,3 @@
-import subprocess
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -15,14 +14,9 @@ from g2g_core.workflow.review.auditing import close_audit, newest_sample, start_
 from g2g_core.workflow.review.saving import save
 from tests.samples import change_to, demo, entry_of, submit
 from tests.workflow.corpus.changing import add, undo
-from tests.workflow.exchange.colleagues import another_round, changed, edited, fates, last_revision, sent
+from tests.workflow.exchange.colleagues import another_round, changed, edited, fates, git, last_revision, sent
 
 NAME = f"data/{DEMO_CORPUS.name}"
-
-
-def git(folder, *arguments, by="Lead", check=True):
-    command = ["git", "-c", f"user.name={by}", "-c", "user.email=", *arguments]
-    return subprocess.run(command, cwd=folder, check=check, capture_output=True, text=True).stdout.strip()
 
 
 @pytest.fixture

@@ -1,3 +1,4 @@
+import random
 from dataclasses import replace
 
 import pytest
@@ -6,7 +7,7 @@ from spacy.training import Example
 
 from g2g_core import G2GError, Graph, Sentence, Word, agree, read, score
 from g2g_core.graphs.sentence import MultiwordToken
-from g2g_core.metrics.alignment import align
+from g2g_core.metrics.alignment import align, project, stretches
 from g2g_core.metrics.voting import vote
 from g2g_core.models.spacy_parser import run_pipeline
 from g2g_core.workflow.comparison.comparing import combine, parse_label_map
@@ -37,6 +38,21 @@ def test_words_are_aligned_by_characters():
     assert score(GOLD, OTHER)["las"] == pytest.approx(100 * 2 * 2 / 11)
     with pytest.raises(G2GError, match="the text goes on “yon”"):
         align(GOLD, [chain("yon")])
+
+
+def test_stretches_give_the_graphs_that_aligning_the_whole_text_would():
+    rng = random.Random(0)
+
+    def cut(text):
+        marked = "".join(letter + rng.choice(["", "", " ", " ", "|"]) for letter in text)
+        return [chain(part) for part in marked.split("|") if part]
+
+    for text in ("".join(rng.choices("ab", k=rng.randrange(1, 30))) for _ in range(200)):
+        ours, theirs = cut(text), cut(text)
+        whole = project(len(ours), theirs, "tree", align(ours, theirs))
+        assert [graph for one in stretches(ours, theirs) for graph in one.graphs("tree")] == whole
+    with pytest.raises(G2GError, match="line 7: the text goes on “ayyou” here but “eeyou” in the other"):
+        stretches(GOLD, [GOLD[0], chain("Say you", line=7, file="f")])
 
 
 def test_agreement_is_given_with_and_without_alignment():
