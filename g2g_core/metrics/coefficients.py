@@ -13,6 +13,7 @@ from g2g_core.metrics.estimate import Estimate, Floats, ratio, totals
 from g2g_core.metrics.label_agreement import NO_ARC
 from g2g_core.metrics.panel import MISSING, Items
 
+_SENTENCES_AT_A_TIME = 10_000
 _NO_ITEMS = "no item has two ratings"
 _ONE_CATEGORY = "every rating is the same, so chance alone explains the agreement"
 
@@ -33,6 +34,15 @@ class _Sums:
 
 
 def _sums(items: Items) -> _Sums:
+    raters, table = items.ratings.shape[1], sparse.vstack(list(map(_by_sentence, items.parts(_SENTENCES_AT_A_TIME))))
+    widths = [len(items.categories)] * (2 + raters) + [1] * len(items.rater_pairs)
+    both, ends, *rest = np.split(totals(table), np.cumsum(widths), axis=1)
+    pair_counts = dict(zip(items.rater_pairs, rest[raters:-1], strict=True))
+    return _Sums(both, ends, rest[:raters], pair_counts, rest[-1][:, 0])
+
+
+def _by_sentence(items: Items) -> sparse.csr_array:
+    """[sentences, the columns of all the sums in turn]"""
     shape = (items.sentences, len(items.categories))
     rated = items.ratings != MISSING
     partners = rated.sum(axis=1) - 1
@@ -56,10 +66,7 @@ def _sums(items: Items) -> _Sums:
         *(per_sentence(rated[:, first] & rated[:, second]) for first, second in items.rater_pairs),
         per_sentence(unlike),
     ]
-    widths = [shape[1]] * (2 + len(raters)) + [1] * len(items.rater_pairs)
-    both, ends, *rest = np.split(totals(sparse.hstack(blocks, format="csr")), np.cumsum(widths), axis=1)
-    pair_counts = dict(zip(items.rater_pairs, rest[len(raters) : -1], strict=True))
-    return _Sums(both, ends, rest[: len(raters)], pair_counts, rest[-1][:, 0])
+    return sparse.hstack(blocks, format="csr")
 
 
 def _beyond_chance(observed: Floats, expected: Floats | float) -> Floats:

@@ -1,7 +1,7 @@
 """Several analyses of the same sentences, and the items on which they can agree."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -18,7 +18,7 @@ Row = Sequence[Graph | None]  # each rater's graph for one sentence, or None whe
 
 @dataclass(frozen=True)
 class Items:
-    sentence: NDArray[np.int32]  # [items]
+    sentence: NDArray[np.int32]  # [items] in order
     head: NDArray[np.int32]
     dependent: NDArray[np.int32]
     ratings: NDArray[np.int32]  # [items, raters] category numbers, or MISSING; 0 is "no arc"
@@ -32,6 +32,13 @@ class Items:
     def disputed(self) -> Mask:
         highest = self.ratings.max(axis=1, keepdims=True)
         return np.asarray(((self.ratings != highest) & (self.ratings != MISSING)).any(axis=1))
+
+    def parts(self, size: int) -> Iterator["Items"]:
+        """Those of so many sentences at a time, which are numbered from 0 again."""
+        for first in range(0, self.sentences or 1, size):
+            own = slice(*np.searchsorted(self.sentence, [first, first + size]))
+            sentence, count = self.sentence[own] - first, min(size, self.sentences - first)
+            yield Items(sentence, self.head[own], self.dependent[own], self.ratings[own], self.categories, count)
 
     def unlabelled(self) -> "Items":
         """The same items, rated only by whether there is an arc."""
