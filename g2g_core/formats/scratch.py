@@ -19,6 +19,8 @@ from typing import IO, Any, TypeVar, overload
 
 from filelock import FileLock, Timeout
 
+from g2g_core.graphs.pickling import Pickler
+
 Item = TypeVar("Item")
 Key = TypeVar("Key")
 MOST_IN_MEMORY = 30_000  # sentences; they take about 0.5 GB
@@ -44,7 +46,7 @@ class Spool(Sequence[Item]):
         if len(self) > self._in_memory:
             for one in self._held:
                 self._starts.append(self._file.seek(0, os.SEEK_END))
-                pickle.dump(one, self._file, pickle.HIGHEST_PROTOCOL)
+                Pickler(self._file, pickle.HIGHEST_PROTOCOL).dump(one)
             self._held.clear()
 
     def extend(self, items: Iterable[Item]) -> None:

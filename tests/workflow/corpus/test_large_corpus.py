@@ -206,6 +206,10 @@ def test_a_spool_reads_like_a_list_wherever_its_items_are():
             spool[size]
 
 
+def test_a_spooled_sentence_comes_back_with_every_field():
+    assert repr(list(scratch.Spool(demo()[:20]))) == repr(list(demo()[:20]))
+
+
 def test_a_shelf_reads_like_a_dictionary(monkeypatch):
     monkeypatch.setattr(scratch, "MOST_IN_MEMORY", 2)
     shelf = scratch.Shelf(items := [("a", [1]), ("b", [2]), ("c", [3]), ("a", [4])])
