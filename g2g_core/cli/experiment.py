@@ -71,8 +71,8 @@ def experiment(
             settings = make_settings(
                 preset=preset, encoder=encoder, seed=seed, overrides=options.parse_overrides(overrides)
             )
-            corpus = [sentence for path in source or () for sentence in files.read(path)]
-            answers = [sentence for path in gold for sentence in files.read(path)] if gold else corpus
+            corpus = files.spooled(*source or ())
+            answers = files.spooled(*gold) if gold else corpus
             rules = load_guideline(guideline) if guideline else None
             material, notes = design.material_from(corpus, answers, rules, source_layer, target_layer)
             tell_notes(notes)

@@ -50,8 +50,8 @@ def simulate(
     if output:
         output.mkdir(parents=True, exist_ok=True)
     with progress_bars() as progress:
-        corpus = [sentence for path in source for sentence in files.read(path)]
-        answers = [sentence for path in gold for sentence in files.read(path)] if gold else corpus
+        corpus = files.spooled(*source)
+        answers = files.spooled(*gold) if gold else corpus
         material, notes = material_from(corpus, answers, None, source_layer, target_layer)
         tell_notes(notes)
         chosen = choose_encoder(corpus, encoder)

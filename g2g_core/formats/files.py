@@ -80,9 +80,9 @@ class Reader:
         )
 
     def corpus(self, *paths: Path) -> Callable[[], Iterator[Sentence]]:
-        """To read several times rather than keep, unless it comes through a pipe. The first whole pass leaves notes."""
+        """To read several times; what comes through a pipe is spooled. The first whole pass leaves notes."""
         if any(path.is_fifo() or path.is_relative_to("/dev") for path in paths):
-            return self.read(*paths).__iter__
+            return self.spooled(*paths).__iter__
         is_noted = False
 
         def one_pass() -> Iterator[Sentence]:
@@ -174,9 +174,9 @@ def read(path: str | Path, *, encoding: str | None = None, format: Format | None
     return Reader(encoding, format, advice=_THROUGH_REFORMAT).read(Path(path))
 
 
-def spooled(path: Path) -> Sequence[Sentence]:
-    """For a command that has no options for reading."""
-    return Reader(advice=_THROUGH_REFORMAT).spooled(path)
+def spooled(*paths: Path) -> Sequence[Sentence]:
+    """For a command that has no options for reading. Each is read on its own."""
+    return overflowing(one for path in paths for one in Reader(advice=_THROUGH_REFORMAT).stream(path))
 
 
 def read_data(data: bytes, name: str) -> Sequence[Sentence]:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Select, bindparam, exists, func, insert, select, update
+from sqlalchemy import ColumnElement, Select, bindparam, exists, func, insert, select, update
 
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.sentence import words_in
@@ -90,11 +90,17 @@ def outlines(transaction: Transaction) -> list[Outline]:
 
 def with_work(transaction: Transaction) -> Iterator[StoredSentence]:
     """Those of the corpus whose graph is not the model's alone."""
-    return _load(transaction, _ALL.where(sentences.c.in_corpus, revisions.c.origin != "model"))
+    return _revised(transaction, sentences.c.in_corpus, revisions.c.origin != "model")
 
 
 def with_revision(transaction: Transaction) -> Iterator[StoredSentence]:
-    return _load(transaction, _ALL.where(sentences.c.revision_id.is_not(None)))
+    return _revised(transaction)
+
+
+def _revised(transaction: Transaction, *conditions: ColumnElement[bool]) -> Iterator[StoredSentence]:
+    """After a rewrite or an import, that may be all of them."""
+    query = select(sentences.c.id).join(revisions, revisions.c.id == sentences.c.revision_id).where(*conditions)
+    return _in_order(transaction, list(transaction.scalars(query.order_by(sentences.c.position))))
 
 
 def states(transaction: Transaction, ids: Collection[int]) -> dict[int, dict[str, Any]]:

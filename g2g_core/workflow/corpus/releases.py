@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 
 from g2g_core.formats.scratch import Spool, overflowing, picked
@@ -106,21 +107,11 @@ def _plan_release(
     present = _Present.of(transaction)
     same = same_files(glances, present.unmended, present.paths, must_overlap=False)
     files = list(dict.fromkeys(one.file for one in present.corpus))
-    replaced, names, paired = (
-        set(same.values() or files),
-        _names(glances, same, files if same else ()),
-        set(same.values()),
-    )
+    paired, names = set(same.values()), _names(glances, same, files if same else ())
+    replaced = paired or set(files)
     before = [one for one in present.unmended if one.file in replaced]
-    mended = replayed(
-        project,
-        transaction,
-        present.mendings,
-        present.everything,
-        new,
-        broken,
-        lambda: matched(before, glances, names, paired),
-    )
+    match = partial(matched, before, glances, names, paired)
+    mended = replayed(project, transaction, present.mendings, present.everything, new, broken, match)
     every = glances if mended.sentences is new else map(Glance.at, mended.sentences)
     coming = [one for at, one in enumerate(every) if at not in mended.out]
     old = [one for one in present.corpus if one.file in replaced]
@@ -147,9 +138,7 @@ def _plan_release(
         replaced=[name for name in files if name in replaced],
         arrivals=changes.arrivals,
         gone=gone,
-        work_gone=sum(
-            one.has_work for part in chunks(gone) for one in sentences.by_ids(transaction, [o.id for o in part])
-        ),
+        work_gone=sum(one.has_work for one in sentences.by_ids(transaction, [one.id for one in gone])),
         details=[*(_detail(one, "leaves the corpus") for one in gone), *changes.changed, *changes.new],
         refreshed=mended.refreshed,
         order=order,

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from g2g_core.formats.scratch import overflowing
 from g2g_core.formats.text_input import opened, text_lines
 from g2g_core.graphs.errors import Fault, G2GError, InputError
 from g2g_core.graphs.guideline import Guideline
@@ -55,7 +56,7 @@ def material_from(
     if answers is corpus and layers.source == layers.target:
         raise G2GError(f"Source and target are the same {layers.source}. Give the target graphs with --gold.")
     name = f"{Path(corpus[0].file).name} ({layers.source}) → {Path(answers[0].file).name} ({layers.target})"
-    pairs = [layers.unconverted(sentence) for sentence in corpus]
+    pairs = overflowing(map(layers.unconverted, corpus), among=len(corpus))
     return Material(name, layers, pairs, prepared.parallel, guideline and prepared.guideline), prepared.notes
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from g2g_core.formats.scratch import overflowing
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.guideline import induce_guideline
@@ -122,7 +123,7 @@ def run_project_experiment(project: Project, choices: Choices, progress: Progres
 def compare_on_project(project: Project, choices: Choices, monitor: Monitor) -> Results:
     monitor("Reading the corpus", 0)
     with project.database.reading() as transaction:
-        corpus = [project.imported_pair(text) for _, text, _ in sentences.imported_texts(transaction)]
+        corpus = overflowing(project.imported_pair(text) for _, text, _ in sentences.imported_texts(transaction))
     gold = [entry.pair for entry in project.parallel_set()]
     material = Material(project.name, project.layers, corpus, gold, project.guideline)
     results = run_experiment(material, choices, project.settings, cache=project.vector_cache, progress=monitor)

@@ -101,13 +101,12 @@ def documents_of(project: Project) -> list[str]:
 def who_made(project: Project) -> dict[Checking, int]:
     """The sentences of each kind, as in the data sheet. Few need to be parsed for it."""
     with project.database.reading() as transaction:
-        worked_on, starts = list(sentences.with_work(transaction)), predictions.count_starts(transaction)
-    counts = Counter({untouched(start): count for start, count in starts.items()})
-    for stored in worked_on:
-        counts[untouched(stored.start if stored.round_id == 0 else None)] -= 1
-        is_plain = stored.revision and stored.revision.wording == stored.wording and not stored.revision.conllu
-        makers = makers_of(stored, words_in(stored.wording)) if is_plain else project.entries([stored])[0].makers
-        counts[checking(makers)] += 1
+        counts = Counter({untouched(start): count for start, count in predictions.count_starts(transaction).items()})
+        for stored in sentences.with_work(transaction):
+            counts[untouched(stored.start if stored.round_id == 0 else None)] -= 1
+            is_plain = stored.revision and stored.revision.wording == stored.wording and not stored.revision.conllu
+            makers = makers_of(stored, words_in(stored.wording)) if is_plain else project.entries([stored])[0].makers
+            counts[checking(makers)] += 1
     return dict(sorted((+counts).items()))
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import NamedTuple
 
+from g2g_core.formats.scratch import overflowing
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.guideline import Guideline, is_writable_label
 from g2g_core.graphs.renaming import Renaming, Renamings, is_subtype
@@ -192,14 +193,14 @@ def _on_rules(renaming: Renaming, rules: Sequence[Rule], moved: set[str]) -> Ite
         yield f"These rules have a regular expression that fits only one of the names. Mend them: {', '.join(names)}."
 
 
-def _worked_on(transaction: Transaction, renaming: Renaming) -> list[StoredSentence]:
+def _worked_on(transaction: Transaction, renaming: Renaming) -> Sequence[StoredSentence]:
     """Those in which the label is part of what a person or a given file has left."""
     name = Renamings([renaming])
-    return [
+    return overflowing(
         one
         for one in sentences.with_revision(transaction)
         if one.revision and one.revision.target and name.graph(one.revision.target) is not one.revision.target
-    ]
+    )
 
 
 def _store(
@@ -213,6 +214,7 @@ def _store(
     properties.GUIDELINE.set(transaction, after)
     properties.PLAN.set(transaction, focus)
     renames.note(transaction, cause.change_id, renaming)
-    renamed = sentences.by_ids(transaction, [one.id for one in worked_on])
-    revisions.append_all(transaction, [caused(one.revision, one, cause) for one in renamed])
+    for part in chunks(worked_on):
+        renamed = sentences.by_ids(transaction, [one.id for one in part])
+        revisions.append_all(transaction, [caused(one.revision, one, cause) for one in renamed])
     saved_parsers.mark_as_behind(project.folder)
