@@ -1,4 +1,4 @@
-"""Room on disk: to build a file beside its place, so that it appears whole or not at all, and to spare memory."""
+"""Sparing memory, by parts and by room on disk; and room to build a file, so that it appears whole or not at all."""
 
 import os
 import pickle
@@ -12,7 +12,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from operator import eq
 from pathlib import Path
 from typing import IO, Any, TypeVar, overload
@@ -24,7 +24,14 @@ from g2g_core.graphs.pickling import Pickler
 Item = TypeVar("Item")
 Key = TypeVar("Key")
 MOST_IN_MEMORY = 30_000  # sentences; they take about 0.5 GB
+_CHUNK_SENTENCES = 2000  # converted, fetched or stored at a time, which keeps memory flat
 _PREFIX = ".g2g-unfinished-"
+
+
+def chunks(items: Iterable[Item], size: int = 0) -> Iterator[list[Item]]:
+    waiting = iter(items)
+    while chunk := list(islice(waiting, size or _CHUNK_SENTENCES)):
+        yield chunk
 
 
 class Spool(Sequence[Item]):

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from g2g_core.formats.scratch import chunks
 from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.prediction import Prediction
@@ -24,14 +24,7 @@ if TYPE_CHECKING:
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-_CHUNK_SENTENCES = 2000  # converted at a time, which keeps memory flat
 _FOLDS = 3
-
-
-def chunks(items: Iterable[Item], size: int = 0) -> Iterator[list[Item]]:
-    waiting = iter(items)
-    while chunk := list(islice(waiting, size or _CHUNK_SENTENCES)):
-        yield chunk
 
 
 def frozen_encoder(settings: Settings, cache: Path | None) -> "FrozenEncoder | None":
@@ -84,10 +77,9 @@ class Committee:
 
     def teach(self, batch: Batch, progress: Callable[[float], None]) -> list[Guess]:
         guesses: list[Guess] = []
-        numbers = range(len(batch.pairs))
-        for start in numbers[::_CHUNK_SENTENCES]:
-            progress(start / len(numbers))
-            guesses += self._ask(Ensemble.teach, batch.part(numbers[start : start + _CHUNK_SENTENCES]))
+        for numbers in chunks(range(len(batch.pairs))):
+            progress(numbers[0] / len(batch.pairs))
+            guesses += self._ask(Ensemble.teach, batch.part(numbers))
         return guesses
 
     def _ask(self, question: Callable[[Ensemble, Batch], list[Result]], chunk: Batch) -> list[Result]:

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import delete, func, insert, select, update
 
-from g2g_core.formats.scratch import overflowing
+from g2g_core.formats.scratch import chunks, overflowing
 from g2g_core.store import properties
 from g2g_core.store.database import Transaction
 from g2g_core.store.records import BulkKind, Cause
 from g2g_core.store.tables import bulk_changes, disputes, opinions, predictions, set_aside
-from g2g_core.store.wordings import batches, in_parts
+from g2g_core.store.wordings import in_parts
 
 _PARSERS_GRAPHS = (predictions, disputes, opinions)
 
@@ -87,7 +87,7 @@ def put_graphs_back(transaction: Transaction, change_id: int) -> None:
     [then], now = take(transaction, change_id, "opinion versions"), properties.OPINIONS.get(transaction)
     for table in _PARSERS_GRAPHS:
         rows = take(transaction, change_id, table.name)
-        for part in batches(
+        for part in chunks(
             row for row in rows if table is not opinions or now.get(row["name"]) == then.get(row["name"])
         ):
             transaction.execute(insert(table), part)

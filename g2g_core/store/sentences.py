@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Select, bindparam, exists, func, insert, select, update
 
+from g2g_core.formats.scratch import chunks
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.sentence import words_in
 from g2g_core.store.database import Transaction
@@ -15,9 +16,8 @@ from g2g_core.store.predictions import SHOWN, START
 from g2g_core.store.records import OPEN, TRAINED_ON, NewSentence, Outline, Status, StoredSentence, Text, graph_from_json
 from g2g_core.store.revisions import CAUSED_BY, COLUMNS, INHERITED, LOOKED_AT, revision_from_row
 from g2g_core.store.tables import bulk_changes, opinions, predictions, revisions, sentences
-from g2g_core.store.wordings import batches, in_parts
+from g2g_core.store.wordings import in_parts
 
-_PAGE = 2000
 _OWN_COLUMNS = StoredSentence._fields[:-3]
 _ALL = (
     select(*(sentences.c[name] for name in _OWN_COLUMNS), predictions.c.graph, predictions.c.labelled, *COLUMNS, START)
@@ -48,7 +48,7 @@ def add(transaction: Transaction, new: Sequence[NewSentence]) -> None:
 
 def replace_texts(transaction: Transaction, new: Mapping[int, Text]) -> None:
     """The old text is kept, since revisions and open editors rest on it. Graphs of other words must be gone."""
-    for part in batches(new):
+    for part in chunks(new):
         values = {}
         query = select(sentences.c.id, sentences.c.earlier, sentences.c.wording, sentences.c.conllu)
         for number, earlier, *present in transaction.execute(query.where(sentences.c.id.in_(part))):
@@ -80,7 +80,8 @@ def everything(transaction: Transaction) -> Iterator[StoredSentence]:
 
 
 def _in_order(transaction: Transaction, ids: Sequence[int]) -> Iterator[StoredSentence]:
-    return (one for page in _pages(ids) for one in by_ids(transaction, page))
+    """A part at a time, since PostgreSQL's driver would fetch all of a query's rows at once."""
+    return (one for page in chunks(ids) for one in by_ids(transaction, page))
 
 
 def outlines(transaction: Transaction) -> list[Outline]:
@@ -145,11 +146,6 @@ def corpus_ids(transaction: Transaction) -> list[int]:
     return list(transaction.scalars(query))
 
 
-def _pages(ids: Sequence[int]) -> Iterator[Sequence[int]]:
-    """PostgreSQL's driver would fetch all of a query's rows at once."""
-    return (ids[start : start + _PAGE] for start in range(0, len(ids), _PAGE))
-
-
 def parallel_set(transaction: Transaction) -> Iterator[StoredSentence]:
     return _load(transaction, _ALL.where(sentences.c.status.in_(TRAINED_ON)))
 
@@ -163,7 +159,7 @@ def partly_settled(transaction: Transaction) -> Iterator[StoredSentence]:
 def imported_texts(transaction: Transaction, ids: Sequence[int] | None = None) -> Iterator[tuple[int, str, str]]:
     """As they were imported, by default the whole corpus: each sentence's id, text and document."""
     own, ids = sentences.c, corpus_ids(transaction) if ids is None else ids
-    for page in _pages(ids):
+    for page in chunks(ids):
         rows = transaction.execute(select(own.id, own.conllu, own.document).where(own.id.in_(page)))
         found = {number: (number, text, document) for number, text, document in rows}
         yield from (found[number] for number in page)
@@ -229,5 +225,5 @@ def files(transaction: Transaction) -> list[str]:
 
 def change(transaction: Transaction, values: Mapping[int, Mapping[str, object]]) -> None:
     """Set the same columns of several sentences."""
-    for rows in batches({"number": number, **own} for number, own in values.items()):
+    for rows in chunks({"number": number, **own} for number, own in values.items()):
         transaction.execute(update(sentences).where(sentences.c.id == bindparam("number")), rows)

@@ -1,8 +1,7 @@
 """Every stored graph names the version of the words that it was made for: its `Sentence.wording`."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import islice
-from typing import Any, TypeVar
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
 
 from sqlalchemy import select
 
@@ -14,16 +13,7 @@ from g2g_core.store.database import Transaction
 from g2g_core.store.records import Revision, Text, graph_from_json
 from g2g_core.store.tables import audited, opinions, predictions, revisions, sentences
 
-Item = TypeVar("Item")
 _IDS_PER_QUERY = 10_000
-_ROWS_PER_STATEMENT = 2000
-
-
-def batches(rows: Iterable[Item]) -> Iterator[list[Item]]:
-    """A statement's rows are all in memory, several times over."""
-    waiting = iter(rows)
-    while batch := list(islice(waiting, _ROWS_PER_STATEMENT)):
-        yield batch
 
 
 def in_parts(ids: Collection[int]) -> Iterator[list[int]]:

@@ -13,11 +13,11 @@ from g2g_core.active.plan import Plan
 from g2g_core.active.signals import signals_of
 from g2g_core.active.strategies import STRATEGIES, Ranker, rank
 from g2g_core.cli.main import app_for
+from g2g_core.formats.scratch import chunks
 from g2g_core.graphs.graph import Graph, changed_nodes
 from g2g_core.graphs.prediction import Option, Prediction
 from g2g_core.metrics.label_agreement import LabelAgreement
 from g2g_core.models.biaffine.batches import gold_arcs, items_of, make_batch
-from g2g_core.models.committee import chunks
 from g2g_core.models.converter_folder import load_committee
 from g2g_core.workflow.conversion import pipeline
 from g2g_core.workflow.conversion.preparation import prepare

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from g2g_core.active.digests import twin_key
+from g2g_core.formats.scratch import chunks
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.pair import Layers, Pair
 from g2g_core.graphs.prediction import Prediction
 from g2g_core.graphs.sentence import Sentence
-from g2g_core.models.committee import Committee, chunks
+from g2g_core.models.committee import Committee
 from g2g_core.models.outside import Opinion
 from g2g_core.models.settings import Progress, Settings, no_progress
 from g2g_core.models.training import train_committee

@@ -15,7 +15,7 @@ from g2g_core.formats import conllu, files
 from g2g_core.formats.kinds import KINDS
 from g2g_core.formats.losses import Losses
 from g2g_core.formats.plain_text import PREDICTED, SOURCE_COMMENT
-from g2g_core.formats.scratch import Spool, parted
+from g2g_core.formats.scratch import Spool, chunks, parted
 from g2g_core.graphs.breaks.comments import lacking, passed_on
 from g2g_core.graphs.empty_nodes import with_empty_nodes_of
 from g2g_core.graphs.errors import G2GError
@@ -24,7 +24,6 @@ from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.prediction import Start
 from g2g_core.graphs.sentence import Format, Layer, Sentence
 from g2g_core.graphs.validation import violations
-from g2g_core.models.committee import chunks
 from g2g_core.store import properties, revisions, rule_sets, sentences
 from g2g_core.store.database import Transaction
 from g2g_core.store.exchange import versions

@@ -6,11 +6,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from g2g_core.formats.scratch import Spool, overflowing
+from g2g_core.formats.scratch import Spool, chunks, overflowing
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph, changed_nodes
 from g2g_core.graphs.validation import violations
-from g2g_core.models.committee import chunks
 from g2g_core.store import revisions, sentences
 from g2g_core.store.database import Transaction
 from g2g_core.store.exchange.renames import RenameLog

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from g2g_core.models.committee import chunks
+from g2g_core.formats.scratch import chunks
 from g2g_core.store import bulk_changes, predictions, revisions, sentences
 from g2g_core.store.database import Transaction
 from g2g_core.store.exchange import versions

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from g2g_core.active.digests import Candidate
 from g2g_core.formats import files
+from g2g_core.formats.scratch import chunks
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.sentence import Sentence
-from g2g_core.models.committee import chunks
 from g2g_core.models.drafts import drafter
 from g2g_core.models.settings import Progress, Settings, no_progress
 from g2g_core.store import properties, revisions, rounds, schema, sentences

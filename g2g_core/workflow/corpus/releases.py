@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import count
 
-from g2g_core.formats.scratch import Spool, overflowing, picked
+from g2g_core.formats.scratch import Spool, chunks, overflowing, picked
 from g2g_core.graphs.errors import Fault, InputError
 from g2g_core.graphs.pair import Layers
 from g2g_core.graphs.sentence import Sentence
-from g2g_core.models.committee import chunks
 from g2g_core.store import properties, sentences
 from g2g_core.store.database import Transaction
 from g2g_core.store.mending import log

@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from g2g_core.active.digests import Candidate
-from g2g_core.formats.scratch import Spool, overflowing
+from g2g_core.formats.scratch import Spool, chunks, overflowing
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.sentence import Format, Layer, Sentence
-from g2g_core.models.committee import chunks
 from g2g_core.models.drafts import drafter
 from g2g_core.models.settings import Progress, no_progress
 from g2g_core.store import audits, bulk_changes, claims, comments, predictions, properties, rounds, sentences

@@ -8,12 +8,11 @@ from itertools import accumulate
 from typing import NamedTuple, cast
 
 from g2g_core.formats import conllu
-from g2g_core.formats.scratch import Spool, overflowing, picked
+from g2g_core.formats.scratch import Spool, chunks, overflowing, picked
 from g2g_core.graphs.empty_nodes import without_empty_nodes_of
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.prediction import Prediction
 from g2g_core.graphs.sentence import Sentence
-from g2g_core.models.committee import chunks
 from g2g_core.store import predictions, rounds, rule_sets, sentences
 from g2g_core.store.database import Transaction
 from g2g_core.store.exchange import versions

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from g2g_core.formats import conllu
+from g2g_core.formats.scratch import chunks
 from g2g_core.graphs.diff import aligned
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import changed_nodes
-from g2g_core.models.committee import chunks
 from g2g_core.store import bulk_changes, claims, properties, revisions, sentences
 from g2g_core.store.accounts import Role
 from g2g_core.store.database import Transaction

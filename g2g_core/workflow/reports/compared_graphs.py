@@ -3,11 +3,10 @@
 from array import array
 from collections.abc import Sequence
 
-from g2g_core.formats.scratch import Spool, overflowing
+from g2g_core.formats.scratch import Spool, chunks, overflowing
 from g2g_core.graphs.graph import is_projective
 from g2g_core.graphs.pair import Pair
 from g2g_core.metrics.panel import Row
-from g2g_core.models.committee import chunks
 from g2g_core.store import opinions, predictions
 from g2g_core.workflow.corpus.view import CorpusView
 from g2g_core.workflow.project.project import Entry, Project

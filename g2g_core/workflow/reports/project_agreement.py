@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from g2g_core.formats.scratch import chunks
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import ROOT, changed_nodes
 from g2g_core.metrics.estimate import Estimate
 from g2g_core.metrics.panel import MISSING, Items, Mask, items_of
-from g2g_core.models.committee import chunks
 from g2g_core.store import opinions, predictions, properties, rounds
 from g2g_core.workflow.comparison.comparing import Agreement, label_warnings, measure
 from g2g_core.workflow.corpus.view import CorpusView

@@ -11,12 +11,12 @@ from g2g_core.active import sampling
 from g2g_core.active.sampling import Estimate
 from g2g_core.active.signals import signals_of
 from g2g_core.active.strategies import EFFORT_TO_OPEN
+from g2g_core.formats.scratch import chunks
 from g2g_core.graphs.diff import aligned
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.prediction import Prediction
 from g2g_core.metrics.scores import scored_arcs
-from g2g_core.models.committee import chunks
 from g2g_core.store import audits, claims, predictions, properties, revisions, rounds, rule_sets, sentences
 from g2g_core.store.audits import Audit, Drawn, Frame
 from g2g_core.store.database import Transaction

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from itertools import chain, tee
 
 from g2g_core.active.digests import Candidate, Digest
-from g2g_core.formats.scratch import Spool
+from g2g_core.formats.scratch import Spool, chunks
 from g2g_core.graphs.pair import Pair
 from g2g_core.metrics.label_agreement import MemberAgreement, MemberTally
-from g2g_core.models.committee import chunks
 from g2g_core.models.settings import Progress
 from g2g_core.store import claims, predictions, properties
 from g2g_core.store.records import Text

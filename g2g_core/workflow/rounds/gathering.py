@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from g2g_core.active.plan import Plan
-from g2g_core.formats.scratch import Shelf
+from g2g_core.formats.scratch import Shelf, chunks
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.prediction import Prediction
-from g2g_core.models.committee import chunks
 from g2g_core.models.linear.method import LINEAR
 from g2g_core.models.settings import Progress, Settings
 from g2g_core.store import audits, opinions, predictions, properties, revisions, rounds, sentences

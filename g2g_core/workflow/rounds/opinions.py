@@ -4,14 +4,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 
-from g2g_core.formats.scratch import Lazy, Shelf
+from g2g_core.formats.scratch import Lazy, Shelf, chunks
 from g2g_core.graphs.errors import G2GError, InputError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.joining import join
 from g2g_core.graphs.pair import default_target_layer
 from g2g_core.graphs.sentence import Layer, Sentence
 from g2g_core.metrics.alignment import align, project, stretches
-from g2g_core.models.committee import chunks
 from g2g_core.models.kinds import KINDS
 from g2g_core.store import audits, opinions, predictions, properties, sentences
 from g2g_core.workflow.comparison.comparing import relabelled

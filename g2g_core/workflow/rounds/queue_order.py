@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from g2g_core.active.digests import Candidate, Digest
 from g2g_core.active.plan import Plan
 from g2g_core.active.strategies import Ranker, rank
-from g2g_core.models.committee import chunks
+from g2g_core.formats.scratch import chunks
 from g2g_core.store import predictions, properties, rounds, sentences
 from g2g_core.store.database import Transaction
 from g2g_core.workflow.project.project import Project

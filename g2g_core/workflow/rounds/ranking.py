@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from g2g_core.active.digests import Digest
 from g2g_core.active.error_model import ErrorModel, Outcomes
 from g2g_core.active.strategies import Ranker
+from g2g_core.formats.scratch import chunks
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.prediction import Prediction
 from g2g_core.metrics.label_agreement import LabelAgreement, agreement_on_labels
-from g2g_core.models.committee import chunks
 from g2g_core.models.settings import Progress
 from g2g_core.store import properties
 from g2g_core.workflow.project.project import Project

@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from g2g_core.formats.scratch import chunks
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.sentence import Layer
 from g2g_core.models import numbered
-from g2g_core.models.committee import chunks
 from g2g_core.models.encoding.shards import Shards
 from g2g_core.store import sentences
 from g2g_core.store.database import Transaction

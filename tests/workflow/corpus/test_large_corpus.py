@@ -11,9 +11,8 @@ import pytest
 from g2g_core import Sentence, agree, score
 from g2g_core.formats import conllu, files, scratch
 from g2g_core.metrics import coefficients
-from g2g_core.models import committee
 from g2g_core.patterns.rules import parse_rule, parse_rules
-from g2g_core.store import opinions, wordings
+from g2g_core.store import opinions
 from g2g_core.workflow.comparison.comparing import combine
 from g2g_core.workflow.corpus.bulk import carry_out
 from g2g_core.workflow.corpus.labels.grouping import group_rows, line_rows
@@ -57,9 +56,8 @@ ARTICLES = "pattern { H -[source:det]-> W }"
 
 def as_if_large(patch):
     patch.setattr(scratch, "MOST_IN_MEMORY", 5)
-    patch.setattr(committee, "_CHUNK_SENTENCES", 7)
+    patch.setattr(scratch, "_CHUNK_SENTENCES", 7)
     patch.setattr(coefficients, "_SENTENCES_AT_A_TIME", 11)
-    patch.setattr(wordings, "_ROWS_PER_STATEMENT", 3)
 
 
 def uploaded(sentences):

@@ -12,11 +12,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from g2g_core.formats.scratch import scratch_in
+from g2g_core.formats.scratch import chunks, scratch_in
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.pair import Pair
-from g2g_core.models.committee import chunks
 from g2g_core.models.converter_folder import load_committee
 from g2g_core.workflow.conversion.cluster.joining import joined
 from g2g_core.workflow.conversion.pipeline import Pipeline

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import NamedTuple
 
-from g2g_core.formats.scratch import overflowing
+from g2g_core.formats.scratch import chunks, overflowing
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.guideline import Guideline, is_writable_label
 from g2g_core.graphs.renaming import Renaming, Renamings, is_subtype
 from g2g_core.graphs.validation import violations
-from g2g_core.models.committee import chunks
 from g2g_core.patterns.applying import RuleSet
 from g2g_core.patterns.rules import Rule, misses_renaming, relabelled
 from g2g_core.store import bulk_changes, properties, revisions, rule_sets, sentences
