@@ -33,7 +33,7 @@ def figures(annotated: Sequence[Pair], test: Sequence[Pair]) -> tuple[float, flo
     """Its constructions, the share of the test's arcs that are of one of them, and the suggestions' LF there."""
     seen = {one for pair in annotated for one in constructions(pair)}
     covered = mean(one in seen for pair in test for one in constructions(pair))
-    guesses = drafter(annotated, load_guideline("sud"))(Pair(pair.sentence, pair.source) for pair in test)
+    guesses = drafter(annotated, load_guideline("sud"))(pair.without_target() for pair in test)
     scored = score_graphs(((pair.target, guess.graph) for pair, guess in zip(test, guesses, strict=True)), root=False)
     return len(seen), 100 * covered, scored.figures()["lf"]
 

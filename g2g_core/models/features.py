@@ -81,7 +81,7 @@ class _Numbering:
         return np.where(self._hashes[at] == hashes, self._numbers[at], -1)
 
 
-def _cut(joined: Ints, sizes: Sequence[int]) -> list[Ints]:
+def cut(joined: Ints, sizes: Sequence[int]) -> list[Ints]:
     return [joined[start:end] for start, end in pairwise(accumulate(sizes, initial=0))]
 
 
@@ -113,7 +113,7 @@ class Vocabulary:
         features, (label, base) = of_features(hashes), of_labels(arcs[:, [2, 4]].T)
         arcs[:, 2] = np.where(label > 0, label, base.clip(0))
         known = np.add.reduceat(features >= 0, counts.cumsum() - counts, dtype=np.int64)  # no node has no feature
-        by_node = _cut(known, nodes := [len(one.counts) for one in sentences])
+        by_node = cut(known, nodes := [len(one.counts) for one in sentences])
         sizes = np.add.reduceat(known, np.cumsum(nodes) - nodes).tolist()
-        own_arcs = _cut(arcs[:, :4], [len(one.arcs) for one in sentences])
-        return list(map(SourceFeatures, _cut(features[features >= 0], sizes), by_node, own_arcs))
+        own_arcs = cut(arcs[:, :4], [len(one.arcs) for one in sentences])
+        return list(map(SourceFeatures, cut(features[features >= 0], sizes), by_node, own_arcs))

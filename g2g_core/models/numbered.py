@@ -1,7 +1,6 @@
 """A sentence with all the numbers that members make of it and no training changes, and how those are kept."""
 
 import json
-from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from g2g_core.graphs.graph import Arc, Graph
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.sentence import EmptyNode, Layer, MultiwordToken, Sentence, Word
-from g2g_core.models.features import HashedFeatures
+from g2g_core.models.features import HashedFeatures, cut
 from g2g_core.models.linear.facts import HashedWords
 
 VERSION = 1  # raise it when the bytes of a sentence would change
@@ -55,8 +54,8 @@ def from_bytes(data: bytes, source: Layer) -> Pair:
         line=at,
         format=form,
     )
-    flat, ends = np.frombuffer(numbers, dtype="<i8"), accumulate((size for size, _ in shapes), initial=0)
-    arrays = [flat[start:end].reshape(shape) for (start, end), (_, shape) in zip(pairwise(ends), shapes, strict=True)]
+    parts = cut(np.frombuffer(numbers, dtype="<i8"), [size for size, _ in shapes])
+    arrays = [part.reshape(shape) for part, (_, shape) in zip(parts, shapes, strict=True)]
     pair = Numbered(sentence, sentence.layer(source))
     vars(pair)["numbers"] = HashedFeatures(*arrays[:3]), HashedWords(*arrays[3:])
     return pair

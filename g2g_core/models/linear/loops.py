@@ -105,19 +105,12 @@ def list_features(facts: Facts, templates: Ints) -> tuple[Hashes, Ints]:
 
 @numba.njit(cache=True, nogil=True)
 def lack_all(facts: Facts, templates: Ints, known: Index) -> Mask:
-    """[pairs] whether none of a pair's features is known. No template may have a bag."""
-    own, each = facts.of_pairs.shape[1], facts.of_nodes.shape[1]
+    """[pairs] whether none of a pair's features is known."""
+    row, found = _room(facts, templates)
     lacking = np.ones(len(facts.places), np.bool_)
     for pair in range(len(lacking)):
-        for number in range(len(templates)):
-            total = np.uint64(number + 1) * _ODD
-            for column in range(2, 6):
-                fact = templates[number, column]
-                if fact < own:
-                    total = _mix(total, facts.of_pairs[pair, fact])
-                else:
-                    total = _mix(total, facts.of_nodes[facts.places[pair, (fact - own) // each], (fact - own) % each])
-            if _place(known, total) >= 0:
+        for at in range(_features(facts, templates, pair, row, found)):
+            if _place(known, found[at]) >= 0:
                 lacking[pair] = False
                 break
     return lacking

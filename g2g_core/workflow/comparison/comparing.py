@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import combinations, islice
+from itertools import combinations
 from pathlib import Path
 
 from g2g_core.formats.scratch import Lazy, Spool, overflowing
@@ -97,15 +97,14 @@ class _Table:
         analyses, self.layer, self.notes = on_one_layer(analyses, layer)
         self._analyses, size = analyses, len(analyses[0])
         places = self._places()
-        self.exact = overflowing(map(self._row, places), among=len(places))
+        self.exact = exact = overflowing(map(self._row, places), among=len(places))
         differing = [rater for rater in range(len(analyses)) if any(row[rater] is None for row in places[:size])]
         aligned = {rater: graphs for rater in differing if (graphs := self._aligned(rater))}
         self.was_aligned = bool(aligned)
-        rows = (
-            [aligned[rater][at] if rater in aligned else graph for rater, graph in enumerate(row)]
-            for at, row in enumerate(islice(self.exact, size))
+        self.aligned = Lazy[Row](
+            lambda at: [aligned[rater][at] if rater in aligned else graph for rater, graph in enumerate(exact[at])],
+            range(size),
         )
-        self.aligned = overflowing(rows, among=size)
         for rater, name in enumerate(self.names):
             alone = sum(row[rater] is not None and row.count(None) == len(row) - 1 for row in self.exact)
             if alone:

@@ -5,7 +5,7 @@ import re
 import shutil
 import tempfile
 import time
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +15,7 @@ from g2g_core.formats import conllu, files
 from g2g_core.formats.kinds import KINDS
 from g2g_core.formats.losses import Losses
 from g2g_core.formats.plain_text import PREDICTED, SOURCE_COMMENT
-from g2g_core.formats.scratch import Spool, chunks, parted
+from g2g_core.formats.scratch import Spool, chunks, picked
 from g2g_core.graphs.breaks.comments import lacking, passed_on
 from g2g_core.graphs.empty_nodes import with_empty_nodes_of
 from g2g_core.graphs.errors import G2GError
@@ -148,12 +148,15 @@ def write_target(exported: Iterable[Sentence], target: Layer, path: Path, form: 
 
 def write_split(exported: Iterable[Sentence], target: Layer, folder: Path, form: Format | None) -> list[str]:
     """A file for each of the source's, by default in that one's format if it can hold the target."""
-    waiting = Spool(exported)
+    waiting, by_file, formats = Spool[Sentence](), defaultdict[str, list[int]](list), dict[str, Format]()
+    for at, sentence in enumerate(exported):
+        waiting.append(sentence)
+        by_file[sentence.file].append(at)
+        formats.setdefault(sentence.file, sentence.format)
     folder.mkdir(parents=True, exist_ok=True)
     notes = []
-    for name, part in parted(waiting, lambda sentence: sentence.file):
-        own = part[0].format
-        layers = KINDS[own].layers
+    for name, places in by_file.items():
+        part, own, layers = picked(waiting, places), formats[name], KINDS[formats[name]].layers
         chosen = form or (own if "graph" in layers or target in layers else "conllu")
         safe = file_name_for(name)
         path = folder / (safe if chosen == own else safe + KINDS[chosen].suffix)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from itertools import accumulate
 from typing import NamedTuple, cast
@@ -137,9 +137,10 @@ class Memory:
                     self._recognised.append(sentence)
                     continue
                 one = Returned(at, sentence, self.bare(sentence, stored[number]), view, stored[number], own[number], [])
-                one.same.extend(self.versions_like(one.sentence, one))
-                self._recognised.append(one)
-                known.update([at] if one.same else ())
+                same = self.versions_like(one.sentence, one)
+                self._recognised.append(replace(one, same=same))
+                if same:
+                    known.add(at)
         return Recognised(picked(self._recognised, range(start, len(self._recognised))), ids, known)
 
     def offers(self, file: Sequence[Returned], author: str) -> Iterator[Offer]:
