@@ -22,7 +22,7 @@ lint: .venv/.installed-dev node_modules/.installed
 
 format: .venv/.installed-dev node_modules/.installed
 	$(BIN)/ruff format .
-	$(BIN)/python -m pages.parts.editor.declarations
+	$(BIN)/python -m pages.editor.declarations
 	npm run --silent format
 
 browser: .venv/.installed-dev

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.parts.frame import ICON, run_page
+from pages.shared.frame import ICON, run_page
 
 st.set_page_config(page_title="G2G Annotator", page_icon=ICON, layout="wide")
 run_page(

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from benchmarks.common import arguments, ewt_files, g2g, propbank_split
-from g2g_core.models.settings import DEFAULT_METHOD, PAPER_METHOD
-from g2g_core.workflow.experiments.results import read_results
+from g2g_core.evaluation.experiment_results import read_results
+from g2g_core.models.config import DEFAULT_METHOD, PAPER_METHOD
 
 
 def propbank(data: Path, work: Path, size: int) -> list[object]:

@@ -7,12 +7,12 @@ from pathlib import Path
 from benchmarks.common import Ewt, arguments
 from g2g_core import Sentence, read
 from g2g_core.active.plan import Plan
+from g2g_core.conversion.preparation import bundled_examples
+from g2g_core.evaluation.experiments import material_from
+from g2g_core.evaluation.simulation import Setup, simulate
+from g2g_core.evaluation.simulation_results import as_markdown, write_results
 from g2g_core.graphs.pair import Layers, Pair
-from g2g_core.models.settings import Settings
-from g2g_core.workflow.conversion.preparation import bundled_examples
-from g2g_core.workflow.experiments.design import material_from
-from g2g_core.workflow.experiments.simulation import Setup, simulate
-from g2g_core.workflow.experiments.simulation_results import as_markdown, write_results
+from g2g_core.models.config import Settings
 
 SEEDS = (0, 1, 2)
 ONE_SEED = ("propbank-errors", "sdg-errors")

@@ -16,6 +16,7 @@ from scipy.stats import spearmanr
 
 from benchmarks.common import Ewt, arguments, g2g
 from g2g_core import Graph, Sentence, read, score
+from g2g_core.evaluation.agreement import combine, measure
 from g2g_core.graphs.pair import Layers
 from g2g_core.graphs.prediction import Prediction
 from g2g_core.metrics.alignment import align, project
@@ -23,7 +24,6 @@ from g2g_core.metrics.error_rates import ErrorRates, arcs_with_disputes
 from g2g_core.metrics.scores import Counts, score_graph
 from g2g_core.metrics.tree_distance import Forest
 from g2g_core.models.converter_folder import load_committee
-from g2g_core.workflow.comparison.comparing import combine, measure
 
 SYSTEMS = ("HIT-SCIR-18", "Stanford-18", "TurkuNLP-18", "UDPipe-Future", "Uppsala-18", "conll18-baseline")  # best first
 MEASURES = (

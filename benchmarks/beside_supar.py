@@ -12,7 +12,7 @@ from pathlib import Path
 
 from benchmarks.common import arguments, g2g, propbank_split
 from g2g_core import Graph, read, score, write
-from g2g_core.models.settings import ENGLISH_ENCODER
+from g2g_core.models.config import ENGLISH_ENCODER
 
 TEST_SENTENCES = 1500
 VALIDATION_SENTENCES = 100  # by which SuPar picks its best epoch

@@ -10,25 +10,24 @@ from typing import NamedTuple
 from benchmarks.common import arguments, propbank_split
 from g2g_core import Graph, read
 from g2g_core.active.plan import Plan
+from g2g_core.conversion.preparation import prepare
+from g2g_core.exchange.new_projects import create_project
 from g2g_core.graphs.document import to_document
 from g2g_core.graphs.graph import changed_nodes
 from g2g_core.graphs.guideline import induce_guideline
 from g2g_core.graphs.pair import Layers, Pair
 from g2g_core.metrics.scores import score_graphs
-from g2g_core.models.settings import DEFAULT_METHOD, PAPER_METHOD, Settings
-from g2g_core.workflow.conversion.preparation import prepare
-from g2g_core.workflow.corpus.importing import create_project
-from g2g_core.workflow.corpus.view import CorpusView
-from g2g_core.workflow.project.project import Project
-from g2g_core.workflow.project.round_record import Request
-from g2g_core.workflow.review.cards import Card, cards
-from g2g_core.workflow.review.changes import Accept
-from g2g_core.workflow.review.queues import upcoming
-from g2g_core.workflow.review.saving import save
-from g2g_core.workflow.review.suggesting import Suggester
-from g2g_core.workflow.rounds.queue_order import set_plan
-from g2g_core.workflow.rounds.running import run_round
-from g2g_core.workflow.rounds.scheduling import reserve_round
+from g2g_core.models.config import DEFAULT_METHOD, PAPER_METHOD, Settings
+from g2g_core.project.project import Project
+from g2g_core.project.round_record import Request
+from g2g_core.review.cards import Card, cards
+from g2g_core.review.queues import upcoming
+from g2g_core.review.saves import Accept, save
+from g2g_core.review.suggestions import Suggester
+from g2g_core.rounds.queue_order import set_plan
+from g2g_core.rounds.schedule import reserve_round
+from g2g_core.rounds.steps import run_round
+from g2g_core.search.view import CorpusView
 
 HOURS, GIVEN = 6, 300
 # Assumed, not measured. Training is taken to run beside the work, and costs the linguist nothing.

@@ -5,11 +5,11 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.common import arguments
-from g2g_core.models.settings import Settings
-from g2g_core.workflow.conversion.preparation import prepare
-from g2g_core.workflow.corpus.importing import create_project
-from g2g_core.workflow.rounds.running import run_round
-from g2g_core.workflow.rounds.scheduling import reserve_round
+from g2g_core.conversion.preparation import prepare
+from g2g_core.exchange.new_projects import create_project
+from g2g_core.models.config import Settings
+from g2g_core.rounds.schedule import reserve_round
+from g2g_core.rounds.steps import run_round
 from tests import crashing, postgres
 from tests.conftest import SMALL
 from tests.samples import demo, without_graphs

@@ -6,12 +6,12 @@ from statistics import mean
 
 from benchmarks.common import arguments
 from g2g_core import read
+from g2g_core.active.acquisition import constructions, varied
 from g2g_core.active.strategies import EFFORT_TO_OPEN
-from g2g_core.active.variety import constructions, varied
+from g2g_core.conversion.guidelines import load_guideline
 from g2g_core.graphs.pair import Layers, Pair
 from g2g_core.metrics.scores import score_graphs
-from g2g_core.models.drafts import drafter
-from g2g_core.workflow.conversion.guidelines import load_guideline
+from g2g_core.models.training import drafter
 
 TREEBANKS = {
     "English PUD": ("pud-ud-sud/en_pud-ud-test.conllu", "pud-ud-sud/en_pud-sud-test.conllu"),

@@ -12,10 +12,10 @@ import conllu
 
 from benchmarks.common import Ewt, arguments
 from g2g_core import G2GError, read, write
+from g2g_core.conversion.preparation import prepare
+from g2g_core.exchange.new_projects import create_project
 from g2g_core.formats.archives import LARGEST_UNPACKED
-from g2g_core.models.settings import Settings
-from g2g_core.workflow.conversion.preparation import prepare
-from g2g_core.workflow.corpus.importing import create_project
+from g2g_core.models.config import Settings
 
 
 def seconds(work: Callable[[], object]) -> float:

@@ -12,27 +12,27 @@ from g2g_core import Graph, Sentence, Word, write
 from g2g_core.formats.files import Reader
 
 _OPENING = """import sys, pathlib
-from g2g_core.workflow.corpus.search import Filters
-from g2g_core.workflow.corpus.view import CorpusView
-from g2g_core.workflow.project.project import Project
+from g2g_core.search.hits import Filters
+from g2g_core.search.view import CorpusView
+from g2g_core.project.project import Project
 view = CorpusView(Project(pathlib.Path(sys.argv[1])))
 """
 # What these pages do.
 _PAGES = {
     "search": """view.inventory()
 assert view.find(Filters(), "pattern { V [lemma=promise]; V -[nsubj]-> S }")""",
-    "agreement": """from g2g_core.workflow.reports.project_agreement import AgreementView
+    "agreement": """from g2g_core.evaluation.project_agreement import AgreementView
 assert AgreementView(view).current()""",
-    "audit": """from g2g_core.workflow.review.auditing import close_audit, start_audit
+    "audit": """from g2g_core.review.audits import close_audit, start_audit
 start_audit(view.project, 100)
 close_audit(view.project)""",
     "rewrite": """from g2g_core.patterns.rewrite import Rewrite
-from g2g_core.workflow.corpus.bulk import carry_out
-from g2g_core.workflow.corpus.rewriting import plan_rewrite
+from g2g_core.edits.bulk import carry_out
+from g2g_core.edits.rewrites import plan_rewrite
 hits = view.find(Filters(), text := "pattern { H -[source:punct]-> W }")
 print(carry_out(view.project, plan_rewrite(view.project, hits, text, Rewrite("relabel", "H", "W", "dep"))[1]))""",
     "groups": """from g2g_core.patterns.pattern import parse_pattern
-from g2g_core.workflow.corpus.labels.grouping import Ends, grouped
+from g2g_core.search.groups import Ends, grouped
 hits, pattern = view.find(Filters(), text := "pattern { H -[source:punct]-> W }"), parse_pattern(text)
 assert grouped(view.project, hits, pattern, Ends.of(pattern), ["Label"])[0]""",
 }

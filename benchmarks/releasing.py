@@ -9,26 +9,26 @@ from pathlib import Path
 
 from benchmarks.common import Ewt, arguments
 from g2g_core import Sentence
-from g2g_core.models.settings import Settings
+from g2g_core.conversion.preparation import prepare
+from g2g_core.edits.bulk import BulkChange, carry_out
+from g2g_core.edits.rewrites import plan_rewrite
+from g2g_core.edits.source_updates import plan_release
+from g2g_core.edits.sources import source_change
+from g2g_core.edits.undo import plan_undo
+from g2g_core.exchange.new_projects import create_project
+from g2g_core.models.config import Settings
 from g2g_core.patterns.rewrite import Rewrite
-from g2g_core.workflow.conversion.preparation import prepare
-from g2g_core.workflow.corpus.bulk import BulkChange, carry_out
-from g2g_core.workflow.corpus.importing import create_project
-from g2g_core.workflow.corpus.releases import plan_release
-from g2g_core.workflow.corpus.rewriting import plan_rewrite
-from g2g_core.workflow.corpus.search import search
-from g2g_core.workflow.corpus.sources import storing
-from g2g_core.workflow.corpus.undoing import plan_undo
-from g2g_core.workflow.corpus.view import CorpusView
-from g2g_core.workflow.project.project import Project
-from g2g_core.workflow.rounds.opinions import import_opinion
+from g2g_core.project.project import Project
+from g2g_core.rounds.opinions import import_opinion
+from g2g_core.search.hits import search
+from g2g_core.search.view import CorpusView
 
 _STOPS = "pattern { H -[punct]-> W }"
 
 
 def changes(project: Project, source: Sequence[Sentence]) -> Iterator[tuple[str, BulkChange]]:
     reworded = [replace(one, words=(one.words[0]._replace(form="Reworded"), *one.words[1:])) for one in source]
-    yield "a release that rewords every sentence", storing(project, plan_release(project, reworded))
+    yield "a release that rewords every sentence", source_change(project, plan_release(project, reworded))
     yield "undoing it", plan_undo(project)[1]
     hits = search(CorpusView(project).entries(), _STOPS)
     yield "a rewrite of all punctuation", plan_rewrite(project, hits, _STOPS, Rewrite("relabel", "H", "W", "det"))[1]

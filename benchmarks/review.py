@@ -13,9 +13,9 @@ import numpy as np
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.common import Ewt, arguments
-from g2g_core.models.settings import Settings
-from g2g_core.workflow.conversion.preparation import prepare
-from g2g_core.workflow.corpus.importing import create_project
+from g2g_core.conversion.preparation import prepare
+from g2g_core.exchange.new_projects import create_project
+from g2g_core.models.config import Settings
 from tests.browser.chromium import FLAGS, installed_chromium
 from tests.browser.driving import Review, Server
 

@@ -10,12 +10,11 @@ from pathlib import Path
 
 from benchmarks.common import Ewt, arguments, g2g
 from g2g_core import Sentence, write
+from g2g_core.edits.rule_previews import outcomes, preview
 from g2g_core.patterns.rules import parse_rule
-from g2g_core.workflow.corpus.rules.outcomes import outcomes
-from g2g_core.workflow.corpus.rules.previewing import preview
-from g2g_core.workflow.corpus.search import search
-from g2g_core.workflow.corpus.view import CorpusView
-from g2g_core.workflow.project.project import Project
+from g2g_core.project.project import Project
+from g2g_core.search.hits import search
+from g2g_core.search.view import CorpusView
 
 LABELS = ("nsubj", "obj", "obl", "nmod", "amod", "advmod", "compound", "conj", "xcomp", "advcl")
 LISTED_LEMMAS = 200

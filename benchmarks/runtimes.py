@@ -8,9 +8,9 @@ import torch
 
 from benchmarks.common import arguments, ewt_files
 from g2g_core import read
-from g2g_core.models.encoding.encoder import Encoder
-from g2g_core.models.encoding.int8 import quantise
-from g2g_core.models.settings import ENGLISH_ENCODER, Recipe
+from g2g_core.models.config import ENGLISH_ENCODER, Recipe
+from g2g_core.models.encoder.int8 import quantise
+from g2g_core.models.encoder.transformer import Encoder
 
 LENGTHS, BATCH_PIECES = (12, 20, 28), 384
 

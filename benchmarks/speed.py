@@ -10,12 +10,11 @@ from pathlib import Path
 from benchmarks.common import Ewt, arguments, g2g
 from g2g_core import Sentence, read, score, write
 from g2g_core.graphs.document import to_document
-from g2g_core.workflow.project.project import Project
-from g2g_core.workflow.review.cards import cards
-from g2g_core.workflow.review.changes import Accept
-from g2g_core.workflow.review.queues import upcoming
-from g2g_core.workflow.review.saving import save
-from g2g_core.workflow.review.suggesting import Suggester
+from g2g_core.project.project import Project
+from g2g_core.review.cards import cards
+from g2g_core.review.queues import upcoming
+from g2g_core.review.saves import Accept, save
+from g2g_core.review.suggestions import Suggester
 
 TIMED_BATCHES = 12
 
@@ -24,8 +23,8 @@ def yardstick(data: Path) -> float:
     """Seconds for an epoch of the encoder alone, in batches of 32 sentences of like length, on all cores."""
     import torch
 
-    from g2g_core.models.encoding.encoder import Encoder
-    from g2g_core.models.settings import ENGLISH_ENCODER
+    from g2g_core.models.config import ENGLISH_ENCODER
+    from g2g_core.models.encoder.transformer import Encoder
 
     ewt = Ewt(data)
     encoder = Encoder(ENGLISH_ENCODER, layers=None).train()

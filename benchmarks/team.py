@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.common import arguments
-from g2g_core.workflow.project.backups import back_up, restore
-from g2g_core.workflow.project.project import Project
-from g2g_core.workflow.rounds.scheduling import all_rounds, start_round
+from g2g_core.project.backups import back_up, restore
+from g2g_core.project.project import Project
+from g2g_core.rounds.schedule import all_rounds, start_round
 from tests import postgres
 from tests.browser.driving import Server
 from tests.visitors import work_together

@@ -4,29 +4,29 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from g2g_core.conversion.converter import Converter
+    from g2g_core.evaluation.agreement import agree
+    from g2g_core.evaluation.scores import score
     from g2g_core.formats.files import read, write
     from g2g_core.graphs.errors import G2GError
     from g2g_core.graphs.graph import Arc, Graph
     from g2g_core.graphs.sentence import Sentence, Word
     from g2g_core.metrics.alpha import alpha
-    from g2g_core.workflow.comparison.comparing import agree
-    from g2g_core.workflow.comparison.scoring import score
-    from g2g_core.workflow.conversion.converter import Converter
 
 __all__ = ["Arc", "Converter", "G2GError", "Graph", "Sentence", "Word", "agree", "alpha", "read", "score", "write"]
 
-# Imported on first use, since `Converter` brings in torch.
+# Imported on first use, so that a command loads only the modules that it needs.
 _MODULES = {
     "Arc": "graphs.graph",
-    "Converter": "workflow.conversion.converter",
+    "Converter": "conversion.converter",
     "G2GError": "graphs.errors",
     "Graph": "graphs.graph",
     "Sentence": "graphs.sentence",
     "Word": "graphs.sentence",
-    "agree": "workflow.comparison.comparing",
+    "agree": "evaluation.agreement",
     "alpha": "metrics.alpha",
     "read": "formats.files",
-    "score": "workflow.comparison.scoring",
+    "score": "evaluation.scores",
     "write": "formats.files",
 }
 

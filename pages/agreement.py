@@ -5,18 +5,16 @@ from typing import get_args
 
 import streamlit as st
 
+from g2g_core.evaluation import agreement_report as report
+from g2g_core.evaluation import charts
 from g2g_core.formats.spreadsheet import to_csv
-from g2g_core.workflow.reports import agreement_charts as charts
-from g2g_core.workflow.reports import agreement_report as report
-from g2g_core.workflow.rounds.scheduling import all_rounds
-from pages.parts.actions import download
-from pages.parts.frame import enter
-from pages.parts.keeping import kept, remembered
-from pages.parts.marks import show_chart, show_dead_end, show_sheet
-from pages.parts.other_parsers import choose_parsers, show_weights
-from pages.parts.people_agreement import show_people
-from pages.parts.text import counted, plain
-from pages.parts.training import show_training
+from g2g_core.rounds.schedule import all_rounds
+from pages.panels.agreement import choose_parsers, show_chart, show_dead_end, show_people, show_sheet, show_weights
+from pages.shared.actions import download
+from pages.shared.frame import enter
+from pages.shared.jobs import show_training
+from pages.shared.text import counted, plain
+from pages.shared.widget_state import kept, remembered
 
 workspace = enter()
 project = workspace.project

@@ -3,34 +3,34 @@
 import pandas as pd
 import streamlit as st
 
-from g2g_core.workflow.review import auditing
-from pages.parts.actions import action, save_widget
-from pages.parts.frame import enter
-from pages.parts.keeping import kept, over_saved
-from pages.parts.text import when
+from g2g_core.review import audits
+from pages.shared.actions import action, save_widget
+from pages.shared.frame import enter
+from pages.shared.text import when
+from pages.shared.widget_state import kept, over_saved
 
 project = enter().project
 is_lead = project.person.may("lead")
-samples, goal = auditing.samples(project), auditing.goal_of(project)
-findings = {one.audit.id: found for one in samples if (found := auditing.findings(one))}
+samples, goal = audits.samples(project), audits.goal_of(project)
+findings = {one.audit.id: found for one in samples if (found := audits.findings(one))}
 current = next((one for one in samples if one.audit.open), None)
 
 
 def save_goal(wanted: float | None) -> str:
-    auditing.set_goal(project, wanted)
+    audits.set_goal(project, wanted)
     return f"The goal is now LF {wanted:g}." if wanted else "There is no goal now."
 
 
 def close() -> str:
-    auditing.close_audit(project)
+    audits.close_audit(project)
     return "The audit is closed. The next round trains on its accepted sentences."
 
 
 def draw(size: int, *, blind: bool) -> str:
-    return f"{auditing.start_audit(project, size, blind=blind):,} sentences were drawn."
+    return f"{audits.start_audit(project, size, blind=blind):,} sentences were drawn."
 
 
-def show_findings(sample: auditing.Sample, found: auditing.Findings) -> None:
+def show_findings(sample: audits.Sample, found: audits.Findings) -> None:
     lf, errors = found.lf, found.errors
     left, middle, right = st.columns(3)
     left.metric("LF of the whole corpus", f"{lf.value:.2f}")
@@ -55,7 +55,7 @@ def show_findings(sample: auditing.Sample, found: auditing.Findings) -> None:
     )
 
 
-def summary(sample: auditing.Sample) -> dict[str, object]:
+def summary(sample: audits.Sample) -> dict[str, object]:
     found = findings.get(sample.audit.id)
     return {
         "Audit": sample.audit.id,

@@ -2,18 +2,16 @@
 
 import streamlit as st
 
-from g2g_core.workflow.corpus.consistency import inconsistencies
-from g2g_core.workflow.corpus.search import Filters
-from pages.parts.bulk_changes import offer_undo, show_running_change
-from pages.parts.frame import enter
-from pages.parts.grouping import group_form
-from pages.parts.keeping import remembered
-from pages.parts.mending import taken_out_panel
-from pages.parts.queues import open_hits
-from pages.parts.results import page_of, show_hits
-from pages.parts.rewriting import rewrite_form
-from pages.parts.search_form import BROWSE, TABS, filter_form, follow_link, pattern_form
-from pages.parts.text import counted, plain
+from g2g_core.search.consistency import inconsistencies
+from g2g_core.search.hits import Filters
+from pages.panels.corpus.groups import group_form
+from pages.panels.corpus.search import BROWSE, TABS, filter_form, follow_link, pattern_form, rewrite_form
+from pages.panels.data.changes import offer_undo, show_running_change
+from pages.panels.review.segmentation import taken_out_panel
+from pages.shared.frame import enter
+from pages.shared.hits import open_hits, page_of, show_hits
+from pages.shared.text import counted, plain
+from pages.shared.widget_state import remembered
 
 INCONSISTENCIES_SHOWN = 15
 

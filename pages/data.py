@@ -5,17 +5,13 @@ from functools import partial
 
 import streamlit as st
 
-from g2g_core.workflow.exchange.corrections import ROLE as IMPORTER
-from pages.parts.adding import adding_form
-from pages.parts.bulk_changes import offer_undo, show_running_change
-from pages.parts.corpus_forms import export_form
-from pages.parts.corrections import corrections_form
-from pages.parts.frame import enter, openable_projects, served_folder, switch_to
-from pages.parts.housekeeping import backup_form, naming_form, restoring_form
-from pages.parts.new_project import MADE, has_made_project, new_project_form
-from pages.parts.parallel_sets import parallel_form
-from pages.parts.release import release_form
-from pages.parts.text import plain
+from g2g_core.exchange.imports import ROLE as IMPORTER
+from pages.panels.data.changes import offer_undo, show_running_change
+from pages.panels.data.exports import export_form, release_form
+from pages.panels.data.imports import adding_form, corrections_form, parallel_form
+from pages.shared.frame import enter, openable_projects, served_folder, switch_to
+from pages.shared.new_project import MADE, backup_form, has_made_project, naming_form, new_project_form, restoring_form
+from pages.shared.text import plain
 
 project = enter().project
 

@@ -7,16 +7,15 @@ from contextlib import suppress
 import pandas as pd
 import streamlit as st
 
+from g2g_core.edits.guideline import edit_guideline, plan_edit
 from g2g_core.formats import guideline_sheet, guideline_toml
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.guideline import Guideline
-from g2g_core.workflow.corpus.guideline_editing import edit_guideline, plan_edit
-from pages.parts.actions import action, download
-from pages.parts.constraints import show_constraints
-from pages.parts.frame import enter
-from pages.parts.keeping import as_first_shown
-from pages.parts.relabelling import relabelling_form
-from pages.parts.text import plain
+from pages.panels.guideline import relabelling_form, show_constraints
+from pages.shared.actions import action, download
+from pages.shared.frame import enter
+from pages.shared.text import plain
+from pages.shared.widget_state import as_first_shown
 
 RULES = {
     "single_root": "Exactly one root",

@@ -3,14 +3,14 @@
 import pandas as pd
 import streamlit as st
 
-from g2g_core.models.switching import SwitchingTable
-from g2g_core.workflow.experiments.job import COMPARISON, result_files, start_comparison
-from g2g_core.workflow.experiments.results import as_markdown, plot, read_results, tables
-from g2g_core.workflow.project import jobs
-from pages.parts.actions import action, download
-from pages.parts.frame import enter, errors_shown
-from pages.parts.jobs import show_job
-from pages.parts.text import plain
+from g2g_core.evaluation.experiment_results import as_markdown, plot, read_results, tables
+from g2g_core.evaluation.experiments import COMPARISON, result_files, start_comparison
+from g2g_core.models.switching_table import SwitchingTable
+from g2g_core.project import jobs
+from pages.shared.actions import action, download
+from pages.shared.frame import enter, errors_shown
+from pages.shared.jobs import show_job
+from pages.shared.text import plain
 
 GLOSSARY = """
 | name | meaning |

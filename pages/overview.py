@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from g2g_core.workflow.reports.effort import accuracy_of
-from g2g_core.workflow.reports.overview import standing, who_made
-from g2g_core.workflow.rounds.gathering import LEAST_TO_HOLD_OUT
-from pages.parts.frame import enter
-from pages.parts.text import counted, plain, tally
-from pages.parts.training import show_training
+from g2g_core.evaluation.effort import accuracy_of
+from g2g_core.evaluation.overview import standing, who_made
+from g2g_core.rounds.inputs import LEAST_TO_HOLD_OUT
+from pages.shared.frame import enter
+from pages.shared.jobs import show_training
+from pages.shared.text import counted, plain, tally
 
 BEFORE_ROUNDS = {None: "Drafts", "copy": "The source", "empty": "–"}
 

@@ -7,16 +7,16 @@ import streamlit as st
 
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.validation import rulebook
-from g2g_core.workflow.review.queues import Queue, kept_queue
-from g2g_core.workflow.review.tagsets import tagset
-from g2g_core.workflow.review.visits import deal, first_sentence, linked_queue, next_after_removal
-from g2g_core.workflow.rounds.scheduling import all_rounds
-from pages.parts import editor
-from pages.parts.editor.exchange import PageData
-from pages.parts.frame import enter
-from pages.parts.mending import GO_TO, mending_panel, offer_way_on
-from pages.parts.sentence_panels import offer_similar_places, show_panels
-from pages.parts.training import show_training
+from g2g_core.review.queues import Queue, kept_queue
+from g2g_core.review.tagsets import tagset
+from g2g_core.review.visits import first_sentence, linked_queue, next_after_removal, prefetch
+from g2g_core.rounds.schedule import all_rounds
+from pages import editor
+from pages.editor.exchange import PageData
+from pages.panels.review.segmentation import GO_TO, offer_way_on, segmentation_panel
+from pages.panels.review.sentence import offer_similar_places, show_panels
+from pages.shared.frame import enter
+from pages.shared.jobs import show_training
 
 workspace = enter()
 project = workspace.project
@@ -74,7 +74,7 @@ if GO_TO in st.session_state:
 current = message.current if message else visit.start
 changed = [change.sentence for change in message.changes if not isinstance(change, dict)] if message else []
 trail = message.trail if message else []
-hand = deal(
+hand = prefetch(
     project, workspace.decided, visit.queue, current, changed=changed, trail=trail, suggester=workspace.suggester
 )
 guideline = project.guideline
@@ -113,7 +113,7 @@ if visit.queue and st.button("Back to the main queue", icon=":material/sort:"):
     clear_address()
     st.rerun()
 if current and not is_retired:
-    mending_panel(project, current, all_saved=all(one.outcome != "error" for one in receipts.values()))
+    segmentation_panel(project, current, all_saved=all(one.outcome != "error" for one in receipts.values()))
 if current:
     show_panels(project, current, visit.queue)
 # A team's pages would all refresh at once, and hold up its saves. The next save shows the new round.

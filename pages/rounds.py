@@ -6,20 +6,18 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from g2g_core.workflow.conversion.encoders import title_of
-from g2g_core.workflow.project.jobs import live_worker
-from g2g_core.workflow.project.round_record import Request
-from g2g_core.workflow.reports.overview import WORTH_A_FULL_ROUND, standing
-from g2g_core.workflow.rounds.rollback import move_for, use_round
-from g2g_core.workflow.rounds.scheduling import start_round
-from pages.parts.actions import action
-from pages.parts.frame import enter
-from pages.parts.jobs import show_log
-from pages.parts.plan_form import plan_form
-from pages.parts.round_charts import round_charts
-from pages.parts.text import counted, plain, when, without_paths
-from pages.parts.training import show_training
-from pages.parts.tuning import tuning_panel
+from g2g_core.conversion.encoders import title_of
+from g2g_core.evaluation.overview import WORTH_A_FULL_ROUND, standing
+from g2g_core.project.jobs import live_worker
+from g2g_core.project.round_record import Request
+from g2g_core.rounds.rollback import move_for, use_round
+from g2g_core.rounds.schedule import start_round
+from pages.panels.rounds import plan_form, round_charts
+from pages.shared.actions import action
+from pages.shared.frame import enter
+from pages.shared.jobs import show_log, show_training
+from pages.shared.model_choices import tuning_panel
+from pages.shared.text import counted, plain, when, without_paths
 
 RETRAINING = (
     "Only the last few rounds keep their graphs, and round {0}'s are gone. Train it again, on the sentences that it "

@@ -2,13 +2,10 @@
 
 import streamlit as st
 
-from g2g_core.workflow.corpus.rules.keeping import current_rules
-from pages.parts.frame import enter
-from pages.parts.keeping import remembered
-from pages.parts.rules.files import file_form
-from pages.parts.rules.listing import show_rules
-from pages.parts.rules.places import FILE, LIST, TABS, WRITE
-from pages.parts.rules.writing import rule_form
+from g2g_core.edits.rules import current_rules
+from pages.panels.rules import FILE, LIST, TABS, WRITE, file_form, rule_form, show_rules
+from pages.shared.frame import enter
+from pages.shared.widget_state import remembered
 
 workspace = enter()
 st.title("Rules", anchor=False)

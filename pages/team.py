@@ -5,13 +5,13 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from g2g_core.workflow.reports.overview import standing
-from g2g_core.workflow.reports.team import open_comments, resolve_comment, team_standing
-from pages.parts.actions import action
-from pages.parts.frame import enter
-from pages.parts.signing_in import sign_out
-from pages.parts.team_forms import lead_forms, password_form
-from pages.parts.text import counted, plain, when
+from g2g_core.evaluation.overview import standing
+from g2g_core.evaluation.team import open_comments, resolve_comment, team_standing
+from pages.panels.team import lead_forms, password_form
+from pages.shared.actions import action
+from pages.shared.frame import enter
+from pages.shared.sign_in import sign_out
+from pages.shared.text import counted, plain, when
 
 COMMENTS_SHOWN = 30
 

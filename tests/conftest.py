@@ -7,14 +7,14 @@ import pytest
 from hypothesis import settings as property_settings
 from hypothesis.internal.conjecture import providers
 
-from g2g_core.models.settings import Settings
-from g2g_core.workflow.conversion.preparation import prepare
-from g2g_core.workflow.corpus.importing import create_project
-from g2g_core.workflow.project.accounts import add_account
-from g2g_core.workflow.project.backups import back_up, restore
-from g2g_core.workflow.project.people import Person
-from g2g_core.workflow.project.project import Project
-from g2g_core.workflow.rounds.scheduling import reserve_round
+from g2g_core.conversion.preparation import prepare
+from g2g_core.exchange.new_projects import create_project
+from g2g_core.models.config import Settings
+from g2g_core.project.accounts import add_account
+from g2g_core.project.backups import back_up, restore
+from g2g_core.project.people import Person
+from g2g_core.project.project import Project
+from g2g_core.rounds.schedule import reserve_round
 from tests import postgres
 from tests.samples import demo, without_graphs
 
@@ -113,7 +113,7 @@ def project(tmp_path, small, database):
 
 @pytest.fixture(scope="session")
 def trained_backup(tmp_path_factory, small):
-    from g2g_core.workflow.rounds.running import run_round
+    from g2g_core.rounds.steps import run_round
 
     folder = tmp_path_factory.mktemp("trained")
     project = _project(folder / "project", small)

@@ -7,15 +7,15 @@ from collections import Counter
 from contextlib import closing
 from itertools import count
 
+from g2g_core.conversion.preparation import prepare
+from g2g_core.exchange.new_projects import create_project
 from g2g_core.graphs.errors import G2GError
+from g2g_core.project import backups
+from g2g_core.project.project import Project
+from g2g_core.review.saves import save
+from g2g_core.rounds.schedule import all_rounds, latest_report, reserve_round
+from g2g_core.rounds.steps import run_round
 from g2g_core.store import revisions, sentences
-from g2g_core.workflow.conversion.preparation import prepare
-from g2g_core.workflow.corpus.importing import create_project
-from g2g_core.workflow.project import backups
-from g2g_core.workflow.project.project import Project
-from g2g_core.workflow.review.saving import save
-from g2g_core.workflow.rounds.running import run_round
-from g2g_core.workflow.rounds.scheduling import all_rounds, latest_report, reserve_round
 from tests.samples import change_to, demo, entry_of, without_graphs
 
 _processes = multiprocessing.get_context("forkserver")

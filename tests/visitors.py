@@ -11,9 +11,9 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.sync.client import connect
 
+from g2g_core.project import accounts
+from g2g_core.project.accounts import sign_in
 from g2g_core.store import revisions
-from g2g_core.workflow.project import accounts
-from g2g_core.workflow.project.sign_ins import sign_in
 
 RESEND_SECONDS, SLOWEST_RESEND_SECONDS = 1.5, 6  # as in the editor's outbox
 

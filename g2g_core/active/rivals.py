@@ -1,4 +1,7 @@
-"""The competing analyses of each word: from the committee, from each member, and from precedents."""
+"""The competing analyses of each word: from the committee, from each member, and from precedents.
+
+One line on why a sentence is worth a look.
+"""
 
 import heapq
 from collections import defaultdict
@@ -10,6 +13,7 @@ from math import prod
 from g2g_core.graphs.graph import Arc
 from g2g_core.graphs.guideline import Rules
 from g2g_core.graphs.prediction import Option, Prediction
+from g2g_core.metrics.label_agreement import LabelAgreement
 
 MOST_RIVALS = 9  # one for each digit key
 _LEAST_CHANCE = 0.001
@@ -107,3 +111,24 @@ def _probability(analysis: Analysis, *, options: list[Option], rules: Rules, mem
         if rules.connected:  # the word must have some head, however unlikely each one is
             probability /= max(1 - prod(absent.values()), 1e-6)
     return round(min(1.0, probability), 3)
+
+
+def reason(prediction: Prediction, doubtful: int, agreement: Mapping[str, LabelAgreement]) -> str:
+    parts = []
+    if not prediction.members:
+        parts.append("a draft, which no round has converted yet")
+    if disputed := len(prediction.disputed_words()):
+        *others, last = prediction.members
+        parts.append(f"{', '.join(others)} and {last} differ on {counted_words(disputed)}")
+    parts.append(f"{counted_words(doubtful)} in doubt")
+    share, weakest = min(
+        ((agreement[label].f1, label) for _, _, label in prediction.graph if label in agreement), default=(100, "")
+    )
+    if share < 80:
+        parts.append(f"the parsers agree on only {share:.0f}% of {weakest} arcs")
+    line = "; ".join(parts)
+    return f"{line[0].upper()}{line[1:]}."
+
+
+def counted_words(count: int) -> str:
+    return {0: "no word", 1: "1 word"}.get(count, f"{count} words")

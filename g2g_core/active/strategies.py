@@ -7,12 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from g2g_core.active.digests import Digest
+from g2g_core.active.acquisition import AcquisitionFeatures, Recurrence, varied
 from g2g_core.active.error_model import ErrorModel
 from g2g_core.active.plan import Aim, Plan, StrategyName
-from g2g_core.active.recurrence import Recurrence
 from g2g_core.active.signals import Floats, Signals
-from g2g_core.active.variety import varied
 from g2g_core.formats.scratch import Spool
 from g2g_core.metrics.label_agreement import LabelAgreement
 from g2g_core.models.member import Mask
@@ -44,10 +42,10 @@ class Ranker(NamedTuple):
     agreement: Mapping[str, LabelAgreement]
     seed: int
 
-    def expected_errors(self, digests: Iterable[Digest]) -> float:
+    def expected_errors(self, digests: Iterable[AcquisitionFeatures]) -> float:
         return float(sum(self.error_model.probabilities(one.signals.given(self.agreement)).sum() for one in digests))
 
-    def worth(self, digest: Digest, plan: Plan, settled: Mapping[int, Collection[int]]) -> Floats:
+    def worth(self, digest: AcquisitionFeatures, plan: Plan, settled: Mapping[int, Collection[int]]) -> Floats:
         signals = digest.signals.given(self.agreement)
         worth = STRATEGIES[plan.strategy](signals, self.error_model) * digest.counted
         for number, own in zip(digest.ids, signals.by_sentence(worth), strict=True):
@@ -57,13 +55,13 @@ class Ranker(NamedTuple):
 
 
 class _Part(NamedTuple):
-    digest: Digest
+    digest: AcquisitionFeatures
     worth: Floats  # of each word
     places: slice  # of its sentences among all
 
 
 def rank(
-    digests: Iterable[Digest], ranker: Ranker, plan: Plan, settled: Mapping[int, Collection[int]] = {}
+    digests: Iterable[AcquisitionFeatures], ranker: Ranker, plan: Plan, settled: Mapping[int, Collection[int]] = {}
 ) -> list[int]:
     """All the ids, the most rewarding first. Sentences outside the focus follow, and duplicates come last."""
     parts, ids, twins, in_focus, is_start = Spool[_Part](), list[int](), [], [], True
@@ -92,7 +90,7 @@ def rank(
     return [ids[at] for at in (*focused, *others, *last)]
 
 
-def _efforts(digest: Digest) -> list[int]:
+def _efforts(digest: AcquisitionFeatures) -> list[int]:
     return [int(length) + EFFORT_TO_OPEN for length in np.diff(digest.signals.starts)]
 
 

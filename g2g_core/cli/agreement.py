@@ -9,17 +9,17 @@ from rich.console import Console
 from rich.table import Table
 from typer import Argument, Option
 
-from g2g_core.cli import options
+from g2g_core.cli import terminal
 from g2g_core.cli.terminal import progress_bars, tell, tell_notes
+from g2g_core.conversion.pipeline import counting
+from g2g_core.evaluation import agreement
+from g2g_core.evaluation import agreement as tables
+from g2g_core.evaluation.agreement import combine, read_label_map
 from g2g_core.formats import files
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.sentence import Layer
-from g2g_core.workflow.comparison import agreement_tables as tables
-from g2g_core.workflow.comparison import comparing
-from g2g_core.workflow.comparison.comparing import combine, read_label_map
-from g2g_core.workflow.conversion.pipeline import counting
-from g2g_core.workflow.project.project import Project
-from g2g_core.workflow.rounds import opinions
+from g2g_core.project.project import Project
+from g2g_core.rounds import opinions
 
 Files = Annotated[list[Path], Argument(metavar="FILE...", help="Analyses of the same text.")]
 LabelMap = Annotated[Path | None, Option(help="A file with two labels a line: the old and the new.")]
@@ -27,16 +27,16 @@ LabelMap = Annotated[Path | None, Option(help="A file with two labels a line: th
 
 def agree(
     paths: Files,
-    layer: options.CommonLayer = None,
+    layer: terminal.CommonLayer = None,
     label_map: LabelMap = None,
     unlabelled: Annotated[bool, Option("--unlabelled", help="Ignore labels.")] = False,
-    as_json: options.AsJson = False,
+    as_json: terminal.AsJson = False,
 ) -> None:
     """Measure how far parsers or annotators agree."""
-    mapping = comparing.read_label_map(label_map) if label_map else None
+    mapping = agreement.read_label_map(label_map) if label_map else None
     with progress_bars() as progress:
         progress("Measuring", 0)
-        found = comparing.agree(*map(files.spooled, paths), layer=layer, label_map=mapping, labelled=not unlabelled)
+        found = agreement.agree(*map(files.spooled, paths), layer=layer, label_map=mapping, labelled=not unlabelled)
     tell_notes(found.notes)
     if as_json:
         print(json.dumps(tables.as_json(found)))
@@ -56,9 +56,9 @@ def agree(
 
 def vote(
     paths: Files,
-    output: options.Output,
+    output: terminal.Output,
     weights: Annotated[str | None, Option(help="One for each file, with commas. Default: equal.")] = None,
-    layer: options.CommonLayer = None,
+    layer: terminal.CommonLayer = None,
 ) -> None:
     """Combine analyses by voting on arcs. The first file gives the words, and wins ties."""
     try:
@@ -72,7 +72,7 @@ def vote(
 
 
 def opinion(
-    project: options.ProjectFolder,
+    project: terminal.ProjectFolder,
     name: Annotated[str, Argument(help="What to call the parser.")],
     path: Annotated[Path | None, Argument(metavar="[FILE]", help="Its output.")] = None,
     pipeline: Annotated[str | None, Option(help="Run this installed spaCy pipeline on the text instead.")] = None,

@@ -5,19 +5,19 @@ from typing import Annotated
 from typer import Option
 
 from g2g_core.active.plan import Aim, Plan, StrategyName
-from g2g_core.cli import options
+from g2g_core.cli import terminal
 from g2g_core.cli.terminal import ask_first
+from g2g_core.evaluation.overview import documents_of
 from g2g_core.graphs.errors import G2GError
-from g2g_core.workflow.project.project import Project
-from g2g_core.workflow.reports.overview import documents_of
-from g2g_core.workflow.review import auditing
-from g2g_core.workflow.rounds.queue_order import set_plan
+from g2g_core.project.project import Project
+from g2g_core.review import audits
+from g2g_core.rounds.queue_order import set_plan
 
 _LABELS_SHOWN = 10
 
 
 def plan(
-    project: options.ProjectFolder,
+    project: terminal.ProjectFolder,
     strategy: Annotated[StrategyName | None, Option(help="What the queue is ordered by.")] = None,
     aim: Annotated[Aim | None, Option(help="Teach the model, or clean the corpus.")] = None,
     label: Annotated[list[str] | None, Option(help="Focus on this label. May be repeated.")] = None,
@@ -41,7 +41,7 @@ def plan(
 
 
 def audit(
-    project: options.ProjectFolder,
+    project: terminal.ProjectFolder,
     draw: Annotated[int | None, Option(help="Start a new audit of so many sentences.")] = None,
     blind: Annotated[bool, Option("--blind", help="With --draw: show annotators no suggestion.")] = False,
     goal: Annotated[float | None, Option(help="The LF to reach, such as 99.")] = None,
@@ -50,27 +50,27 @@ def audit(
 ) -> None:
     """Estimate the corpus's quality from a random sample, which is reviewed in the app."""
     opened = Project(project)
-    if (close or draw is not None) and (sample := auditing.newest_sample(opened)) and sample.loss_on_closing:
+    if (close or draw is not None) and (sample := audits.newest_sample(opened)) and sample.loss_on_closing:
         ask_first(sample.loss_on_closing, yes=yes)
     if goal is not None:
-        auditing.set_goal(opened, goal)
+        audits.set_goal(opened, goal)
     if draw is not None:
-        auditing.start_audit(opened, draw, blind=blind)
+        audits.start_audit(opened, draw, blind=blind)
     elif close:
-        auditing.close_audit(opened)
-    if not (samples := auditing.samples(opened)):
+        audits.close_audit(opened)
+    if not (samples := audits.samples(opened)):
         print("There is no audit yet. Start one with --draw 100.")
         return
     newest, *earlier = samples
-    if not (found := auditing.findings(newest)):
+    if not (found := audits.findings(newest)):
         then = "Review them from the app's Audit page." if newest.audit.open else "The audit is closed."
         print(f"{len(newest.waiting)} of {len(newest.drawn)} sentences are not checked. {then}")
     else:
         print(f"{found.headline}. Wrong or missing arcs left:")
         for name, errors in [("in all", found.errors), *found.by_label.items()][: 1 + _LABELS_SHOWN]:
             print("  {}: {:,.0f} ({:,.0f}–{:,.0f})".format(name, *errors))
-        if wanted := auditing.goal_of(opened):
+        if wanted := audits.goal_of(opened):
             print(found.advice(wanted))
     for one in earlier:
-        outcome = found.headline if (found := auditing.findings(one)) else f"closed with {one.progress}"
+        outcome = found.headline if (found := audits.findings(one)) else f"closed with {one.progress}"
         print(f"Audit {one.audit.id}, of {one.day}: {outcome}.")

@@ -7,38 +7,37 @@ from typing import Annotated
 
 from typer import Option
 
-from g2g_core.cli import options
+from g2g_core.cli import terminal
 from g2g_core.cli.terminal import progress_bars, tell, tell_notes
+from g2g_core.conversion.cluster import check_installed, graphs_from_cluster
+from g2g_core.conversion.converter import converted_on_cluster, converted_sentences, load_pipeline, training_data_of
+from g2g_core.conversion.encoders import choose_encoder
+from g2g_core.conversion.guidelines import load_guideline
+from g2g_core.conversion.pipeline import counting, train_pipeline
+from g2g_core.conversion.preparation import prepare
+from g2g_core.conversion.rule_files import Tally, check_labels, load_rules
+from g2g_core.exchange.export import write_target
 from g2g_core.formats import files
-from g2g_core.formats.telling.language import Sample
+from g2g_core.formats.language import Sample
 from g2g_core.graphs.errors import G2GError
+from g2g_core.models.config import make_settings
 from g2g_core.models.converter_folder import check_free, save_committee
-from g2g_core.models.settings import make_settings
-from g2g_core.workflow.conversion.cluster.converting import graphs_from_cluster
-from g2g_core.workflow.conversion.cluster.joining import check_installed
-from g2g_core.workflow.conversion.converter import converted_on_cluster, converted_sentences, lesson_of, load_pipeline
-from g2g_core.workflow.conversion.encoders import choose_encoder
-from g2g_core.workflow.conversion.guidelines import load_guideline
-from g2g_core.workflow.conversion.pipeline import counting, train_pipeline
-from g2g_core.workflow.conversion.preparation import prepare
-from g2g_core.workflow.conversion.rule_files import Tally, check_labels, load_rules
-from g2g_core.workflow.corpus.exporting import write_target
 
 
 def convert(
-    source: options.Sources,
-    output: options.Output,
-    parallel: options.Parallel = None,
-    guideline: options.GuidelineName = None,
-    add_examples: options.AddExamples = False,
-    method: options.MethodName = None,
-    preset: options.PresetName = None,
-    encoder: options.EncoderName = None,
-    seed: options.Seed = None,
-    freeze: options.FreezeWhat = None,
-    overrides: options.Overrides = None,
-    source_layer: options.SourceLayer = None,
-    target_layer: options.TargetLayer = None,
+    source: terminal.Sources,
+    output: terminal.Output,
+    parallel: terminal.Parallel = None,
+    guideline: terminal.GuidelineName = None,
+    add_examples: terminal.AddExamples = False,
+    method: terminal.MethodName = None,
+    preset: terminal.PresetName = None,
+    encoder: terminal.EncoderName = None,
+    seed: terminal.Seed = None,
+    freeze: terminal.FreezeWhat = None,
+    overrides: terminal.Overrides = None,
+    source_layer: terminal.SourceLayer = None,
+    target_layer: terminal.TargetLayer = None,
     save: Annotated[Path | None, Option(help="Save the trained converter in this folder.")] = None,
     converter: Annotated[Path | None, Option(help="Use a saved converter instead of training one.")] = None,
     rules: Annotated[Path | None, Option(help="Rules in Grew's syntax, to run on each converted graph.")] = None,
@@ -49,15 +48,15 @@ def convert(
     checkpoints: Annotated[
         Path | None, Option(help="Keep a checkpoint here after each epoch, and resume from it.")
     ] = None,
-    to: options.OutputFormat = None,
-    source_format: options.SourceFormat = None,
-    encoding: options.Encoding = None,
-    language: options.Language = "",
-    skip_broken: options.SkipBroken = False,
+    to: terminal.OutputFormat = None,
+    source_format: terminal.SourceFormat = None,
+    encoding: terminal.Encoding = None,
+    language: terminal.Language = "",
+    skip_broken: terminal.SkipBroken = False,
 ) -> None:
     """Train on a parallel set and convert a corpus."""
     choices = {"method": method, "preset": preset, "encoder": encoder, "seed": seed, "freeze": freeze}
-    settings = make_settings(**choices, overrides=options.parse_overrides(overrides))
+    settings = make_settings(**choices, overrides=terminal.parse_overrides(overrides))
     for_training = (*choices.values(), parallel, guideline, overrides, source_layer, target_layer, checkpoints)
     if converter and (add_examples or any(value is not None for value in for_training)):
         raise G2GError("A saved converter is trained already: give --converter with only the source, -o and any rules.")
@@ -91,7 +90,7 @@ def convert(
         if prepared:
             tell_notes(check_labels(wanted, prepared.guideline, str(rules)))
             chosen = choose_encoder(sample.kept, encoder, language)
-            lesson = lesson_of(prepared, corpus, settings.with_encoder(chosen.name), checkpoints)
+            lesson = training_data_of(prepared, corpus, settings.with_encoder(chosen.name), checkpoints)
             tell(chosen.note)
             pipeline = train_pipeline(lesson, progress)
             pipeline = pipeline.knowing(prepared.parallel)

@@ -7,14 +7,15 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from g2g_core.cli import options
+from g2g_core.cli import terminal
 from g2g_core.cli.terminal import ask_first, progress_bars, tell, tell_notes
+from g2g_core.edits.bulk import carry_out
+from g2g_core.exchange import sync as syncing
+from g2g_core.exchange.import_plan import ImportPlan
+from g2g_core.exchange.imports import import_change, plan_import
+from g2g_core.exchange.release import check_place, make_release, write_release
 from g2g_core.formats import files
-from g2g_core.workflow.corpus.bulk import carry_out
-from g2g_core.workflow.exchange.corrections import ImportPlan, plan_import, storing
-from g2g_core.workflow.exchange.git import syncing
-from g2g_core.workflow.exchange.release.releasing import check_place, make_release, write_release
-from g2g_core.workflow.project.project import Project
+from g2g_core.project.project import Project
 
 _CORRECTIONS_SHOWN = 50
 
@@ -38,15 +39,15 @@ def _tell_next(project: Path, plan: ImportPlan) -> None:
 
 
 def import_(
-    project: options.ProjectFolder,
+    project: terminal.ProjectFolder,
     file: Annotated[list[Path], Argument(help="Corrected exports: files, folders, .gz or .zip.")],
     name: Annotated[str, Option("--as", metavar="NAME", help="Who made the corrections.")],
     accept: Annotated[bool, Option("--accept", help="That person checked each corrected sentence whole.")] = False,
-    yes: options.Yes = False,
+    yes: terminal.Yes = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Show all that would change, and change nothing.")] = False,
-    source_format: options.SourceFormat = None,
-    encoding: options.Encoding = None,
-    skip_broken: options.SkipBroken = False,
+    source_format: terminal.SourceFormat = None,
+    encoding: terminal.Encoding = None,
+    skip_broken: terminal.SkipBroken = False,
 ) -> None:
     """Take in graphs that someone corrected elsewhere. A sentence that is as it was exported changes nothing."""
     opened, reader = Project(project), files.Reader(encoding, source_format, skip_broken=skip_broken)
@@ -61,12 +62,12 @@ def import_(
         return
     if plan.corrections:
         ask_first(plan.question, yes=yes)
-    print(carry_out(opened, storing(opened, plan)))
+    print(carry_out(opened, import_change(opened, plan)))
     _tell_next(project, plan)
 
 
 def sync(
-    project: options.ProjectFolder,
+    project: terminal.ProjectFolder,
     folder: Annotated[Path, Argument(help="A git working copy, or a folder in one.")],
 ) -> None:
     """Take in what others have committed to a git working copy, and commit the corpus there. It never pushes."""
@@ -81,7 +82,7 @@ def sync(
 
 
 def release(
-    project: options.ProjectFolder,
+    project: terminal.ProjectFolder,
     output: Annotated[Path, Option("--output", "-o", metavar="FOLDER", help="A new folder, or an earlier release.")],
 ) -> None:
     """Write a folder to publish: train, dev and test, the guideline, the rules, reports and checksums."""

@@ -7,22 +7,22 @@ from typing import Annotated
 
 from typer import Option
 
-from g2g_core.cli import options
+from g2g_core.cli import terminal
 from g2g_core.cli.terminal import progress_bars, tell, tell_notes
+from g2g_core.evaluation import scores
 from g2g_core.formats import files
 from g2g_core.formats.losses import Losses
 from g2g_core.graphs.sentence import Format
-from g2g_core.workflow.comparison import scoring
 
 
 def reformat(
-    source: options.Sources,
-    output: options.Output,
+    source: terminal.Sources,
+    output: terminal.Output,
     to: Annotated[Format | None, Option(help="The format to write. Default: the first file's.")] = None,
-    source_format: options.SourceFormat = None,
-    encoding: options.Encoding = None,
-    language: options.Language = "",
-    skip_broken: options.SkipBroken = False,
+    source_format: terminal.SourceFormat = None,
+    encoding: terminal.Encoding = None,
+    language: terminal.Language = "",
+    skip_broken: terminal.SkipBroken = False,
 ) -> None:
     """Write a corpus in another format, or cleanly in its own."""
     reader = files.Reader(encoding, source_format, language, skip_broken)
@@ -41,12 +41,12 @@ def reformat(
 def score(
     gold: Path,
     system: Path,
-    layer: options.CommonLayer = None,
+    layer: terminal.CommonLayer = None,
     no_root: Annotated[bool, Option("--no-root", help="Leave root arcs out.")] = False,
-    as_json: options.AsJson = False,
+    as_json: terminal.AsJson = False,
 ) -> None:
     """Score a system's output against gold."""
-    figures, notes = scoring.scored(files.spooled(gold), files.spooled(system), layer, root=not no_root)
+    figures, notes = scores.scored(files.spooled(gold), files.spooled(system), layer, root=not no_root)
     tell_notes(notes)
     print(
         json.dumps(figures) if as_json else "\n".join(f"{key.upper():4}{value:6.2f}" for key, value in figures.items())

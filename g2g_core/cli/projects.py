@@ -5,46 +5,44 @@ from typing import Annotated
 
 from typer import Option
 
-from g2g_core.cli import options
+from g2g_core.cli import terminal
 from g2g_core.cli.terminal import progress_bars, tell, tell_notes
+from g2g_core.conversion.encoders import choose_encoder
+from g2g_core.conversion.guidelines import NewScheme, load_guideline, new_guideline
+from g2g_core.conversion.preparation import how_it_begins, prepare
+from g2g_core.exchange import export as exporting
+from g2g_core.exchange.data_sheet import data_sheet as sheet_of
+from g2g_core.exchange.new_projects import create_project
 from g2g_core.formats import files
-from g2g_core.formats.telling.language import Sample, named_language
+from g2g_core.formats.language import Sample, named_language
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.prediction import Start
-from g2g_core.models.settings import Preset, make_settings
-from g2g_core.workflow.conversion.beginning import how_it_begins
-from g2g_core.workflow.conversion.encoders import choose_encoder
-from g2g_core.workflow.conversion.guidelines import NewScheme, load_guideline, new_guideline
-from g2g_core.workflow.conversion.preparation import prepare
-from g2g_core.workflow.corpus import exporting
-from g2g_core.workflow.corpus.importing import create_project
-from g2g_core.workflow.project.project import Project
-from g2g_core.workflow.project.round_record import Request
-from g2g_core.workflow.reports.data_sheet import data_sheet as sheet_of
-from g2g_core.workflow.rounds.opinions import set_trains_spacy
-from g2g_core.workflow.rounds.rollback import use_round
-from g2g_core.workflow.rounds.running import run_round
-from g2g_core.workflow.rounds.scheduling import all_rounds, reserve_round
-from g2g_core.workflow.rounds.tuning import retune
+from g2g_core.models.config import Preset, make_settings
+from g2g_core.project.project import Project
+from g2g_core.project.round_record import Request
+from g2g_core.rounds.opinions import set_trains_spacy
+from g2g_core.rounds.rollback import use_round
+from g2g_core.rounds.schedule import all_rounds, reserve_round, retune
+from g2g_core.rounds.steps import run_round
 
 
 def init(
-    project: options.ProjectFolder,
-    source: options.Sources,
-    parallel: options.Parallel = None,
-    guideline: options.GuidelineName = None,
-    add_examples: options.AddExamples = False,
-    source_layer: options.SourceLayer = None,
-    target_layer: options.TargetLayer = None,
-    preset: options.PresetName = None,
-    encoder: options.EncoderName = None,
-    seed: options.Seed = None,
-    overrides: options.Overrides = None,
-    database: options.DatabaseUrl = None,
-    source_format: options.SourceFormat = None,
-    encoding: options.Encoding = None,
-    language: options.Language = "",
-    skip_broken: options.SkipBroken = False,
+    project: terminal.ProjectFolder,
+    source: terminal.Sources,
+    parallel: terminal.Parallel = None,
+    guideline: terminal.GuidelineName = None,
+    add_examples: terminal.AddExamples = False,
+    source_layer: terminal.SourceLayer = None,
+    target_layer: terminal.TargetLayer = None,
+    preset: terminal.PresetName = None,
+    encoder: terminal.EncoderName = None,
+    seed: terminal.Seed = None,
+    overrides: terminal.Overrides = None,
+    database: terminal.DatabaseUrl = None,
+    source_format: terminal.SourceFormat = None,
+    encoding: terminal.Encoding = None,
+    language: terminal.Language = "",
+    skip_broken: terminal.SkipBroken = False,
     new_scheme: Annotated[NewScheme | None, Option(help="In place of --guideline: what a new one begins with.")] = None,
     start: Annotated[
         Start | None, Option(help="Until there is something to learn from: a copy of the source (default), or no arcs.")
@@ -53,7 +51,7 @@ def init(
     """Make a project from your own files."""
     if guideline and new_scheme:
         raise G2GError("Give either --guideline or --new-scheme.")
-    settings = make_settings(preset=preset, encoder=encoder, seed=seed, overrides=options.parse_overrides(overrides))
+    settings = make_settings(preset=preset, encoder=encoder, seed=seed, overrides=terminal.parse_overrides(overrides))
     with progress_bars() as progress:
         progress("Reading", 0)
         reader = files.Reader(encoding, source_format, language, skip_broken)
@@ -83,7 +81,7 @@ def init(
 
 
 def train(
-    project: options.ProjectFolder,
+    project: terminal.ProjectFolder,
     from_scratch: Annotated[bool, Option("--from-scratch", help="Do not start from the last round's parsers.")] = False,
     encoder: Annotated[str | None, Option(help="Change the project's encoder first.")] = None,
     spacy: Annotated[bool | None, Option(help="From now on, also train spaCy's parser as a third opinion.")] = None,
@@ -113,7 +111,7 @@ def train(
 
 
 def rollback(
-    project: options.ProjectFolder,
+    project: terminal.ProjectFolder,
     to: Annotated[int, Option(min=0, help="The round whose graphs to show; 0 for the drafts.")],
 ) -> None:
     """Go back to an earlier round's graphs, or on to one that was held or rolled back. No correction changes."""
@@ -124,11 +122,11 @@ def rollback(
 
 
 def export(
-    project: options.ProjectFolder,
-    output: options.Output,
+    project: terminal.ProjectFolder,
+    output: terminal.Output,
     status_comments: Annotated[bool, Option(help="Add each sentence's status and round as comments.")] = True,
     accepted_only: Annotated[bool, Option("--accepted-only", help="Leave out what nobody has accepted.")] = False,
-    to: options.OutputFormat = None,
+    to: terminal.OutputFormat = None,
     split: Annotated[bool, Option("--split", help="Write a folder, with a file for each source file.")] = False,
     data_sheet: Annotated[Path | None, Option(help="Also write who checked what, and the audit's estimate.")] = None,
 ) -> None:

@@ -8,14 +8,14 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from g2g_core.cli import options
+from g2g_core.cli import terminal
 from g2g_core.cli.terminal import progress_bars, tell, tell_notes
+from g2g_core.cli.worker import run_job, work
 from g2g_core.graphs.errors import G2GError
-from g2g_core.workflow.project import backups
-from g2g_core.workflow.project.accounts import add_account, change_account, members, remove_account
-from g2g_core.workflow.project.backups import back_up
-from g2g_core.workflow.project.project import Project
-from g2g_core.workflow.worker import run_job, work
+from g2g_core.project import backups
+from g2g_core.project.accounts import add_account, change_account, members, remove_account
+from g2g_core.project.backups import back_up
+from g2g_core.project.project import Project
 
 RoleName = Literal["annotator", "adjudicator", "lead"]
 Name = Annotated[str, Argument(help="The account's name.")]
@@ -31,7 +31,7 @@ def _ask_password() -> str:
 
 @user.command("add")
 def add_user(
-    project: options.ProjectFolder,
+    project: terminal.ProjectFolder,
     name: Name,
     role: Annotated[RoleName, Option(help="The first account must be a lead's.")] = "annotator",
     no_password: Annotated[bool, Option("--no-password", help="Signs in through OIDC; NAME is the e-mail.")] = False,
@@ -42,45 +42,45 @@ def add_user(
 
 
 @user.command("list")
-def list_users(project: options.ProjectFolder) -> None:
+def list_users(project: terminal.ProjectFolder) -> None:
     """Print each account and its role."""
     for person in members(Project(project)):
         print(f"{person.name}\t{person.role}")
 
 
 @user.command("password")
-def change_password(project: options.ProjectFolder, name: Name) -> None:
+def change_password(project: terminal.ProjectFolder, name: Name) -> None:
     """Set a new password, and sign that person out."""
     change_account(Project(project), name, password=_ask_password())
 
 
 @user.command("role")
-def change_role(project: options.ProjectFolder, name: Name, role: RoleName) -> None:
+def change_role(project: terminal.ProjectFolder, name: Name, role: RoleName) -> None:
     """Change a person's role."""
     change_account(Project(project), name, role=role)
 
 
 @user.command("remove")
-def remove_user(project: options.ProjectFolder, name: Name) -> None:
+def remove_user(project: terminal.ProjectFolder, name: Name) -> None:
     """Remove an account. The person's work stays."""
     remove_account(Project(project), name)
 
 
-def worker(project: options.ProjectFolder) -> None:
+def worker(project: terminal.ProjectFolder) -> None:
     """Train the rounds and comparisons that are started in the app, in place of the web server."""
     opened = Project(project)
     tell("Waiting for rounds and comparisons. Ctrl+C stops.")
     work(opened, tell)
 
 
-def job(project: options.ProjectFolder, number: int) -> None:
+def job(project: terminal.ProjectFolder, number: int) -> None:
     """Run a job that the app has reserved."""
     if hasattr(os, "nice"):
         os.nice(10)  # reviewing comes first
     run_job(Project(project), number)
 
 
-def backup(project: options.ProjectFolder, output: options.Output) -> None:
+def backup(project: terminal.ProjectFolder, output: terminal.Output) -> None:
     """Write a project into one zip file. People may go on working."""
     with progress_bars() as progress:
         progress("Backing up", 0)
@@ -91,7 +91,7 @@ def backup(project: options.ProjectFolder, output: options.Output) -> None:
 def restore(
     file: Annotated[Path, Argument(metavar="BACKUP", help="A file that g2g backup wrote.")],
     project: Annotated[Path, Argument(help="A new folder.")],
-    database: options.DatabaseUrl = None,
+    database: terminal.DatabaseUrl = None,
 ) -> None:
     """Make a project from a backup."""
     with progress_bars() as progress:
@@ -100,7 +100,7 @@ def restore(
     print(f"Restored {project}.")
 
 
-def check(project: options.ProjectFolder) -> None:
+def check(project: terminal.ProjectFolder) -> None:
     """Verify that a project is whole."""
     opened = Project(project)
     with progress_bars() as progress:

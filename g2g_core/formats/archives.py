@@ -11,7 +11,7 @@ from typing import BinaryIO, cast
 
 import filetype
 
-from g2g_core.formats.text_input import opened
+from g2g_core.formats.blocks import opened
 from g2g_core.graphs.errors import Fault, InputError
 
 LARGEST_FILE = 2 * 10**9  # bytes

@@ -16,7 +16,7 @@ from openpyxl.styles import Alignment, Font
 from openpyxl.utils import get_column_letter
 from pydantic import ValidationError
 
-from g2g_core.formats.text_input import text_lines
+from g2g_core.formats.blocks import text_lines
 from g2g_core.graphs.constraints import Constraint
 from g2g_core.graphs.errors import Fault, InputError
 from g2g_core.graphs.guideline import Guideline, Label, Rules, is_writable_label

@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from g2g_core.formats import conllu, conllx, mrp, plain_text, sdp
+from g2g_core.formats import conllu, conllx, mrp, plain_text, propbank, role_columns, sdp
 from g2g_core.formats.blocks import Parsed
-from g2g_core.formats.roles import columns, propbank
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.sentence import Format, Layer, Sentence
 
@@ -55,7 +54,7 @@ def parse(form: Format, lines: Iterable[str], name: str, notes: list[str]) -> Pa
             return propbank.parse_lines(lines, name)
         case "conllx" | "semeval16" | "sequoia":
             return conllx.parse_lines(lines, name, form)
-    return columns.parse_lines(lines, name, form)
+    return role_columns.parse_lines(lines, name, form)
 
 
 def write(form: Format, sentences: Iterable[Sentence]) -> Iterator[str]:
@@ -74,4 +73,4 @@ def write(form: Format, sentences: Iterable[Sentence]) -> Iterator[str]:
             return plain_text.write(sentences)
         case "conllx" | "semeval16" | "sequoia":
             return conllx.write(sentences, form)
-    return columns.write(sentences, form)
+    return role_columns.write(sentences, form)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import regex
 
 from g2g_core.formats.blocks import Parsed
-from g2g_core.formats.telling.language import ANY_LANGUAGE, ENGLISH, code_of, language_of_texts
+from g2g_core.formats.language import ANY_LANGUAGE, ENGLISH, code_of, language_of_texts
 from g2g_core.graphs.errors import Fault, InputError
 from g2g_core.graphs.sentence import MAX_WORDS, Sentence, Word
 
@@ -109,7 +109,7 @@ def _own_rules(code: str) -> str:
 
 def _words(texts: Sequence[str], name: str, rules: str, advice: str) -> list[list[list[str]]]:
     # In a process of its own: importing spaCy loads torch, which the web server must do without.
-    command = [sys.executable, "-P", "-m", "g2g_core.formats.tokenising", rules]
+    command = [sys.executable, "-P", "-m", "g2g_core.formats.tokenizer", rules]
     done = subprocess.run(command, input=json.dumps(texts), capture_output=True, text=True)
     if done.returncode:
         cause = f"spaCy cannot split the language “{rules}”: {done.stderr.strip().rpartition(chr(10))[2][:400]}"

@@ -1,5 +1,9 @@
-"""Sparing memory, by parts and by room on disk; and room to build a file, so that it appears whole or not at all."""
+"""Pickle sentences and graphs in half the time: pickle is slow at named tuples, so they go as plain ones.
 
+Sparing memory, by parts and by room on disk; and room to build a file, so that it appears whole or not at all.
+"""
+
+import copyreg
 import os
 import pickle
 import shutil
@@ -11,15 +15,38 @@ from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import fields
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from operator import eq
 from pathlib import Path
 from typing import IO, Any, TypeVar, overload
 
 from filelock import FileLock, Timeout
 
-from g2g_core.graphs.pickling import Pickler
+from g2g_core.graphs.graph import Arc, Graph
+from g2g_core.graphs.sentence import Sentence, Word
+
+_BESIDE_WORDS = [one.name for one in fields(Sentence) if one.name != "words"]
+
+
+def _graph(arcs: list[tuple[Any, ...]]) -> Graph:
+    return Graph(tuple(map(tuple.__new__, repeat(Arc), arcs)))
+
+
+def _sentence(words: list[tuple[Any, ...]], rest: list[Any]) -> Sentence:
+    return Sentence(words=tuple(map(tuple.__new__, repeat(Word), words)), **dict(zip(_BESIDE_WORDS, rest, strict=True)))
+
+
+class Pickler(pickle.Pickler):
+    dispatch_table = copyreg.dispatch_table | {
+        Graph: lambda one: (_graph, (list(map(tuple, one.arcs)),)),
+        Sentence: lambda one: (
+            _sentence,
+            (list(map(tuple, one.words)), [getattr(one, name) for name in _BESIDE_WORDS]),
+        ),
+    }
+
 
 Item = TypeVar("Item")
 Key = TypeVar("Key")

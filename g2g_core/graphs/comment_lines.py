@@ -1,10 +1,13 @@
-"""A sentence's comment lines. People edit the free ones, such as a translation; the others are the project's."""
+"""A sentence's comment lines. People edit the free ones, such as a translation; the others are the project's.
+
+What becomes of a sentence's comments when it is split, or joined with the next.
+"""
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from g2g_core.graphs.sentence import Sentence
+from g2g_core.graphs.sentence import ID_COMMENT, Sentence
 
 # They name the sentence, follow from its words, or structure its file. The editor gets this pattern too.
 FIXED = re.compile(r"^#\s*(?:(?:sent_id|newdoc|newpar)(?:[\s=:]|$)|(?:text|mrp)\s*=|global\.|g2g_)")
@@ -39,3 +42,86 @@ def merged_comments(base: Sentence, own: Sentence, newer: Sentence) -> tuple[str
     overruled = {_name(line) for line in (*gone, *written) if "=" in line}
     kept = [line for line in free_comments(newer) if line in ours or not (line in gone or _name(line) in overruled)]
     return with_free_comments(newer, [*kept, *(line for line in written if line not in kept)]).comments
+
+
+_OF_THE_BEGINNING = re.compile(r"#\s*(newdoc|newpar|global\.|parallel_id)")
+_HEADING = re.compile(r"#\s*(newdoc|newpar|global\.\w+)")  # it also holds for the sentences after its own
+_NEW_DOCUMENT, _NEW_PARAGRAPH = re.compile(r"#\s*newdoc\b"), re.compile(r"#\s*newpar\b")
+_RENDERING = re.compile(r"#\s*(text[_\[-][^=]*|[^=]*(_text|transl|gloss|phonetic)[^=]*)=", re.IGNORECASE)
+
+
+def starts_document(sentence: Sentence) -> bool:
+    return any(map(_NEW_DOCUMENT.match, sentence.comments))
+
+
+def starts_paragraph(sentence: Sentence) -> bool:
+    return any(map(_NEW_PARAGRAPH.match, sentence.comments))
+
+
+def is_heading(line: str) -> bool:
+    return bool(_HEADING.match(line))
+
+
+def passed_on(earlier: Sequence[str], sentence: Sentence) -> list[str]:
+    """The beginnings that the next sentence inherits if this one is left out, as those before it were."""
+    own = [line for line in sentence.comments if is_heading(line)]
+    return [*lacking(earlier, sentence), *own]
+
+
+def lacking(headings: Sequence[str], sentence: Sentence) -> list[str]:
+    """Those that neither a later one nor the sentence's own outdate. A new document ends the paragraph too."""
+    kept, later = list[str](), {found[1] for line in sentence.comments if (found := _HEADING.match(line))}
+    for line in reversed(headings):
+        kind = found[1] if (found := _HEADING.match(line)) else ""
+        if kind not in later and not (kind == "newpar" and "newdoc" in later):
+            kept.insert(0, line)
+            later.add(kind)
+    return kept
+
+
+def renderings(sentence: Sentence) -> list[str]:
+    """The keys of its translations, glosses and the like, which only a person can cut in two."""
+    return [found[1].strip() for line in sentence.comments if (found := _RENDERING.match(line))]
+
+
+def named(sentence: Sentence, name: str) -> Sentence:
+    """One with no id gets none."""
+    lines = (f"# sent_id = {name}" if ID_COMMENT.match(line) else line for line in sentence.comments)
+    return replace(sentence, comments=tuple(lines))
+
+
+def of_later_part(comments: Sequence[str]) -> tuple[str, ...]:
+    return tuple(line for line in comments if not _OF_THE_BEGINNING.match(line))
+
+
+def of_both(first: Sentence, second: Sentence) -> tuple[str, ...]:
+    """The first one's, and what the second adds. The id and the text are still the first one's."""
+    lines = list(first.comments)
+    for line in of_later_part(second.comments):
+        if line in lines or FIXED.match(line):
+            continue
+        key, _, value = (part.strip() for part in line[1:].partition("="))
+        begun = first.comment(key) if _RENDERING.match(line) else None
+        if begun is None:
+            lines.append(line)
+        else:
+            lines = list(replace(first, comments=tuple(lines)).with_comment(key, f"{begun} {value}".strip()).comments)
+    return tuple(lines)
+
+
+def texts_of_parts(whole: Sentence, first: Sentence, second: Sentence) -> tuple[str, str]:
+    """The text is cut where the tokens spell it, since a treebank need not record its spaces in SpaceAfter."""
+    text, end = whole.text, 0
+    for _, _, token in first.tokens():
+        end = len(text) - len(text[end:].lstrip())
+        if not text.startswith(token.form, end):
+            return first.text_from_tokens(), second.text_from_tokens()
+        end += len(token.form)
+    return text[:end], text[end:].lstrip() or second.text_from_tokens()
+
+
+def text_of_both(first: Sentence, second: Sentence) -> str:
+    is_glued = first.tokens()[-1].word.misc_value("SpaceAfter") == "No"
+    # A script with no spaces, in a treebank with no SpaceAfter.
+    is_unspaced = " " not in first.text + second.text and " " in first.text_from_tokens() + second.text_from_tokens()
+    return first.text + " " * (not (is_glued or is_unspaced)) + second.text

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from g2g_core.graphs.diff import aligned
 from g2g_core.graphs.graph import Graph
-from g2g_core.graphs.references import with_references
-from g2g_core.graphs.sentence import EmptyNode, Sentence, Word
+from g2g_core.graphs.sentence import EmptyNode, Sentence, Word, with_references
 
 _OF_THE_GRAPH = ("_", "CopyOf", "Ellipsis")  # in MISC
 

@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 from g2g_core.graphs.errors import Fault, InputError
 from g2g_core.graphs.graph import ROOT, Graph
-from g2g_core.graphs.joining import spelling
+from g2g_core.graphs.join import spelling
 from g2g_core.graphs.sentence import Layer, Sentence
 
 Place = tuple[int, int]  # a sentence's index, and a word's number in it

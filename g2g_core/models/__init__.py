@@ -1,1 +1,1 @@
-"""The parsers. `switching`, `settings` and `results` are free of torch, so the web process may import them."""
+"""The parsers and their committee. Only `biaffine` and `encoder` load torch, and only when they are used."""

@@ -1,10 +1,15 @@
-"""A trained committee as a folder of JSON and safetensors."""
+"""The renames since a converter was trained. They lie in a file beside its parsers, which keep the old names.
+
+A trained committee as a folder of JSON and safetensors.
+"""
 
 import json
 import shutil
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+import numpy as np
+from pydantic import BaseModel, TypeAdapter, ValidationError
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
@@ -12,16 +17,48 @@ from g2g_core.formats.scratch import scratch_in
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.pair import Layers
-from g2g_core.graphs.renaming import Renamings
-from g2g_core.models.analogy import Analogy
-from g2g_core.models.committee import Committee, frozen_encoder
+from g2g_core.graphs.renames import Renaming, Renamings
+from g2g_core.models.config import Settings
+from g2g_core.models.ensemble import Committee, frozen_encoder
 from g2g_core.models.features import Vocabulary
 from g2g_core.models.kinds import KINDS
-from g2g_core.models.member import Basis
-from g2g_core.models.renamed import RENAMED_FILE, against_deleted, read_renamings, write_renamings
-from g2g_core.models.settings import Settings
+from g2g_core.models.member import IMPOSSIBLE, Batch, ModelConfig, Scores
+from g2g_core.models.rescorers.kernel import KernelRescorer
 from g2g_core.models.templates import Templates
 from g2g_core.models.weights import ANALOGY, Weights
+
+RENAMED_FILE = "renamed.json"
+_STEPS = TypeAdapter(tuple[Renaming, ...])
+
+
+def read_renamings(folder: Path) -> Renamings:
+    path = folder / RENAMED_FILE
+    return Renamings(_STEPS.validate_json(path.read_bytes()) if path.exists() else ())
+
+
+def has_renamings(folder: Path, renamings: Renamings) -> bool:
+    path = folder / RENAMED_FILE
+    return path.read_bytes() == _STEPS.dump_json(renamings.steps) if path.exists() else not renamings
+
+
+def write_renamings(folder: Path, renamings: Renamings) -> None:
+    if not renamings:
+        (folder / RENAMED_FILE).unlink(missing_ok=True)
+        return
+    with scratch_in(folder.parent) as scratch:
+        (scratch / RENAMED_FILE).write_bytes(_STEPS.dump_json(renamings.steps))
+        (scratch / RENAMED_FILE).replace(folder / RENAMED_FILE)
+
+
+def against_deleted(labels: Sequence[str], renamings: Renamings) -> Callable[[Batch], Scores]:
+    """Evidence for a committee that may drop no arc: one whose label is deleted gets its next best."""
+    row = np.array([0 if renamings(label) else IMPOSSIBLE for label in labels], dtype=np.float32)
+
+    def scores(batch: Batch) -> Scores:
+        return Scores(np.zeros(batch.possible_arcs.shape, np.float32), lambda arcs: np.tile(row, (len(arcs), 1)))
+
+    return scores
+
 
 FORMAT = 3
 _MANIFEST = "converter.json"
@@ -105,14 +142,14 @@ def load_committee(folder: Path, cache: Path | None, *, to_retrain: bool = False
             manifest, renamings = _in_new_names(manifest, renamings), Renamings()
         settings = manifest.settings
         vocabulary = Vocabulary(manifest.features, manifest.source_labels) if settings.recipe.read_source else None
-        basis = Basis(settings, manifest.labels, vocabulary)
+        basis = ModelConfig(settings, manifest.labels, vocabulary)
         members = {
             name: KINDS[name].load(basis, load_file(folder / f"{name}.safetensors")) for name in settings.members
         }
         weights = manifest.weights or Weights.equal(settings.members)
         if not list(weights.members.arcs) == list(weights.members.labels) == settings.members:
             raise ValueError("its weights are not for its members")
-        analogy = Analogy.load(load_file(folder / f"{ANALOGY}.safetensors")) if weights.with_analogy else None
+        analogy = KernelRescorer.load(load_file(folder / f"{ANALOGY}.safetensors")) if weights.with_analogy else None
     except (OSError, ValueError, LookupError, TypeError, RuntimeError, ValidationError, SafetensorError) as error:
         cause = str(error).partition("\n")[0]
         raise G2GError(f"{folder} does not hold a whole saved converter ({cause})") from error

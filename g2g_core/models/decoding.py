@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from g2g_core.graphs.graph import maximum_spanning_tree
 from g2g_core.graphs.guideline import Rules
-from g2g_core.graphs.spanning import maximum_spanning_tree
 from g2g_core.models.features import Ints
 from g2g_core.models.member import IMPOSSIBLE, Floats, Mask
 

@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from g2g_core.graphs.pair import Pair
-from g2g_core.models.encoding.vector_cache import Vectors
+from g2g_core.models.encoder.cache import Vectors
 from g2g_core.models.features import Ints, SourceFeatures, Vocabulary
-from g2g_core.models.linear.facts import Reading
-from g2g_core.models.numbered import hashed_features, hashed_words
+from g2g_core.models.featurised import hashed_features, hashed_words
+from g2g_core.models.linear.features import Reading
 
 if TYPE_CHECKING:
-    from g2g_core.models.settings import Settings
+    from g2g_core.models.config import Settings
 
 Floats = NDArray[np.float32]
 Mask = NDArray[np.bool_]
@@ -107,7 +107,7 @@ class Scores(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Basis:
+class ModelConfig:
     """What the members of one committee have in common."""
 
     settings: "Settings"
@@ -115,7 +115,7 @@ class Basis:
     vocabulary: Vocabulary | None  # None where the parsers read only the text
 
 
-class Guess(NamedTuple):
+class SoftLabels(NamedTuple):
     """A committee's view of one sentence, for members to learn from."""
 
     arcs: Ints  # [arcs, 3] head, dependent, label number; a pair of words may come with several labels
@@ -123,21 +123,21 @@ class Guess(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Taught:
+class Distillation:
     batch: Batch
-    guesses: Sequence[Guess]
+    guesses: Sequence[SoftLabels]
     epochs: int
 
 
 @dataclass(frozen=True)
-class Course:
+class TrainingBatches:
     """What the members of one committee are trained on."""
 
-    basis: Basis
+    basis: ModelConfig
     parallel: Batch  # with templates for labels
     corpus: Batch  # a sample, with no targets
     checkpoints: Path | None = None
-    taught: Taught | None = None  # for a member that goes on from an earlier one
+    taught: Distillation | None = None  # for a member that goes on from an earlier one
 
 
 class Member(Protocol):
@@ -162,10 +162,10 @@ class Kind(Protocol):
     @property
     def needs_fine_tuning(self) -> bool: ...
 
-    def train(self, course: Course, earlier: Member | None, progress: Callable[[float], None]) -> Member:
+    def train(self, course: TrainingBatches, earlier: Member | None, progress: Callable[[float], None]) -> Member:
         """`earlier` is of this kind, and is left as it is."""
 
-    def load(self, basis: Basis, saved: Arrays) -> Member: ...
+    def load(self, basis: ModelConfig, saved: Arrays) -> Member: ...
 
 
 def by_length(lengths: Ints, batch_words: int, rng: np.random.Generator | None = None) -> list[list[int]]:

@@ -14,7 +14,7 @@ from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import ROOT, Graph, tree_backbone
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.sentence import Sentence, Word
-from g2g_core.models.settings import Progress
+from g2g_core.models.config import Progress
 
 EPOCHS = 10
 _BATCH_SENTENCES = 16

@@ -1,23 +1,30 @@
-"""Train a committee: its members, the analogy and the weights; then let it teach its neural members."""
+"""Train a committee: its members, the analogy and the weights; then let it teach its neural members.
+
+Graphs for the time before the first round: the linear parser's, which needs no torch and no download.
+"""
 
 import hashlib
 import random
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import tee
 from pathlib import Path
 
 import numpy as np
 
 from g2g_core.graphs.errors import G2GError
+from g2g_core.graphs.graph import ROOT, Graph, tree_backbone
 from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.pair import Pair
-from g2g_core.models.analogy import Analogy
-from g2g_core.models.committee import Committee, frozen_encoder
+from g2g_core.graphs.prediction import Prediction, Start
+from g2g_core.models.config import Progress, Settings, no_progress
+from g2g_core.models.ensemble import Committee, frozen_encoder
 from g2g_core.models.features import Vocabulary
 from g2g_core.models.kinds import KINDS
-from g2g_core.models.member import Basis, Course, Guess, Member, Taught
-from g2g_core.models.settings import Progress, Settings, no_progress
+from g2g_core.models.linear.method import LINEAR
+from g2g_core.models.member import Distillation, Member, ModelConfig, SoftLabels, TrainingBatches
+from g2g_core.models.rescorers.kernel import KernelRescorer
 from g2g_core.models.templates import Templates
 from g2g_core.models.weights import Weights
 
@@ -88,7 +95,7 @@ def _blank(
         guideline = guideline.with_induced_constraints(parallel)
     else:
         guideline = guideline.changed(constraints=[one for one in guideline.constraints if one.state != "induced"])
-    basis, weights = Basis(settings, tuple(labels), vocabulary), Weights.equal(settings.members)
+    basis, weights = ModelConfig(settings, tuple(labels), vocabulary), Weights.equal(settings.members)
     return Committee(basis=basis, guideline=guideline, templates=templates, encoder=encoder, weights=weights)
 
 
@@ -105,27 +112,27 @@ class _Trainer:
     checkpoints: Path | None
     progress: Progress
 
-    def train(self, parallel: Sequence[Pair], earlier: Committee | None, lesson: Taught | None) -> Committee:
+    def train(self, parallel: Sequence[Pair], earlier: Committee | None, lesson: Distillation | None) -> Committee:
         settings = self.blank.settings
         course = self._course(parallel, earlier, lesson)
         guide = next((name for name in settings.members if not KINDS[name].is_neural), None)
-        size, analogies = settings.recipe.analogy_arcs if self.blank.encoder else 0, list[Analogy | None]()
+        size, analogies = settings.recipe.analogy_arcs if self.blank.encoder else 0, list[KernelRescorer | None]()
 
         def learn_analogy(name: str, member: Member) -> None:
             if name == guide and size:  # meanwhile the neural members are still training
-                analogies.append(Analogy.train(course.parallel, course.basis.labels, member, size))
+                analogies.append(KernelRescorer.train(course.parallel, course.basis.labels, member, size))
 
         doing = "Retraining" if earlier else "Training"
         members = self._members(settings.members, course, earlier, doing, learn_analogy)
         is_taught = bool(earlier and earlier.is_taught)
         return replace(self.blank, members=members, analogy=next(iter(analogies), None), is_taught=is_taught)
 
-    def teach(self, teacher: Committee, parallel: Sequence[Pair], lesson: Taught) -> Committee:
+    def teach(self, teacher: Committee, parallel: Sequence[Pair], lesson: Distillation) -> Committee:
         pupils = [name for name in teacher.members if KINDS[name].is_neural]
         taught = self._members(pupils, self._course(parallel, teacher, lesson), teacher, "Teaching")
         return replace(teacher, members={**teacher.members, **taught}, is_taught=True)
 
-    def lesson(self, teacher: Committee | None, pairs: Sequence[Pair], epochs: int) -> Taught | None:
+    def lesson(self, teacher: Committee | None, pairs: Sequence[Pair], epochs: int) -> Distillation | None:
         """The teacher's guesses, less the sentences for which it uses a label that is no longer in use."""
         if not (teacher and pairs):
             return None
@@ -134,25 +141,30 @@ class _Trainer:
         labels = self.blank.basis.labels
         numbers = np.array([labels.index(label) if label in labels else -1 for label in teacher.basis.labels])
         renumbered = [
-            Guess(np.column_stack([arcs[:, :2], numbers[arcs[:, 2]]]), probability) for arcs, probability in guesses
+            SoftLabels(np.column_stack([arcs[:, :2], numbers[arcs[:, 2]]]), probability)
+            for arcs, probability in guesses
         ]
         usable = [at for at, guess in enumerate(renumbered) if (guess.arcs[:, 2] >= 0).all()]
         batch = replace(batch.part(usable), vocabulary=self.blank.vocabulary)
-        return Taught(batch, [renumbered[at] for at in usable], epochs) if usable else None
+        return Distillation(batch, [renumbered[at] for at in usable], epochs) if usable else None
 
-    def _course(self, parallel: Sequence[Pair], earlier: Committee | None, lesson: Taught | None) -> Course:
+    def _course(
+        self, parallel: Sequence[Pair], earlier: Committee | None, lesson: Distillation | None
+    ) -> TrainingBatches:
         settings, read = self.blank.settings, partial(self.blank.read, progress=self.progress)
         reads_corpus = not earlier and any(KINDS[name].reads_corpus for name in settings.members)
         folder = self.checkpoints
         if folder:
             guessed = lesson.batch.pairs if lesson else ()
             folder /= _fingerprint(parallel, [*self.first_stage, *guessed], settings)
-        return Course(self.blank.basis, read(parallel), read(self.first_stage if reads_corpus else []), folder, lesson)
+        return TrainingBatches(
+            self.blank.basis, read(parallel), read(self.first_stage if reads_corpus else []), folder, lesson
+        )
 
     def _members(
         self,
         names: Sequence[str],
-        course: Course,
+        course: TrainingBatches,
         earlier: Committee | None,
         doing: str,
         then: Callable[[str, Member], None] = lambda name, member: None,
@@ -200,3 +212,40 @@ def _fingerprint(parallel: Sequence[Pair], sample: Sequence[Pair], settings: Set
     for pair in (*parallel, *sample):
         digest.update(repr((pair.sentence.words, pair.source, pair.target, sorted(pair.known or ()))).encode())
     return digest.hexdigest()[:16]
+
+
+def drafter(
+    parallel: Sequence[Pair], guideline: Guideline, start: Start | None = None
+) -> Callable[[Iterable[Pair]], Iterable[Prediction]]:
+    """Drafts have doubts and options, but no members: they are no committee's."""
+    examples = [pair for pair in parallel if pair.source and pair.target]
+    if not examples:
+        return lambda pairs: (_started(pair, guideline, start) for pair in pairs)
+    parser = train_committee(examples, (), guideline=guideline, settings=Settings(method=LINEAR.name), cache=Path())
+
+    def drafts(pairs: Iterable[Pair]) -> Iterator[Prediction]:
+        every, to_parse = tee(pairs)
+        guesses = parser.predict(pair for pair in to_parse if pair.source)
+        for pair in every:
+            yield _alone(next(guesses)) if pair.source else _started(pair, guideline, start)
+
+    return drafts
+
+
+def _alone(guess: Prediction) -> Prediction:
+    return Prediction(guess.graph, guess.confidence, {}, tuple(one._replace(by_member=()) for one in guess.options))
+
+
+def _started(pair: Pair, guideline: Guideline, start: Start | None) -> Prediction:
+    """With nothing to learn from, or no source to read, the source stands in, unless no arcs are wanted."""
+    size, top = len(pair.sentence.words), guideline.root_label
+    if start == "empty":
+        return Prediction(Graph(), (0.0 if pair.source else 1.0,) * size, start="empty")
+    graph = Graph.of(arc._replace(label=top) if top and arc.head == ROOT else arc for arc in pair.source.within(size))
+    if guideline.rules.single_head and guideline.rules.connected:
+        spare = next((label.name for label in guideline.labels if label.name != top), "dep")
+        spare = "dep" if guideline.allows("dep") else spare
+        graph = tree_backbone(graph, size, top, spare, single_root=guideline.rules.single_root)
+    if pair.source:
+        return Prediction(graph, (0.0,) * size, start="copy")
+    return Prediction(graph, (1.0,) * size, start=None if graph else "empty")

@@ -10,10 +10,10 @@ from scipy.optimize import minimize
 from scipy.special import expit, log_softmax, softmax
 
 from g2g_core.graphs.graph import ROOT
-from g2g_core.models.analogy import Analogy
 from g2g_core.models.features import Ints
 from g2g_core.models.kinds import KINDS
 from g2g_core.models.member import NO_ARC, Batch, Floats, Mask, Member, Scores
+from g2g_core.models.rescorers.kernel import KernelRescorer
 
 ANALOGY = "analogy"
 _SURE = 0.98  # the analogy is asked about less likely arcs and labels
@@ -103,7 +103,7 @@ class _Cases(NamedTuple):
 
 
 def fit_weights(
-    usual: Weights, members: Sequence[Member], analogy: Analogy | None, held_out: Batch, labels: Sequence[str]
+    usual: Weights, members: Sequence[Member], analogy: KernelRescorer | None, held_out: Batch, labels: Sequence[str]
 ) -> Weights:
     batches = map(held_out.part, held_out.parts())
     both = [_cases(batch, [member.scores(batch) for member in members], labels) for batch in batches]

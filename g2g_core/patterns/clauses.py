@@ -1,15 +1,125 @@
-"""What a pattern asks of words and arcs."""
+"""Users' regular expressions: Python's syntax, run by `regex`, which has a timeout and lets other threads run.
 
+The features of words and of labels, by the names that Grew gives them.
+
+What a pattern asks of words and arcs.
+"""
+
+import re
+import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import lru_cache
+from re import _parser  # type: ignore[attr-defined]
+from typing import Any, NamedTuple
 
+import regex
+
+from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import ROOT, Arc
 from g2g_core.graphs.pair import Pair
-from g2g_core.graphs.sentence import Sentence
-from g2g_core.patterns.expressions import Expression
-from g2g_core.patterns.features import label_parts, word_feature
+from g2g_core.graphs.sentence import Sentence, Word
 from g2g_core.patterns.word_lists import WordList, spellings
+
+_SECONDS_FOR_A_VALUE = 1
+_TIMEOUTS_ENDURED = 3  # after these, no value as long as one of them is tried
+_LARGEST = 100_000
+
+
+class Expression:
+    def __init__(self, text: str) -> None:
+        """Raises ValueError with the cause."""
+        try:
+            re.compile(text)
+            if _size(_parser.parse(text)) > _LARGEST:
+                raise OverflowError
+            self._compiled = regex.compile(text)
+            self._too_slow = frozenset[str]()  # a rule meets the same value again and again
+        except (re.error, regex.error) as error:
+            raise ValueError(error.msg) from error
+        except (OverflowError, RecursionError) as error:
+            raise ValueError("it repeats or nests too much") from error
+
+    def matches(self, value: str) -> bool:
+        slow = self._too_slow
+        if not slow or (value not in slow and (len(slow) < _TIMEOUTS_ENDURED or len(value) < min(map(len, slow)))):
+            try:
+                return any(
+                    self._compiled.fullmatch(text, timeout=_SECONDS_FOR_A_VALUE, concurrent=True)
+                    for text in {value, unicodedata.normalize("NFC", value)}
+                )
+            except TimeoutError:
+                self._too_slow |= {value}
+        raise G2GError(
+            f"The regular expression “{self._compiled.pattern}” takes too long on “{value[:40]}”. "
+            "Simplify it: a repeat inside a repeat, as in (a+)+, is the usual cause."
+        )
+
+
+def _size(part: Any) -> int:
+    """With each repeat written out, as `regex` does when it compiles: for that it has no timeout."""
+    if not isinstance(part, tuple | list | _parser.SubPattern):
+        return 0
+    if isinstance(part, tuple) and len(part) == 3 and isinstance(part[2], _parser.SubPattern):  # least, most, what
+        return int((part[0] or 0) + 1) * _size(part[2])
+    return 1 + sum(map(_size, part))
+
+
+COLUMNS = ("form", "lemma", "upos", "xpos")
+OF_TOKENS = ("textform", "wordform")  # these depend on more than the word's own line
+LABEL_PARTS = ("1", "2", "deep")  # as in 1:2@deep
+ROOT_WORD = Word("__0__")
+
+
+@lru_cache(2**14)
+def _items(column: str) -> dict[str, str]:
+    parts = (item.partition("=") for item in column.split("|") if column != "_")
+    return {name: value for name, _, value in parts}
+
+
+@lru_cache(2**10)
+def _layered(name: str) -> str:
+    return re.sub(r"(?<=[^_])__(\w+)$", r"[\1]", name)  # Number__psor is Number[psor]
+
+
+def listed_feature(name: str, feats: str, misc: str, extra: tuple[tuple[str, str], ...]) -> str | None:
+    """One in FEATS or MISC, or a further column."""
+    if name.startswith("__MISC__"):
+        name, feats = name.removeprefix("__MISC__"), "_"
+    for column in (feats, misc):
+        for key in (name, _layered(name)):
+            if key in column and (value := _items(column).get(key)) is not None:
+                return value
+    return next((value for key, value in extra if key.lower() == name.lower() and value != "_"), None)
+
+
+def word_feature(sentence: Sentence, node: int, name: str) -> str | None:
+    word = ROOT_WORD if node == ROOT else sentence.word(node)
+    if name in COLUMNS:
+        value: str = getattr(word, name)
+        return None if value == "_" and name != "form" else value
+    listed = listed_feature(name, word.feats, word.misc, word.extra)
+    if name not in OF_TOKENS or node == ROOT or listed is not None:
+        return listed
+    if node > len(sentence.words):
+        return "_" if name == "textform" else "__EMPTY__"
+    for first, last, token in sentence.multiword_tokens if name == "textform" else ():
+        if first <= node <= last:
+            return token.form if node == first else "_"
+    return word.form
+
+
+def label_parts(label: str) -> dict[str, str]:
+    rest, _, deep = label.partition("@")
+    first, _, second = rest.partition(":")
+    return {name: part for name, part in zip(LABEL_PARTS, (first, second, deep), strict=True) if part}
+
+
+@lru_cache(2**12)
+def with_part(label: str, part: str, text: str) -> str:
+    parts, marks = label_parts(label) | {part: text}, zip(LABEL_PARTS, ("", ":", "@"), strict=True)
+    return "".join(mark + parts[name] for name, mark in marks if parts.get(name))
+
 
 Match = dict[str, int]  # name → node
 

@@ -6,12 +6,10 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from g2g_core.graphs.errors import G2GError
-from g2g_core.patterns.command_reading import CommandReader
-from g2g_core.patterns.commands import Command
-from g2g_core.patterns.expressions import Expression
-from g2g_core.patterns.pattern import Pattern, PatternReader
+from g2g_core.patterns.clauses import Expression
+from g2g_core.patterns.commands import Command, CommandReader
+from g2g_core.patterns.pattern import NAME, STRING, Mention, Pattern, PatternReader, ValueReader, quoted
 from g2g_core.patterns.scanner import Scanner
-from g2g_core.patterns.values import NAME, STRING, Mention, ValueReader, quoted
 from g2g_core.patterns.word_lists import WordList, read_word_lists
 
 ReadFile = Callable[[str], str]

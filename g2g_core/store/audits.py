@@ -11,8 +11,8 @@ from g2g_core.formats import conllu
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.sentence import Sentence
 from g2g_core.store.database import Transaction
-from g2g_core.store.exchange.renames import renamed_since
 from g2g_core.store.records import TRAINED_ON, Revision, graph_from_json
+from g2g_core.store.renames import renamed_since
 from g2g_core.store.revisions import BY_HAND, by_ids
 from g2g_core.store.tables import audited, audits, revisions
 

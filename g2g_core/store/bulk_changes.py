@@ -11,7 +11,7 @@ from g2g_core.store import properties
 from g2g_core.store.database import Transaction
 from g2g_core.store.records import BulkKind, Cause
 from g2g_core.store.tables import bulk_changes, disputes, opinions, predictions, set_aside
-from g2g_core.store.wordings import in_parts
+from g2g_core.store.token_hashes import in_parts
 
 _PARSERS_GRAPHS = (predictions, disputes, opinions)
 

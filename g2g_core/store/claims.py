@@ -11,7 +11,7 @@ from g2g_core.store import audits
 from g2g_core.store.database import Transaction
 from g2g_core.store.records import OPEN
 from g2g_core.store.tables import claims, revisions, sentences
-from g2g_core.store.wordings import in_parts
+from g2g_core.store.token_hashes import in_parts
 
 # The last two are for sentences that are annotated twice, where one person's turn ends before the sentence's does.
 Kind = Literal["leased", "assigned", "done", "passed"]

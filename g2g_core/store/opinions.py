@@ -9,10 +9,10 @@ from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.sentence import Sentence
 from g2g_core.store import properties
 from g2g_core.store.database import Transaction
-from g2g_core.store.exchange.renames import renamed_since
 from g2g_core.store.records import graph_from_json
+from g2g_core.store.renames import renamed_since
 from g2g_core.store.tables import opinions
-from g2g_core.store.wordings import check_graphs
+from g2g_core.store.token_hashes import check_graphs
 
 
 def versions(transaction: Transaction) -> dict[str, float]:

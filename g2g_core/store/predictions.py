@@ -25,10 +25,10 @@ from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.prediction import Option, Prediction, Start
 from g2g_core.graphs.sentence import Sentence
 from g2g_core.store.database import Transaction
-from g2g_core.store.exchange.renames import RenameLog, renamed_since_round
 from g2g_core.store.records import TRAINED_ON, graph_from_json
+from g2g_core.store.renames import RenameLog, renamed_since_round
 from g2g_core.store.tables import disputes, predictions, revisions, rounds, sentences
-from g2g_core.store.wordings import check_graphs, in_parts
+from g2g_core.store.token_hashes import check_graphs, in_parts
 
 _own = predictions.c
 SHOWN = (sentences.c.id == _own.sentence_id) & (sentences.c.round_id == _own.round_id)

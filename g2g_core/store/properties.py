@@ -9,9 +9,9 @@ from sqlalchemy import delete, insert, select
 from g2g_core.active.plan import Plan
 from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.prediction import Start
-from g2g_core.graphs.renaming import Renaming
+from g2g_core.graphs.renames import Renaming
 from g2g_core.graphs.sentence import Format, Layer
-from g2g_core.models.settings import Settings
+from g2g_core.models.config import Settings
 from g2g_core.store.database import Transaction
 from g2g_core.store.tables import properties
 

@@ -13,13 +13,22 @@ from g2g_core.graphs.sentence import Sentence
 RevisionStatus = Literal["draft", "skipped", "spot", "accepted", "approved"]
 Status = Literal["unreviewed", "draft", "skipped", "conflict", "accepted", "approved", "retired"]  # see `mending.log`
 Origin = Literal["parallel set", "editor", "agreement", "adjudication", "import", "model"]
-MendingKind = Literal["split", "join", "removal"]
+ResegmentationKind = Literal["split", "join", "removal"]
 BulkKind = Literal[
-    "rewrite", "addition", "new release", "import", "rename", "merge", "deletion", "decision", "undo", MendingKind
+    "rewrite",
+    "addition",
+    "new release",
+    "import",
+    "rename",
+    "merge",
+    "deletion",
+    "decision",
+    "undo",
+    ResegmentationKind,
 ]
-MakerKind = Literal["round", "rule", "given file", "person", "two people"]
+ProvenanceKind = Literal["round", "rule", "given file", "person", "two people"]
 OF_LABELS: tuple[BulkKind, ...] = ("rename", "merge", "deletion")
-MENDINGS: tuple[MendingKind, ...] = ("split", "join", "removal")
+RESEGMENTATIONS: tuple[ResegmentationKind, ...] = ("split", "join", "removal")
 OPEN: tuple[Status, ...] = ("unreviewed", "draft", "skipped")
 TRAINED_ON: tuple[Status, ...] = ("accepted", "approved")
 
@@ -54,7 +63,7 @@ class Cause(NamedTuple):
 
 class Mark(NamedTuple):
     word: int
-    kind: MakerKind
+    kind: ProvenanceKind
     name: str
     checked: bool
 

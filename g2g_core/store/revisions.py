@@ -7,17 +7,17 @@ from typing import Any
 from sqlalchemy import ColumnElement, bindparam, func, insert, select, update
 
 from g2g_core.store.database import Transaction
-from g2g_core.store.exchange.renames import RenameLog
-from g2g_core.store.records import MENDINGS, OF_LABELS, TRAINED_ON, Cause, Mark, Revision, Step, graph_from_json
+from g2g_core.store.records import OF_LABELS, RESEGMENTATIONS, TRAINED_ON, Cause, Mark, Revision, Step, graph_from_json
+from g2g_core.store.renames import RenameLog
 from g2g_core.store.tables import bulk_changes, revisions, sentences
-from g2g_core.store.wordings import check_revisions, in_parts
+from g2g_core.store.token_hashes import check_revisions, in_parts
 
 COLUMNS = (*revisions.c, bulk_changes.c.kind, bulk_changes.c.author)
 CAUSED_BY = bulk_changes.c.id == revisions.c.change_id
 BY_HAND = revisions.c.change_id.is_(None)
 _DECISIONS = select(bulk_changes.c.id).where(bulk_changes.c.kind == "decision", ~bulk_changes.c.undone).correlate(None)
 LOOKED_AT = BY_HAND | revisions.c.change_id.in_(_DECISIONS)
-_MENDINGS = select(bulk_changes.c.id).where(bulk_changes.c.kind.in_(MENDINGS)).correlate(None)
+_MENDINGS = select(bulk_changes.c.id).where(bulk_changes.c.kind.in_(RESEGMENTATIONS)).correlate(None)
 INHERITED = revisions.c.change_id.in_(_MENDINGS) & (revisions.c.origin != "model")  # work from before a split or a join
 _NOT_OF_LABELS = BY_HAND | bulk_changes.c.kind.not_in(OF_LABELS)
 _NAMES = tuple(revisions.c.keys())

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from sqlalchemy import insert, select
 
-from g2g_core.patterns.applying import RuleSet
+from g2g_core.patterns.rule_set import RuleSet
 from g2g_core.patterns.rules import Rule, parse_rule, relabelled
 from g2g_core.store import properties
 from g2g_core.store.database import Transaction
-from g2g_core.store.exchange.renames import renamed_since
+from g2g_core.store.renames import renamed_since
 from g2g_core.store.tables import rule_sets
 
 _NEWEST = select(rule_sets).order_by(rule_sets.c.id.desc()).limit(1)

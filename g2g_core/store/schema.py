@@ -10,7 +10,7 @@ from g2g_core.graphs.errors import G2GError
 from g2g_core.store.database import Database, Transaction
 from g2g_core.store.records import OF_LABELS
 from g2g_core.store.tables import accounts, bulk_changes, metadata, predictions, revisions, rounds, sentences
-from g2g_core.store.wordings import mismatches
+from g2g_core.store.token_hashes import mismatches
 
 FORMAT = 3  # the newest migration
 _ROWS_AT_A_TIME = 2000

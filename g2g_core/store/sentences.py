@@ -1,22 +1,26 @@
-"""Queries on sentences: their text and their current state."""
+"""Queries on sentences: their text and their current state.
 
+The sentences that could match, told from their stored texts and graphs without parsing any.
+"""
+
+import json
 import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, bindparam, exists, func, insert, select, update
+from sqlalchemy import ColumnElement, Select, and_, bindparam, cast, exists, func, insert, or_, select, types, update
 
 from g2g_core.formats.scratch import chunks
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.sentence import words_in
 from g2g_core.store.database import Transaction
-from g2g_core.store.exchange.renames import RenameLog
 from g2g_core.store.predictions import SHOWN, START
 from g2g_core.store.records import OPEN, TRAINED_ON, NewSentence, Outline, Status, StoredSentence, Text, graph_from_json
+from g2g_core.store.renames import RenameLog
 from g2g_core.store.revisions import CAUSED_BY, COLUMNS, INHERITED, LOOKED_AT, revision_from_row
 from g2g_core.store.tables import bulk_changes, opinions, predictions, revisions, sentences
-from g2g_core.store.wordings import in_parts
+from g2g_core.store.token_hashes import in_parts
 
 _OWN_COLUMNS = StoredSentence._fields[:-3]
 _ALL = (
@@ -227,3 +231,46 @@ def change(transaction: Transaction, values: Mapping[int, Mapping[str, object]])
     """Set the same columns of several sentences."""
     for rows in chunks({"number": number, **own} for number, own in values.items()):
         transaction.execute(update(sentences).where(sentences.c.id == bindparam("number")), rows)
+
+
+Clue = Collection[str]  # a sentence must have one of these
+
+_own = sentences.c
+_WITH_WORK = sentences.outerjoin(revisions, revisions.c.id == _own.revision_id)
+_HAS_OTHER_TEXT = or_(revisions.c.conllu.is_not(None), revisions.c.wording != _own.wording)
+
+
+def _has_all(column: ColumnElement[str], clues: Sequence[Clue]) -> ColumnElement[bool]:
+    return and_(*(or_(*(column.contains(text, autoescape=True) for text in clue)) for clue in clues))
+
+
+def candidates(
+    transaction: Transaction,
+    *,
+    in_text: Sequence[Clue],
+    labels: Sequence[Clue] = (),
+    statuses: Collection[str] = (),
+    authors: Collection[str] = (),
+    flagged: bool = False,
+) -> list[int]:
+    """In corpus order. The clues let through more than they must; the other conditions are exact."""
+    source, conditions = _WITH_WORK, list[ColumnElement[bool]]([_own.in_corpus])
+    if in_text:
+        is_unusual = _HAS_OTHER_TEXT | _own.conllu.startswith("# global.columns")
+        conditions.append(is_unusual | _has_all(_own.conllu, in_text))
+    # Earlier formats escaped other letters in JSON.
+    if quoted := [list(map(json.dumps, clue)) for clue in labels if all(map(str.isascii, clue))]:
+        source = source.outerjoin(predictions, SHOWN)
+        conditions.append(_own.revision_id.is_not(None) | _has_all(cast(predictions.c.graph, types.Text), quoted))
+    conditions += [_own.status.in_(statuses)] * bool(statuses) + [revisions.c.author.in_(authors)] * bool(authors)
+    conditions += [_own.flagged] * flagged
+    return list(transaction.scalars(select(_own.id).select_from(source).where(*conditions).order_by(_own.position)))
+
+
+def with_other_text(transaction: Transaction) -> set[int]:
+    """Those that are not shown as they were imported."""
+    return set(transaction.scalars(select(_own.id).select_from(_WITH_WORK).where(_HAS_OTHER_TEXT)))
+
+
+def authors(transaction: Transaction) -> list[str]:
+    return list(transaction.scalars(select(revisions.c.author).distinct()))

@@ -7,28 +7,28 @@ import torch
 from typer.testing import CliRunner
 
 from g2g_core import write
-from g2g_core.active.digests import Candidate, Digest
+from g2g_core.active.acquisition import AcquisitionFeatures, Candidate
 from g2g_core.active.error_model import ErrorModel, Outcomes, calibration_error
 from g2g_core.active.plan import Plan
 from g2g_core.active.signals import signals_of
 from g2g_core.active.strategies import STRATEGIES, Ranker, rank
 from g2g_core.cli.main import app_for
+from g2g_core.conversion import pipeline
+from g2g_core.conversion.preparation import prepare
+from g2g_core.evaluation.simulation_results import Simulation
+from g2g_core.exchange.new_projects import create_project
 from g2g_core.formats.scratch import chunks
 from g2g_core.graphs.graph import Graph, changed_nodes
 from g2g_core.graphs.prediction import Option, Prediction
 from g2g_core.metrics.label_agreement import LabelAgreement
 from g2g_core.models.biaffine.batches import gold_arcs, items_of, make_batch
 from g2g_core.models.converter_folder import load_committee
-from g2g_core.workflow.conversion import pipeline
-from g2g_core.workflow.conversion.preparation import prepare
-from g2g_core.workflow.corpus.importing import create_project
-from g2g_core.workflow.experiments.simulation_results import Simulation
-from g2g_core.workflow.review.cards import cards
-from g2g_core.workflow.review.queues import upcoming
-from g2g_core.workflow.review.saving import save
-from g2g_core.workflow.rounds.queue_order import set_plan, stored_candidates
-from g2g_core.workflow.rounds.running import run_round
-from g2g_core.workflow.rounds.scheduling import reserve_round
+from g2g_core.review.cards import cards
+from g2g_core.review.queues import upcoming
+from g2g_core.review.saves import save
+from g2g_core.rounds.queue_order import set_plan, stored_candidates
+from g2g_core.rounds.schedule import reserve_round
+from g2g_core.rounds.steps import run_round
 from tests.conftest import SMALL_OPTIONS
 from tests.samples import change_to, demo, demo_pairs, entry_of, pair_of, without_graphs
 
@@ -46,7 +46,7 @@ def signals(found, agreement=None):
 
 
 def order(*found, agreement=None, seed=0, at_a_time=1000, **plan):
-    digests = (Digest.of(chunk, Plan(**plan)) for chunk in chunks(found, at_a_time))
+    digests = (AcquisitionFeatures.of(chunk, Plan(**plan)) for chunk in chunks(found, at_a_time))
     return rank(digests, Ranker(ErrorModel(), agreement or {}, seed), Plan(**plan))
 
 

@@ -1,9 +1,9 @@
 import pytest
 from playwright.sync_api import sync_playwright
 
+from g2g_core.conversion.preparation import prepare
+from g2g_core.exchange.new_projects import create_project
 from g2g_core.formats import conllu
-from g2g_core.workflow.conversion.preparation import prepare
-from g2g_core.workflow.corpus.importing import create_project
 from tests.browser.chromium import FLAGS, installed_chromium
 from tests.browser.driving import Server
 

@@ -3,9 +3,9 @@ from itertools import combinations
 from playwright.sync_api import expect
 
 from g2g_core import write
-from g2g_core.workflow.corpus.view import CorpusView
-from g2g_core.workflow.reports.project_agreement import AgreementView
-from g2g_core.workflow.review.queues import disputed_queue
+from g2g_core.evaluation.project_agreement import AgreementView
+from g2g_core.review.queues import disputed_queue
+from g2g_core.search.view import CorpusView
 from tests.samples import demo, submit
 
 

@@ -3,14 +3,14 @@ import zipfile
 from playwright.sync_api import expect
 
 from g2g_core import read, write
-from g2g_core.workflow.corpus.guideline_editing import add_labels
-from g2g_core.workflow.corpus.undoing import listed
-from g2g_core.workflow.project.backups import restore
-from g2g_core.workflow.project.places import projects_folder
-from g2g_core.workflow.project.project import Project
+from g2g_core.edits.guideline import add_labels
+from g2g_core.edits.undo import listed
+from g2g_core.project.backups import restore
+from g2g_core.project.paths import projects_folder
+from g2g_core.project.project import Project
 from tests.browser.driving import button, choose, double_click, says, settled
+from tests.edits.changing import longer
 from tests.samples import demo, without_graphs
-from tests.workflow.corpus.changing import longer
 
 
 def test_adding_releasing_undoing_and_exporting_in_another_format(server, trained, page, tmp_path):

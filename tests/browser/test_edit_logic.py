@@ -6,15 +6,14 @@ from dataclasses import replace
 import pytest
 from pydantic_core import to_json
 
+from g2g_core.conversion.guidelines import load_guideline
+from g2g_core.conversion.source_graphs import source_fault
 from g2g_core.formats import conllu
-from g2g_core.graphs.document import Document, from_document, to_document
+from g2g_core.graphs.document import Document, from_document, to_document, unwritable
 from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.pair import Layers, Pair
 from g2g_core.graphs.validation import rulebook, violations
-from g2g_core.graphs.writable import unwritable
-from g2g_core.workflow.conversion.guidelines import load_guideline
-from g2g_core.workflow.conversion.source_faults import source_fault
-from pages.parts.editor import script
+from pages.editor import script
 from tests.samples import demo
 
 TREES = Layers("tree", "tree")

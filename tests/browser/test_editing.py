@@ -4,15 +4,15 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
+from g2g_core.conversion.guidelines import load_guideline
+from g2g_core.exchange.export import export
 from g2g_core.formats import conllu
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.sentence import Sentence, Word
-from g2g_core.workflow.conversion.guidelines import load_guideline
-from g2g_core.workflow.corpus.exporting import export
-from g2g_core.workflow.review.cards import cards
-from g2g_core.workflow.review.decided_places import DecidedPlaces
-from g2g_core.workflow.review.queues import upcoming
-from g2g_core.workflow.review.visits import deal
+from g2g_core.review.cards import cards
+from g2g_core.review.evidence import DecidedPlaces
+from g2g_core.review.queues import upcoming
+from g2g_core.review.visits import prefetch
 from tests.browser.driving import Review, button, choose, says
 from tests.samples import ANN, ANN_ROWS, entry_of, text_of
 
@@ -57,7 +57,7 @@ def test_every_arc_edit_by_keyboard_alone(ann):
 
 def test_a_keyboard_review_of_the_queue(server, trained, page):
     queue = upcoming(trained, None, None, 3)
-    hand = deal(trained, DecidedPlaces(trained), None, queue[0], changed=[], trail=[])
+    hand = prefetch(trained, DecidedPlaces(trained), None, queue[0], changed=[], trail=[])
     card = hand.cards[0]
     review = Review(page, server)
     review.keys("n")

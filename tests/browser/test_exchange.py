@@ -3,10 +3,10 @@ import zipfile
 from playwright.sync_api import expect
 
 from g2g_core import read, write
-from g2g_core.workflow.exchange.release.releasing import make_release
+from g2g_core.exchange.release import make_release
 from tests.browser.driving import Review, button, double_click, says, settled
+from tests.exchange.colleagues import edited
 from tests.samples import contents_of, entry_of, submit
-from tests.workflow.exchange.colleagues import edited
 
 
 def test_an_export_comes_back_corrected_and_is_released(trained, server, page, tmp_path):

@@ -1,8 +1,8 @@
 from playwright.sync_api import expect
 
 from g2g_core import write
-from g2g_core.workflow.project.places import projects_folder
-from g2g_core.workflow.project.project import Project
+from g2g_core.project.paths import projects_folder
+from g2g_core.project.project import Project
 from tests.browser.driving import button, double_click, says, settled
 from tests.samples import demo
 

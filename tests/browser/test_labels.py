@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from g2g_core.workflow.corpus.view import CorpusView
+from g2g_core.search.view import CorpusView
 from tests.browser.driving import Review, button, choose, double_click, says, settled
 from tests.samples import entry_of
 

@@ -1,9 +1,9 @@
 from playwright.sync_api import expect
 
+from g2g_core.review.audits import newest_sample
+from g2g_core.review.queues import audit_queue
+from g2g_core.rounds.schedule import all_rounds
 from g2g_core.store import properties
-from g2g_core.workflow.review.auditing import newest_sample
-from g2g_core.workflow.review.queues import audit_queue
-from g2g_core.workflow.rounds.scheduling import all_rounds
 from tests.browser.driving import Review, button, choose, says
 from tests.samples import entry_of, submit
 

@@ -7,10 +7,9 @@ import pytest
 from playwright.sync_api import expect
 
 from g2g_core import read, write
-from g2g_core.workflow.experiments.design import Choices
-from g2g_core.workflow.experiments.methods import run_project_experiment
-from g2g_core.workflow.review.queues import upcoming
-from g2g_core.workflow.rounds.scheduling import latest_report
+from g2g_core.evaluation.experiments import Choices, run_project_experiment
+from g2g_core.review.queues import upcoming
+from g2g_core.rounds.schedule import latest_report
 from tests.browser.driving import Review, Server, choose, double_click, settled
 from tests.samples import demo, entry_of, submit, without_graphs
 from tests.visitors import first_words

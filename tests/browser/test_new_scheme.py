@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from g2g_core import read, write
-from g2g_core.workflow.conversion.guidelines import load_guideline
+from g2g_core.conversion.guidelines import load_guideline
 from tests.browser.driving import Review, Server, button, says, settled
 from tests.samples import demo, without_graphs
 

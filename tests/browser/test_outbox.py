@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-SOURCE = Path(__file__).parents[2] / "pages" / "parts" / "editor" / "outbox.js"
+SOURCE = Path(__file__).parents[2] / "pages" / "editor" / "outbox.js"
 START = """async () => {
   const { Outbox } = await import("/outbox.js");
   window.sent = [];

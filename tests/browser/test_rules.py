@@ -7,6 +7,7 @@ from typing import get_args
 import pytest
 from pydantic_core import to_json
 
+from g2g_core.conversion.guidelines import BUNDLED, load_guideline
 from g2g_core.formats import files
 from g2g_core.graphs.constraints import POS_KINDS, Constraint, Kind, State, breaches
 from g2g_core.graphs.document import to_document
@@ -15,8 +16,7 @@ from g2g_core.graphs.guideline import Rules
 from g2g_core.graphs.pair import Layers, Pair
 from g2g_core.graphs.sentence import EmptyNode, Word
 from g2g_core.graphs.validation import rulebook, violations
-from g2g_core.workflow.conversion.guidelines import BUNDLED, load_guideline
-from pages.parts.editor import script
+from pages.editor import script
 from tests.samples import SHARED_DATA, needs_shared_data, random_pair
 
 ENDINGS = ["", "", "", ":x", "@x", "@x:y", ":", "x", " x", ":x|y", ":\x1f", ":\ufeff", ":{word}", "@𐌰"]

@@ -1,11 +1,11 @@
 from playwright.sync_api import expect
 
+from g2g_core.edits.rules import current_rules
 from g2g_core.patterns.rules import parse_rules
-from g2g_core.workflow.corpus.rules.keeping import current_rules
 from tests.browser.driving import Review, button, choose, double_click, says, settled
+from tests.edits.changing import publish
+from tests.edits.test_rules import OWNED, POSSESSORS, WAITING, labels_of, possessors, with_label
 from tests.samples import entry_of
-from tests.workflow.corpus.changing import publish
-from tests.workflow.corpus.test_rules import OWNED, POSSESSORS, WAITING, labels_of, possessors, with_label
 
 
 def test_from_a_correction_to_a_rule_and_from_the_form_to_a_file(trained, serve, page, tmp_path):

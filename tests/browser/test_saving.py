@@ -2,12 +2,12 @@ import random
 
 from playwright.sync_api import expect
 
-from g2g_core.workflow.corpus.guideline_editing import set_constraint_state
-from g2g_core.workflow.review.cards import cards
-from g2g_core.workflow.review.history import versions
-from g2g_core.workflow.review.queues import Queue, keep_queue
-from g2g_core.workflow.rounds.running import run_round
-from g2g_core.workflow.rounds.scheduling import reserve_round
+from g2g_core.edits.guideline import set_constraint_state
+from g2g_core.review.cards import cards
+from g2g_core.review.history import versions
+from g2g_core.review.queues import Queue, keep_queue
+from g2g_core.rounds.schedule import reserve_round
+from g2g_core.rounds.steps import run_round
 from tests.browser.driving import Review, choose
 from tests.samples import entry_of
 

@@ -2,9 +2,8 @@
 
 from playwright.sync_api import expect
 
-from g2g_core.workflow.review.changes import Flag
-from g2g_core.workflow.review.queues import upcoming
-from g2g_core.workflow.review.saving import save
+from g2g_core.review.queues import upcoming
+from g2g_core.review.saves import Flag, save
 from tests.browser.driving import Review, double_click
 from tests.samples import entry_of
 

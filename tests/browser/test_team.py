@@ -7,11 +7,11 @@ from oidc_provider_mock import User, run_server_in_thread
 from playwright.sync_api import expect
 from websockets.exceptions import InvalidStatus
 
+from g2g_core.evaluation.team import team_standing
 from g2g_core.graphs.graph import Graph
-from g2g_core.workflow.corpus.double_share import double_share, set_double_share
-from g2g_core.workflow.project.accounts import add_account, change_account, members, remove_account, verify
-from g2g_core.workflow.project.places import APP_FOLDER
-from g2g_core.workflow.reports.team import team_standing
+from g2g_core.project.accounts import add_account, change_account, members, remove_account, verify
+from g2g_core.project.double_share import double_share, set_double_share
+from g2g_core.project.paths import APP_FOLDER
 from tests import nginx
 from tests.browser.driving import Review, Server, button, choose, double_click, says, settled
 from tests.samples import demo, entry_of, submit

@@ -26,7 +26,7 @@ def test_the_installed_wheel_serves_the_app_and_converts(tmp_path, tiny_encoder,
     subprocess.run([sys.executable, "-m", "pip", *install], check=True)
     (next(own.glob("lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     outside = {"cwd": tmp_path, "env": os.environ | {"G2G_HOME": str(tmp_path / "home"), "PYTHONPATH": ""}}
-    where = [own / "bin" / "python", "-c", "from g2g_core.workflow.project.places import APP_FOLDER; print(APP_FOLDER)"]
+    where = [own / "bin" / "python", "-c", "from g2g_core.project.paths import APP_FOLDER; print(APP_FOLDER)"]
     assert subprocess.check_output(where, text=True, **outside).startswith(str(own))
 
     write(demo()[:10], tmp_path / "in.conllu")

@@ -2,8 +2,8 @@
 
 from playwright.sync_api import expect
 
+from g2g_core.exchange.export import export
 from g2g_core.formats import conllu
-from g2g_core.workflow.corpus.exporting import export
 from tests.browser.driving import Review
 from tests.samples import entry_of, text_of
 

@@ -10,8 +10,8 @@ import pytest
 from g2g_core import Graph, read, write
 from g2g_core.cli.main import main
 from g2g_core.graphs.graph import find_cycle
-from g2g_core.workflow.project.project import Project
-from g2g_core.workflow.rounds.opinions import opinion_names
+from g2g_core.project.project import Project
+from g2g_core.rounds.opinions import opinion_names
 from tests.conftest import SMALL_OPTIONS
 from tests.samples import demo, without_graphs
 
@@ -135,7 +135,7 @@ def test_the_command_line_starts_without_torch():
 
 
 def test_the_python_example_in_the_docs_runs(g2g, monkeypatch, capsys):
-    from g2g_core.models.settings import RECIPES, Recipe
+    from g2g_core.models.config import RECIPES, Recipe
     from tests.conftest import SMALL
 
     monkeypatch.setitem(RECIPES, "fast", Recipe(**SMALL))

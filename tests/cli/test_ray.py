@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from g2g_core import G2GError, write
-from g2g_core.workflow.conversion.cluster import joining
+from g2g_core.conversion import cluster
 from tests.programs import free_port
 from tests.samples import demo, without_graphs
 
@@ -55,6 +55,6 @@ def test_an_address_with_no_cluster_is_refused(trained, tmp_path):
 
 
 def test_without_the_extra_the_flag_says_how_to_install_it(monkeypatch):
-    monkeypatch.setattr(joining, "find_spec", lambda name: None)
+    monkeypatch.setattr(cluster, "find_spec", lambda name: None)
     with pytest.raises(G2GError, match=r'pip install "\.\[ray\]"'):
-        joining.check_installed()
+        cluster.check_installed()

@@ -7,8 +7,8 @@ from itertools import count
 from pathlib import Path
 
 from g2g_core.cli.main import main
+from g2g_core.conversion import cluster
 from g2g_core.formats import scratch
-from g2g_core.workflow.conversion.cluster import converting
 
 _numbers = count()
 
@@ -28,6 +28,6 @@ class Watched(list):
 
 
 def run():
-    stored, scratch._CHUNK_SENTENCES = converting._stored, 55
-    converting._stored = lambda chunk, path: stored(Watched(chunk), path)
+    stored, scratch._CHUNK_SENTENCES = cluster._stored, 55
+    cluster._stored = lambda chunk, path: stored(Watched(chunk), path)
     main()

@@ -3,9 +3,7 @@ from dataclasses import replace
 from itertools import combinations
 from xml.etree import ElementTree
 
-from g2g_core.formats.drawing import Drawing
-from g2g_core.formats.svg import to_svg
-from g2g_core.formats.tikz import to_tikz
+from g2g_core.formats.drawing import Drawing, to_svg, to_tikz
 from g2g_core.graphs.diff import diff
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.sentence import Sentence, Word

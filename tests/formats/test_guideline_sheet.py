@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl import Workbook, load_workbook
 
+from g2g_core.conversion.guidelines import BUNDLED, guideline_from_data, load_guideline
 from g2g_core.formats import guideline_sheet, guideline_toml
 from g2g_core.graphs.errors import InputError
 from g2g_core.graphs.guideline import Guideline, Label, Rules, is_writable_label
-from g2g_core.workflow.conversion.guidelines import BUNDLED, guideline_from_data, load_guideline
 from tests.samples import demo_pairs
 
 EXPECTED = [("AGT", "Who acts; or, rarely, what"), ("THÈME", "What is acted on"), ("1", "")]

@@ -2,13 +2,13 @@ from dataclasses import replace
 
 import pytest
 
+from g2g_core.conversion.encoders import choose_encoder
 from g2g_core.formats import files
-from g2g_core.formats.telling.language import Sample, code_of, language_of
+from g2g_core.formats.language import Sample, code_of, language_of
 from g2g_core.graphs.diff import arrow
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.sentence import Sentence, Word
-from g2g_core.models.settings import ENGLISH_ENCODER, MULTILINGUAL_ENCODER
-from g2g_core.workflow.conversion.encoders import choose_encoder
+from g2g_core.models.config import ENGLISH_ENCODER, MULTILINGUAL_ENCODER
 from tests.samples import SHARED_DATA, demo, needs_shared_data
 
 FRENCH = ["Les chouettes chassent la nuit et dorment le jour .", "Nous avons déjà vu ce film avec nos voisins ."]

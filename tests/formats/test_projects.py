@@ -10,20 +10,20 @@ import pytest
 from hypothesis import given, settings
 
 from g2g_core import read
+from g2g_core.conversion.preparation import prepare
+from g2g_core.exchange.export import export
+from g2g_core.exchange.new_projects import create_project
 from g2g_core.formats import conllu, files, kinds
 from g2g_core.graphs.document import from_document, to_document
 from g2g_core.graphs.errors import InputError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.guideline import induce_guideline
 from g2g_core.graphs.pair import Layers
-from g2g_core.models.settings import Settings
+from g2g_core.models.config import Settings
+from g2g_core.project.project import Project
+from g2g_core.rounds.schedule import reserve_round
+from g2g_core.rounds.steps import run_round
 from g2g_core.store import comments
-from g2g_core.workflow.conversion.preparation import prepare
-from g2g_core.workflow.corpus.exporting import export
-from g2g_core.workflow.corpus.importing import create_project
-from g2g_core.workflow.project.project import Project
-from g2g_core.workflow.rounds.running import run_round
-from g2g_core.workflow.rounds.scheduling import reserve_round
 from tests.formats.test_reformat import well_formed
 from tests.formats.test_roles import SAMPLES as ROLES
 from tests.formats.tools import ODD, g2g, table

@@ -3,10 +3,9 @@
 import pytest
 
 from g2g_core.formats import files
-from g2g_core.formats.telling.detection import detect
-from g2g_core.formats.telling.foreign import foreign_format
+from g2g_core.formats.detection import detect, foreign_format
 from g2g_core.graphs.errors import InputError
-from g2g_core.workflow.project.places import GUIDELINES
+from g2g_core.project.paths import GUIDELINES
 from tests.formats.tools import ODD
 from tests.samples import demo, text_of
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from g2g_core import G2GError, agree, read, score
 from g2g_core.formats import conllu, files
-from g2g_core.graphs.joining import spelling
+from g2g_core.graphs.join import spelling
 from tests.formats.tools import ODD, g2g, table
 from tests.samples import SHARED_DATA, needs_shared_data
 

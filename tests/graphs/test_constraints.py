@@ -1,9 +1,9 @@
 import pytest
 
+from g2g_core.conversion.guidelines import load_guideline
 from g2g_core.formats import guideline_toml
 from g2g_core.graphs.constraints import Constraint, breaches, induce
 from g2g_core.graphs.errors import InputError
-from g2g_core.workflow.conversion.guidelines import load_guideline
 from tests.samples import demo_pairs, pair_of
 
 SHARED = pair_of("Ann PROPN 2 x 2:AGT|3:AGT", "came VERB 0 x 0:ROOT", "slept VERB 2 x 2:eCOO", "Bo NOUN 2 x 2:AGT")

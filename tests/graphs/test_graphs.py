@@ -5,16 +5,16 @@ import networkx
 import pytest
 from hypothesis import given
 
+from g2g_core.conversion.guidelines import BUNDLED, load_guideline
 from g2g_core.formats import conllu, guideline_toml
 from g2g_core.graphs.diff import diff
 from g2g_core.graphs.document import Node, from_document, to_document
 from g2g_core.graphs.errors import InputError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.guideline import Rules, induce_guideline
-from g2g_core.graphs.joining import join
+from g2g_core.graphs.join import join
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.validation import violations
-from g2g_core.workflow.conversion.guidelines import BUNDLED, load_guideline
 from tests import samples
 from tests.samples import ANN, TO_GRAPH, demo, demo_pairs, pair_of, random_pair
 

@@ -17,9 +17,8 @@ from g2g_core import Graph, agree, alpha, read
 from g2g_core.graphs.graph import is_projective
 from g2g_core.metrics import alpha as alpha_module
 from g2g_core.metrics.alpha import structure_alphas
-from g2g_core.metrics.coefficients import coefficients
+from g2g_core.metrics.coefficients import coefficients, overlap
 from g2g_core.metrics.error_rates import ErrorRates
-from g2g_core.metrics.overlap import overlap
 from g2g_core.metrics.panel import items_of
 from g2g_core.metrics.tree_distance import Forest
 from tests.samples import ANN, SHARED_DATA, demo, needs_shared_data, random_pair

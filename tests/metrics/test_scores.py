@@ -6,9 +6,8 @@ from g2g_core.formats import conllu
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.guideline import Rules
 from g2g_core.graphs.prediction import Option, Prediction
-from g2g_core.metrics.bootstrap import f1_interval
 from g2g_core.metrics.label_agreement import MemberTally, by_label, label_pairs, words_in_dispute
-from g2g_core.metrics.scores import Counts, score_changes, score_graphs
+from g2g_core.metrics.scores import Counts, f1_interval, score_changes, score_graphs
 from tests.samples import ANN, ANN_ROWS, SHARED_DATA, demo, needs_shared_data, text_of
 
 GOLD = conllu.parse(text_of(*ANN_ROWS))

@@ -9,9 +9,9 @@ import pytest
 from g2g_core.graphs.constraints import Constraint, breaches
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.validation import violations
-from g2g_core.models import analogy
 from g2g_core.models.converter_folder import load_committee
 from g2g_core.models.member import NO_ARC, Scores
+from g2g_core.models.rescorers import kernel
 from g2g_core.models.weights import Weights, fit_weights
 from tests.samples import demo_pairs
 
@@ -90,8 +90,8 @@ def test_the_analogy_is_kernel_ridge_regression(committee):
     arcs = np.array([arc for arc in batch.gold_arcs(committee.basis.labels)[:, :3] if arc[2]])
     places, fitted = committee.analogy.projection.places(batch, arcs), committee.analogy.for_labels
     own, theirs = (one.vectors.astype(float)[one.words] for one in (places, fitted.examples))
-    distance = dict(zip(analogy._VECTORS, 1 - own @ theirs.transpose(0, 2, 1), strict=True))
-    distance |= dict(zip(analogy._FACTS, places.facts[:, :, None] != fitted.examples.facts[:, None], strict=True))
+    distance = dict(zip(kernel._VECTORS, 1 - own @ theirs.transpose(0, 2, 1), strict=True))
+    distance |= dict(zip(kernel._FACTS, places.facts[:, :, None] != fitted.examples.facts[:, None], strict=True))
     likeness = sum(
         factor * np.exp(-sum(weight * distance[name] for name, weight in weights.items()))
         for factor, weights in fitted.kernel

@@ -4,14 +4,13 @@ import networkx
 import numpy as np
 import pytest
 
-from g2g_core.graphs.graph import Graph, find_cycle
+from g2g_core.graphs.graph import Graph, find_cycle, maximum_spanning_tree
 from g2g_core.graphs.guideline import Guideline, Label, Rules
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.sentence import Sentence, Word
-from g2g_core.graphs.spanning import maximum_spanning_tree
 from g2g_core.graphs.validation import violations
 from g2g_core.models.decoding import Candidates, choose_arcs, obey
-from g2g_core.models.paths import find_paths
+from g2g_core.models.features import find_paths
 
 
 @pytest.mark.parametrize("single_root", [True, False])

@@ -6,15 +6,15 @@ from collections import Counter
 import pytest
 import torch
 
+from g2g_core.conversion.guidelines import load_guideline
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.guideline import Guideline
 from g2g_core.models.biaffine import stages as biaffine_stages
 from g2g_core.models.biaffine.batches import Arcs, Item, make_batch
-from g2g_core.models.biaffine.scorers import Biaffine, Transferred, score_all_pairs
+from g2g_core.models.biaffine.parser import Biaffine, Transferred, score_all_pairs
 from g2g_core.models.features import HashedFeatures
-from g2g_core.models.switching import SwitchingTable
+from g2g_core.models.switching_table import SwitchingTable
 from g2g_core.models.training import train_committee
-from g2g_core.workflow.conversion.guidelines import load_guideline
 from tests.samples import demo_pairs, pair_of
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import torch
 
+from g2g_core.conversion.guidelines import load_guideline
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.guideline import induce_guideline
@@ -15,15 +16,13 @@ from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.sentence import Sentence
 from g2g_core.graphs.validation import violations
 from g2g_core.metrics.scores import score_graphs
+from g2g_core.models.config import ENGLISH_ENCODER, Settings, make_settings
 from g2g_core.models.converter_folder import load_committee, save_committee
-from g2g_core.models.drafts import drafter
-from g2g_core.models.encoding import frozen
-from g2g_core.models.encoding.frozen import FrozenEncoder
-from g2g_core.models.settings import ENGLISH_ENCODER, Settings, make_settings
-from g2g_core.models.switching import SwitchingTable
+from g2g_core.models.encoder import frozen
+from g2g_core.models.encoder.frozen import FrozenEncoder
+from g2g_core.models.switching_table import SwitchingTable
 from g2g_core.models.templates import Filler, Templates
-from g2g_core.models.training import train_committee
-from g2g_core.workflow.conversion.guidelines import load_guideline
+from g2g_core.models.training import drafter, train_committee
 from tests.samples import TO_GRAPH, demo_pairs, pair_of
 
 SDG = load_guideline("sdg")
@@ -175,7 +174,7 @@ def test_vectors_of_another_make_are_never_read_and_nothing_is_reported(tiny_enc
     assert 0 < np.abs(vectors() - in_int8).max() < 0.05 and len(list(tmp_path.iterdir())) == 2
 
     (home := tmp_path / "home").mkdir()
-    command = [sys.executable, "-c", "import g2g_core.models.encoding.int8"]
+    command = [sys.executable, "-c", "import g2g_core.models.encoder.int8"]
     subprocess.run(command, env={"HOME": str(home)}, check=True, cwd=Path(__file__).parents[2])
     assert not list(home.iterdir())
 
@@ -212,7 +211,7 @@ def test_an_encoder_of_another_kind_is_refused(kind, tiny_encoder, tmp_path):
 
 def test_a_project_gets_its_drafts_without_torch(tmp_path):
     code = """import sys, g2g_core.models.converter_folder
-from g2g_core.workflow.corpus.importing import open_demo
+from g2g_core.exchange.new_projects import open_demo
 sys.exit(not open_demo().guideline.constraints or 'torch' in sys.modules)"""
     assert subprocess.run([sys.executable, "-c", code], env=os.environ | {"G2G_HOME": str(tmp_path)}).returncode == 0
 

@@ -4,14 +4,13 @@ import numpy as np
 import torch
 from scipy.special import log_softmax
 
-from g2g_core.models.biaffine.source_reader import PathLayer
+from g2g_core.models.biaffine.parser import PathLayer
+from g2g_core.models.config import Settings
+from g2g_core.models.features import SHAPE_FEATURES, STEPS
 from g2g_core.models.linear import loops
 from g2g_core.models.linear.features import SIEVE, TEMPLATES
-from g2g_core.models.linear.parser import LinearParser
-from g2g_core.models.linear.sieve import Sieve
-from g2g_core.models.member import Basis, Batch
-from g2g_core.models.paths import SHAPE_FEATURES, STEPS
-from g2g_core.models.settings import Settings
+from g2g_core.models.linear.parser import CandidatePruner, LinearParser
+from g2g_core.models.member import Batch, ModelConfig
 from tests.samples import demo_pairs
 
 
@@ -23,18 +22,18 @@ def near(pairs):
 
 def test_the_sieve_spares_most_pairs_and_one_arc_lets_its_like_through():
     (facts, is_arc), (unseen, is_unseen_arc) = near(demo_pairs(0, 300)), near(demo_pairs(300))
-    sieve = Sieve.fit(facts, is_arc)
+    sieve = CandidatePruner.fit(facts, is_arc)
     passes = sieve.passes(unseen)
     assert sieve.passes(facts)[is_arc].all() and passes.mean() < 0.4 and passes[is_unseen_arc].mean() > 0.99
     features = loops.list_features(unseen, SIEVE)[0].reshape(len(passes), -1)
     assert (passes != np.isin(features, sieve.barren).any(axis=1)).all()
     is_arc[corrected := np.flatnonzero(~sieve.passes(facts))[0]] = True
-    assert Sieve.fit(facts, is_arc).passes(facts)[corrected]
+    assert CandidatePruner.fit(facts, is_arc).passes(facts)[corrected]
 
 
 def test_a_label_scores_the_sum_of_its_saved_weights():
     labels = tuple(sorted({arc.label for pair in demo_pairs() for arc in pair.target}))
-    parser = LinearParser.train(Basis(Settings(), labels, None), Batch(demo_pairs(0, 60)), lambda _: None)
+    parser = LinearParser.train(ModelConfig(Settings(), labels, None), Batch(demo_pairs(0, 60)), lambda _: None)
     saved, batch = parser.save(), Batch(demo_pairs(60, 65))
     table = np.zeros((len(saved["features"]), len(labels)))
     table[np.repeat(np.arange(len(table)), np.diff(saved["row_starts"])), saved["labels"]] = saved["weights"]

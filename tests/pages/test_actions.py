@@ -5,19 +5,19 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from g2g_core.graphs.errors import G2GError
-from g2g_core.workflow.corpus.double_share import double_share, set_double_share
-from g2g_core.workflow.project.places import APP_FOLDER, projects_folder
-from pages.parts.text import explained, plain
+from g2g_core.project.double_share import double_share, set_double_share
+from g2g_core.project.paths import APP_FOLDER, projects_folder
+from pages.shared.text import explained, plain
 
 
 def share_page(project):
     import streamlit as st
 
-    from g2g_core.workflow.corpus.double_share import double_share, set_double_share
-    from pages.parts.actions import action, open_desk, save_widget, show_news
-    from pages.parts.keeping import over_saved
+    from g2g_core.project.double_share import double_share, set_double_share
+    from pages.shared.actions import action, open_desk, save_widget, show_message
+    from pages.shared.widget_state import over_saved
 
-    show_news(new_page=False)
+    show_message(new_page=False)
     open_desk(project, new_page=False)
     saved = double_share(project)
     share = st.number_input("Share", value=saved, key=over_saved("share", saved))
@@ -55,15 +55,15 @@ def test_an_action_keeps_every_change_and_acts_only_on_what_was_seen(project, mo
 
 
 @pytest.mark.parametrize("path", sorted((APP_FOLDER / "pages").rglob("*.py")), ids=lambda path: path.name)
-def test_no_page_downloads_or_calls_the_workflow_past_the_check_of_rights(path):
+def test_no_page_downloads_or_calls_the_core_past_the_check_of_rights(path):
     nodes = list(ast.walk(ast.parse(path.read_text("utf-8"))))
-    imports = [node for node in nodes if isinstance(node, ast.ImportFrom) and "workflow" in node.module]
-    workflow = {alias.asname or alias.name for node in imports for alias in node.names}
+    imports = [node for node in nodes if isinstance(node, ast.ImportFrom) and node.module.startswith("g2g_core")]
+    core = {alias.asname or alias.name for node in imports for alias in node.names}
     for node in nodes:
         if isinstance(node, ast.Attribute) and path.name != "actions.py":
             assert node.attr not in ("download_button", "database")
         if isinstance(node, ast.keyword) and node.arg in ("on_click", "on_change"):
-            assert not workflow & {one.id for one in ast.walk(node) if isinstance(one, ast.Name)}
+            assert not core & {one.id for one in ast.walk(node) if isinstance(one, ast.Name)}
 
 
 def test_an_error_names_no_folder_of_the_server():

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from g2g_core.formats import conllu
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.pair import Pair
-from g2g_core.patterns.expressions import Expression
-from g2g_core.patterns.matching import Matcher
+from g2g_core.patterns.clauses import Expression
+from g2g_core.patterns.matcher import Matcher
 from g2g_core.patterns.pattern import parse_pattern, quoted
 from g2g_core.patterns.rewrite import Rewrite
-from g2g_core.workflow.corpus.search import Filters
+from g2g_core.search.hits import Filters
 from tests.samples import ANN, demo, demo_pairs, pair_of, random_pair
 
 

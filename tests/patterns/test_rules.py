@@ -8,7 +8,7 @@ from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.guideline import TREE_RULES, Guideline, Label, Rules
 from g2g_core.graphs.validation import violations
-from g2g_core.patterns.applying import RuleSet
+from g2g_core.patterns.rule_set import RuleSet
 from g2g_core.patterns.rules import misses_renaming, parse_rule, parse_rules, relabelled, rules_file
 from tests.samples import ANN, demo_pairs, pair_of, random_pair
 

@@ -6,17 +6,16 @@ import pytest
 from typer.testing import CliRunner
 
 from g2g_core.cli.main import app_for
+from g2g_core.exchange.export import export
 from g2g_core.graphs.errors import G2GError
-from g2g_core.workflow.corpus.exporting import export
-from g2g_core.workflow.project import backups
-from g2g_core.workflow.project.project import Project
-from g2g_core.workflow.project.sign_ins import sign_in
-from g2g_core.workflow.review import auditing
-from g2g_core.workflow.review.cards import cards
-from g2g_core.workflow.review.changes import NewComment
-from g2g_core.workflow.review.saving import save
-from g2g_core.workflow.rounds.running import run_round
-from g2g_core.workflow.rounds.scheduling import reserve_round
+from g2g_core.project import backups
+from g2g_core.project.accounts import sign_in
+from g2g_core.project.project import Project
+from g2g_core.review import audits
+from g2g_core.review.cards import cards
+from g2g_core.review.saves import NewComment, save
+from g2g_core.rounds.schedule import reserve_round
+from g2g_core.rounds.steps import run_round
 from tests import crashing
 from tests.samples import submit
 
@@ -70,7 +69,7 @@ def test_a_live_project_moves_to_postgresql_and_back(trained, tmp_path, new_post
     back = Project(tmp_path / "back")
     assert list(export(back)) == list(export(trained)) and cards(back, range(101)) == cards(trained, range(101))
     assert sign_in(back, "lead", "long enough") and back.plan.labels == ("AGT",)
-    assert auditing.newest_sample(back).drawn == auditing.newest_sample(trained).drawn
+    assert audits.newest_sample(back).drawn == audits.newest_sample(trained).drawn
     assert list(backups.notes(back)) == []
     with pytest.raises(G2GError, match="is not empty"):
         backups.restore(tmp_path / "first.zip", tmp_path / "again", url)

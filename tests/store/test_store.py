@@ -6,16 +6,15 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+from g2g_core.edits.guideline import add_labels, edit_guideline
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph
+from g2g_core.project.project import Project
+from g2g_core.review.evidence import LabelUsage
+from g2g_core.review.history import versions
+from g2g_core.review.queues import upcoming
+from g2g_core.review.saves import NewComment, Skip, save
 from g2g_core.store import comments, tables
-from g2g_core.workflow.corpus.guideline_editing import add_labels, edit_guideline
-from g2g_core.workflow.corpus.label_usage import LabelUsage
-from g2g_core.workflow.project.project import Project
-from g2g_core.workflow.review.changes import NewComment, Skip
-from g2g_core.workflow.review.history import versions
-from g2g_core.workflow.review.queues import upcoming
-from g2g_core.workflow.review.saving import save
 from tests.samples import by, change_to, demo, entry_of, submit
 
 pytestmark = pytest.mark.both_databases

@@ -8,21 +8,21 @@ from pathlib import Path
 import pytest
 
 from g2g_core import Converter, read, score
-from g2g_core.workflow.corpus.exporting import export
-from g2g_core.workflow.corpus.mending.tracing import taken_out
-from g2g_core.workflow.corpus.view import CorpusView
-from g2g_core.workflow.project.backups import faults, restore
-from g2g_core.workflow.project.project import Project
-from g2g_core.workflow.project.sign_ins import sign_in
-from g2g_core.workflow.reports.project_agreement import AgreementView
-from g2g_core.workflow.review.auditing import findings, newest_sample, samples
-from g2g_core.workflow.review.cards import cards
-from g2g_core.workflow.review.queues import disputed_queue
-from g2g_core.workflow.rounds.opinions import opinion_names
-from g2g_core.workflow.rounds.running import run_round
-from g2g_core.workflow.rounds.scheduling import reserve_round
+from g2g_core.edits.lineage import taken_out
+from g2g_core.evaluation.project_agreement import AgreementView
+from g2g_core.exchange.export import export
+from g2g_core.project.accounts import sign_in
+from g2g_core.project.backups import faults, restore
+from g2g_core.project.project import Project
+from g2g_core.review.audits import findings, newest_sample, samples
+from g2g_core.review.cards import cards
+from g2g_core.review.queues import disputed_queue
+from g2g_core.rounds.opinions import opinion_names
+from g2g_core.rounds.schedule import reserve_round
+from g2g_core.rounds.steps import run_round
+from g2g_core.search.view import CorpusView
+from tests.edits.changing import undo
 from tests.samples import demo, entry_of
-from tests.workflow.corpus.changing import undo
 
 
 @pytest.fixture(autouse=True)

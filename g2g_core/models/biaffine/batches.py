@@ -9,10 +9,9 @@ from torch import Tensor
 
 from g2g_core.graphs.graph import Graph
 from g2g_core.models import member
-from g2g_core.models.encoding.encoder import Words
-from g2g_core.models.encoding.vector_cache import Vectors
-from g2g_core.models.features import Ints, SourceFeatures
-from g2g_core.models.paths import find_paths
+from g2g_core.models.encoder.cache import Vectors
+from g2g_core.models.encoder.transformer import Words
+from g2g_core.models.features import Ints, SourceFeatures, find_paths
 
 
 class Item(NamedTuple):

@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from g2g_core.graphs.graph import Graph
-from g2g_core.models.member import Arrays, Basis, Course, Member
-from g2g_core.models.switching import SwitchingTable
+from g2g_core.models.member import Arrays, Member, ModelConfig, TrainingBatches
+from g2g_core.models.switching_table import SwitchingTable
 
 if TYPE_CHECKING:
-    from g2g_core.models.settings import Recipe
+    from g2g_core.models.config import Recipe
 
 
-def _source_graphs(course: Course, seed: int) -> list[Graph]:
+def _source_graphs(course: TrainingBatches, seed: int) -> list[Graph]:
     return [pair.source for pair in course.corpus.pairs]
 
 
-def _switched_graphs(course: Course, seed: int) -> list[Graph]:
+def _switched_graphs(course: TrainingBatches, seed: int) -> list[Graph]:
     table, rng = SwitchingTable(course.parallel.pairs), random.Random(seed)
     return [table.sample(pair, rng) for pair in course.corpus.pairs]
 
@@ -25,7 +25,7 @@ def _switched_graphs(course: Course, seed: int) -> list[Graph]:
 @dataclass(frozen=True)
 class Method:
     name: str
-    first_graphs: Callable[[Course, int], list[Graph]] | None  # what a first stage learns, given a seed
+    first_graphs: Callable[[TrainingBatches, int], list[Graph]] | None  # what a first stage learns, given a seed
     first_epochs: Callable[["Recipe"], int] = lambda recipe: recipe.first_stage_epochs
     rate: Callable[["Recipe"], float] = lambda recipe: recipe.rate
     keeps_parser: bool = True  # of the first stage; or else its encoder alone
@@ -40,12 +40,12 @@ class Method:
     def needs_fine_tuning(self) -> bool:
         return not self.keeps_parser
 
-    def train(self, course: Course, earlier: Member | None, progress: Callable[[float], None]) -> Member:
+    def train(self, course: TrainingBatches, earlier: Member | None, progress: Callable[[float], None]) -> Member:
         from g2g_core.models.biaffine.stages import Stages  # loads torch
 
         return Stages(self, course).train(earlier, progress)
 
-    def load(self, basis: Basis, saved: Arrays) -> Member:
+    def load(self, basis: ModelConfig, saved: Arrays) -> Member:
         from g2g_core.models.biaffine.stages import BiaffineMember  # loads torch
 
         return BiaffineMember.load(basis, saved)

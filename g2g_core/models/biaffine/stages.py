@@ -13,13 +13,12 @@ import torch
 from g2g_core.graphs.graph import Graph
 from g2g_core.models.biaffine.batches import Arcs, Item, items_of, make_batch
 from g2g_core.models.biaffine.parser import Parser
-from g2g_core.models.biaffine.training import Schedule, fit
-from g2g_core.models.biaffine.transfer import freeze, inherit
-from g2g_core.models.encoding.encoder import Encoder
-from g2g_core.models.encoding.threads import seeded
+from g2g_core.models.biaffine.training import Schedule, fit, freeze, inherit
+from g2g_core.models.config import Recipe, Settings
+from g2g_core.models.encoder.threads import seeded
+from g2g_core.models.encoder.transformer import Encoder
 from g2g_core.models.features import Ints, Vocabulary
-from g2g_core.models.member import Arrays, Basis, Batch, Course, Floats, Member, Scores
-from g2g_core.models.settings import Recipe, Settings
+from g2g_core.models.member import Arrays, Batch, Floats, Member, ModelConfig, Scores, TrainingBatches
 
 if TYPE_CHECKING:
     from g2g_core.models.biaffine.methods import Method
@@ -55,7 +54,7 @@ class BiaffineMember:
         return {name: weight.cpu().contiguous().numpy() for name, weight in self.parser.state_dict().items()}
 
     @classmethod
-    def load(cls, basis: Basis, saved: Arrays) -> "BiaffineMember":
+    def load(cls, basis: ModelConfig, saved: Arrays) -> "BiaffineMember":
         recipe = basis.settings.recipe
         with seeded(0):
             parser = Parser(
@@ -73,7 +72,7 @@ class BiaffineMember:
 @dataclass(frozen=True)
 class Stages:
     method: "Method"
-    course: Course
+    course: TrainingBatches
 
     @property
     def _settings(self) -> Settings:

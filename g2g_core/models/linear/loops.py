@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from g2g_core.models.features import Ints
-from g2g_core.models.linear.facts import Facts, Hashes
+from g2g_core.models.linear.features import FeatureAtoms, Hashes
 from g2g_core.models.member import Floats, Mask
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -52,7 +52,7 @@ def _place(known: Index, value: np.uint64) -> int:
 
 
 @numba.njit(cache=True, nogil=True)
-def _features(facts: Facts, templates: Ints, pair: int, row: Hashes, found: Hashes) -> int:
+def _features(facts: FeatureAtoms, templates: Ints, pair: int, row: Hashes, found: Hashes) -> int:
     """Write the pair's features into `found`, and count them. `row` is room to work in."""
     own, each = facts.of_pairs.shape[1], facts.of_nodes.shape[1]
     for fact in range(own):
@@ -85,13 +85,13 @@ def _longest(starts: Ints) -> int:
 
 
 @numba.njit(cache=True, nogil=True)
-def _room(facts: Facts, templates: Ints) -> tuple[Hashes, Hashes]:
+def _room(facts: FeatureAtoms, templates: Ints) -> tuple[Hashes, Hashes]:
     size = facts.of_pairs.shape[1] + 4 * facts.of_nodes.shape[1]
     return np.empty(size, np.uint64), np.empty(len(templates) * _longest(facts.bag_starts), np.uint64)
 
 
 @numba.njit(cache=True, nogil=True)
-def list_features(facts: Facts, templates: Ints) -> tuple[Hashes, Ints]:
+def list_features(facts: FeatureAtoms, templates: Ints) -> tuple[Hashes, Ints]:
     """All pairs' features end to end, and where each pair's start."""
     row, found = _room(facts, templates)
     starts = np.zeros(len(facts.places) + 1, np.int64)
@@ -104,7 +104,7 @@ def list_features(facts: Facts, templates: Ints) -> tuple[Hashes, Ints]:
 
 
 @numba.njit(cache=True, nogil=True)
-def lack_all(facts: Facts, templates: Ints, known: Index) -> Mask:
+def lack_all(facts: FeatureAtoms, templates: Ints, known: Index) -> Mask:
     """[pairs] whether none of a pair's features is known."""
     row, found = _room(facts, templates)
     lacking = np.ones(len(facts.places), np.bool_)
@@ -117,7 +117,7 @@ def lack_all(facts: Facts, templates: Ints, known: Index) -> Mask:
 
 
 @numba.njit(cache=True, nogil=True)
-def score_arcs(facts: Facts, templates: Ints, table: Floats) -> Floats:
+def score_arcs(facts: FeatureAtoms, templates: Ints, table: Floats) -> Floats:
     row, found = _room(facts, templates)
     scores = np.zeros(len(facts.places), np.float32)
     for pair in range(len(scores)):
@@ -136,7 +136,14 @@ def _draw(state: np.uint64) -> tuple[np.uint64, float]:
 
 @numba.njit(cache=True, nogil=True)
 def learn_arcs(
-    facts: Facts, templates: Ints, is_arc: Mask, order: Ints, table: Floats, rate: float, dropout: float, seed: int
+    facts: FeatureAtoms,
+    templates: Ints,
+    is_arc: Mask,
+    order: Ints,
+    table: Floats,
+    rate: float,
+    dropout: float,
+    seed: int,
 ) -> None:
     """Logistic regression. `table` is [features, 2]: each weight, with its summed squared gradients."""
     row, found = _room(facts, templates)
@@ -158,7 +165,7 @@ def learn_arcs(
 
 @numba.njit(cache=True, nogil=True)
 def score_labels(
-    facts: Facts, templates: Ints, known: Index, row_starts: Numbers, labels: Numbers, weights: Floats, size: int
+    facts: FeatureAtoms, templates: Ints, known: Index, row_starts: Numbers, labels: Numbers, weights: Floats, size: int
 ) -> Floats:
     """Each of the `known` features has a row of weights, for all labels or only some."""
     row, found = _room(facts, templates)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from g2g_core.models.member import Arrays, Basis, Course, Member
+from g2g_core.models.member import Arrays, Member, ModelConfig, TrainingBatches
 
 
 @dataclass(frozen=True)
@@ -13,13 +13,13 @@ class Linear:
     reads_corpus: bool = False
     needs_fine_tuning: bool = False
 
-    def train(self, course: Course, earlier: Member | None, progress: Callable[[float], None]) -> Member:
+    def train(self, course: TrainingBatches, earlier: Member | None, progress: Callable[[float], None]) -> Member:
         """Always from scratch, which takes seconds."""
         from g2g_core.models.linear.parser import LinearParser  # numba is slow to import
 
         return LinearParser.train(course.basis, course.parallel, progress)
 
-    def load(self, basis: Basis, saved: Arrays) -> Member:
+    def load(self, basis: ModelConfig, saved: Arrays) -> Member:
         from g2g_core.models.linear.parser import LinearParser  # numba is slow to import
 
         return LinearParser.load(basis, saved)

@@ -1,4 +1,7 @@
-"""Two linear models over the same features: whether near words are joined by an arc, and which label an arc has."""
+"""Most pairs of near words are joined by a kind of path that never makes an arc. Those need no score of their own.
+
+Two linear models over the same features: whether near words are joined by an arc, and which label an arc has.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,10 +13,30 @@ from scipy.special import log_softmax
 
 from g2g_core.models.features import Ints
 from g2g_core.models.linear import loops
-from g2g_core.models.linear.facts import Facts, Hashes
-from g2g_core.models.linear.features import TEMPLATES
-from g2g_core.models.linear.sieve import Sieve
-from g2g_core.models.member import Arrays, Basis, Batch, Floats, Mask, Scores
+from g2g_core.models.linear.features import SIEVE, TEMPLATES, FeatureAtoms, Hashes
+from g2g_core.models.member import Arrays, Batch, Floats, Mask, ModelConfig, Scores
+
+_OFTEN = 150  # pairs
+
+
+class CandidatePruner(NamedTuple):
+    barren: Hashes  # features, sorted
+
+    @classmethod
+    def fit(cls, facts: FeatureAtoms, is_arc: Mask) -> "CandidatePruner":
+        """A single arc, such as one correction, keeps all pairs like it in."""
+        features = _features(facts)
+        seen, counts = np.unique(features, return_counts=True)
+        return cls(np.setdiff1d(seen[counts >= _OFTEN], features[is_arc]))
+
+    def passes(self, facts: FeatureAtoms) -> Mask:
+        return loops.lack_all(facts, SIEVE, loops.Index.of(self.barren))
+
+
+def _features(facts: FeatureAtoms) -> Hashes:
+    """[pairs, features]"""
+    return loops.list_features(facts, SIEVE)[0].reshape(-1, len(SIEVE))
+
 
 _ARC_EPOCHS, _ARC_RATE, _ARC_DROPOUT = 6, 0.08, 0.3
 _LABEL_EPOCHS, _LABEL_RATE, _LABEL_DROPOUT = 12, 0.1, 0.4
@@ -45,7 +68,7 @@ class _Labeller(NamedTuple):
 @dataclass(frozen=True)
 class LinearParser:
     arc_table: Floats  # by a feature's hash
-    sieve: Sieve
+    sieve: CandidatePruner
     far: float  # the score of every pair that is not near, or does not pass the sieve
     labeller: _Labeller
     label_count: int
@@ -63,7 +86,7 @@ class LinearParser:
         features, starts, labels, weights = self.labeller.filled_in(self.label_count)
         return loops.Index.of(features), starts, labels, weights
 
-    def _label_scores(self, facts: Facts) -> Floats:
+    def _label_scores(self, facts: FeatureAtoms) -> Floats:
         scores: Floats = log_softmax(
             loops.score_labels(facts, TEMPLATES, *self._label_tables, self.label_count), axis=1
         )
@@ -76,7 +99,7 @@ class LinearParser:
         return arcs | self.sieve._asdict() | self.labeller._asdict()
 
     @classmethod
-    def load(cls, basis: Basis, saved: Arrays) -> "LinearParser":
+    def load(cls, basis: ModelConfig, saved: Arrays) -> "LinearParser":
         table = np.zeros(1 << min(int(saved["arc_table_bits"][0]), _MOST_BITS), dtype=np.float32)
         table[saved["arc_features"]] = saved["arc_weights"]
         labeller = _Labeller(*(saved[name] for name in _Labeller._fields))
@@ -89,18 +112,18 @@ class LinearParser:
             and ((labels >= 0) & (labels < len(basis.labels))).all()
         ):
             raise ValueError("the linear parser's tables do not fit each other")
-        sieve = Sieve(saved.get("barren", np.zeros(0, dtype=np.uint64)))  # format 2 scores every near pair
+        sieve = CandidatePruner(saved.get("barren", np.zeros(0, dtype=np.uint64)))  # format 2 scores every near pair
         return cls(table, sieve, float(saved["far"][0]), labeller, len(basis.labels))
 
     @classmethod
-    def train(cls, basis: Basis, parallel: Batch, progress: Callable[[float], None]) -> "LinearParser":
+    def train(cls, basis: ModelConfig, parallel: Batch, progress: Callable[[float], None]) -> "LinearParser":
         rng = np.random.default_rng(basis.settings.seed)
         reading, gold = parallel.reading, parallel.gold_arcs(basis.labels)
         near = reading.near_pairs()
         near = near[parallel.known[near[:, 0], near[:, 1]]]
         shape = (len(parallel.pairs), parallel.width, parallel.width)
         is_arc = np.isin(np.ravel_multi_index(tuple(near.T), shape), np.ravel_multi_index(tuple(gold.T[:3]), shape))
-        sieve = Sieve.fit(facts := reading.facts(near), is_arc)
+        sieve = CandidatePruner.fit(facts := reading.facts(near), is_arc)
         passes = sieve.passes(facts)
         far_pairs = (parallel.known.sum(axis=1) * (parallel.lengths - 1)).sum() - passes.sum()
         far = float(np.log((len(gold) - is_arc.sum() + 1) / (far_pairs + 1000)))
@@ -114,7 +137,9 @@ def _new_table(size: int) -> Floats:
     return np.tile(np.array([0, _FIRST_SQUARES], dtype=np.float32), (size, 1))
 
 
-def _train_arcs(facts: Facts, is_arc: Mask, rng: np.random.Generator, progress: Callable[[float], None]) -> Floats:
+def _train_arcs(
+    facts: FeatureAtoms, is_arc: Mask, rng: np.random.Generator, progress: Callable[[float], None]
+) -> Floats:
     table = _new_table(1 << min((256 * len(is_arc)).bit_length(), _MOST_BITS))
     for epoch in range(_ARC_EPOCHS):
         order, seed = rng.permutation(len(is_arc)), int(rng.integers(2**32))
@@ -123,7 +148,7 @@ def _train_arcs(facts: Facts, is_arc: Mask, rng: np.random.Generator, progress: 
     return np.where(np.abs(table[:, 0]) < _LEAST_WEIGHT, np.float32(0), table[:, 0])
 
 
-def _train_labels(facts: Facts, gold: Ints, size: int, rng: np.random.Generator) -> _Labeller:
+def _train_labels(facts: FeatureAtoms, gold: Ints, size: int, rng: np.random.Generator) -> _Labeller:
     found, starts = loops.list_features(facts, TEMPLATES)
     features, rows, counts = np.unique(found, return_inverse=True, return_counts=True)
     seen = rows * size + np.repeat(gold, np.diff(starts))

@@ -1,0 +1,177 @@
+"""Give each sentence of a parallel file to its sentence of the source.
+
+Bring a parallel set under its guideline, and set aside what is not fit to be learned from.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import zip_longest
+
+from g2g_core.conversion import guidelines
+from g2g_core.formats.plain_text import SOURCE_COMMENT
+from g2g_core.formats.propbank import SPANS
+from g2g_core.formats.role_columns import NO_SENSE, SENSE
+from g2g_core.graphs.errors import Fault, InputError
+from g2g_core.graphs.graph import Graph
+from g2g_core.graphs.guideline import Guideline
+from g2g_core.graphs.join import join, spelt
+from g2g_core.graphs.pair import Layers, Pair
+from g2g_core.graphs.sentence import Layer, Sentence, Word
+from g2g_core.graphs.validation import violations
+
+_WITH_THE_GRAPH = (SENSE, NO_SENSE, SPANS, "Frame")  # in MISC
+
+
+@dataclass(frozen=True)
+class Pairing:
+    given: dict[int, Pair] = field(default_factory=dict)  # by position in the source corpus
+    examples: list[Pair] = field(default_factory=list)  # parallel sentences that are not in the corpus
+    left_out: list[Fault] = field(default_factory=list)
+
+    @property
+    def only_copies(self) -> bool:
+        """Whether each target is just its source, as when one file is given as both."""
+        pairs = [*self.given.values(), *self.examples]
+        return bool(pairs) and all(pair.source and pair.source == pair.target for pair in pairs)
+
+
+def may_pair_with(parallel: Sequence[Sentence]) -> Callable[[Sentence], bool]:
+    """Tells the sentences of a corpus that `pair_up` needs to see."""
+    ids, texts = {sentence.id for sentence in parallel} - {""}, set(map(spelt, parallel))
+    return lambda sentence: sentence.id in ids or (bool(texts) and spelt(sentence) in texts)
+
+
+def pair_up(
+    candidates: Mapping[int, Sentence], parallel: Sequence[Sentence], layers: Layers, *, has_source: bool
+) -> Pairing:
+    """If no sentence of the corpus `has_source` graphs, an example needs none either: parsers learn from its words."""
+    found, positions = Pairing(), list(candidates)
+    annotated = [one for one in parallel if one.layer(layers.target) or (one.has_roles and layers.target == "graph")]
+    has_both = [layers.source != layers.target and bool(one.layer(layers.source)) for one in annotated]
+    from_words = not has_source and not any(has_both)
+    joined = join(list(candidates.values()), annotated)
+    for index, sentence in enumerate(annotated):
+        place = Fault(sentence.file, sentence.line, "no sentence of the source has this id or these words")
+        if index in joined.matches:
+            position = positions[joined.matches[index]]
+            found.given[position] = layers.paired(_completed(candidates[position], sentence, layers), sentence)
+        elif index in joined.repeats:
+            found.left_out.append(place._replace(cause=_twice(annotated[joined.repeats[index]], sentence, layers)))
+        elif index not in joined.clashes and has_both[index]:
+            found.examples.append(layers.paired(sentence, sentence))
+        elif index not in joined.clashes and from_words:
+            found.examples.append(layers.paired(sentence.with_layer(layers.target, Graph()), sentence))
+        else:
+            found.left_out.append(joined.clashes.get(index, place))
+    taken = set(map(id, annotated))
+    cause = f"the sentence has no target {layers.target}"
+    found.left_out.extend(Fault(one.file, one.line, cause) for one in parallel if id(one) not in taken)
+    return found
+
+
+def _twice(first: Sentence, again: Sentence, layers: Layers) -> str:
+    name = f"sentence {again.id}" if again.id else "this sentence"
+    is_same = first.layer(layers.target) == again.layer(layers.target)
+    how = f"the same {layers.target}" if is_same else f"different {layers.target}s"
+    return f"{name} comes twice, with {how}; the first, in line {first.line}, was taken, and not this one"
+
+
+def _completed(source: Sentence, parallel: Sentence, layers: Layers) -> Sentence:
+    """With what only the parallel file has: the senses of its graph, and a source graph if there is none yet."""
+    words = source.words
+    if layers.source != layers.target and parallel.layer(layers.source) and not source.layer(layers.source):
+        source = source.with_layer(layers.source, parallel.layer(layers.source).within(len(words)))
+        source = source.with_comment(SOURCE_COMMENT, None)
+        if not any(word.pos != "_" for word in words):
+            words = tuple(
+                Word(own.form, *given[1:5], *own[5:]) for own, given in zip(words, parallel.words, strict=True)
+            )
+    if layers.target == "graph":
+        words = tuple(map(_with_senses, words, parallel.words))
+    # A fault in the graph is to be looked for in the parallel file.
+    return replace(source, words=words, file=parallel.file, line=parallel.line)
+
+
+def _with_senses(own: Word, given: Word) -> Word:
+    new = {key: value for key in _WITH_THE_GRAPH if (value := given.misc_value(key)) and value != own.misc_value(key)}
+    return own.with_misc(new) if new else own
+
+
+_NOTES_OF_A_KIND = 10
+
+
+@dataclass(frozen=True)
+class Vetted:
+    guideline: Guideline
+    given: dict[int, Pair] = field(default_factory=dict)  # by position in the source corpus
+    unfinished: dict[int, Pair] = field(default_factory=dict)
+    examples: list[Pair] = field(default_factory=list)
+    flags: dict[int, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def vet(pairing: Pairing, wanted: Guideline | None, layer: Layer, advice: str, *, skip_broken: bool) -> Vetted:
+    if not pairing.given and not pairing.examples:
+        raise InputError(pairing.left_out)
+    pairs = _without_blank_labels([*pairing.given.values(), *pairing.examples])
+    guideline = guidelines.with_tops_of(pairs, wanted or guidelines.recognise_guideline(pairs, layer))
+    pairs, guideline, label_notes = guidelines.conform(pairs, guideline.for_layer(layer))
+    unfit, found = _unfit(pairs, guideline, advice, skip_broken=skip_broken), Vetted(guideline)
+    left_out, drafts, loops = [f"{fault}. It was left out." for fault in pairing.left_out], [], []
+    for index, (position, pair) in enumerate(zip_longest(pairing.given, pairs)):
+        if index in unfit and position is None:
+            left_out.append(f"{unfit[index]} It was left out.")
+        elif index in unfit:
+            found.unfinished[position] = pair
+            drafts.append(f"{unfit[index]} Nothing is learned from it; in a project it is a draft.")
+        elif position is None:
+            found.examples.append(pair)
+        else:
+            found.given[position] = pair
+        if index not in unfit and (loop := _loop(pair)):
+            loops.append(f"{loop} It was taken as it is.")
+            found.flags.update({} if position is None else {position: f"In the parallel set, {loop.cause}"})
+    found.notes.extend([*some_notes(left_out), *some_notes(drafts), *some_notes(loops), *label_notes])
+    if pairing.only_copies:
+        found.notes.append(
+            "Each graph of the parallel set is the same as its source. The parsers will learn only to copy, "
+            "and their scores will say nothing. Are these the converted files?"
+        )
+    if count := len(found.examples):
+        found.notes.append(f"{count} parallel sentences are not in the source corpus. They serve as examples only.")
+    return found
+
+
+def _without_blank_labels(pairs: list[Pair]) -> list[Pair]:
+    """Beside real labels, “_” marks an arc that nobody has decided: some editors hang new words on the root so."""
+    labels = {arc.label for pair in pairs for arc in pair.target}
+    if "_" not in labels or len(labels) == 1:
+        return pairs
+    return [pair.with_target(Graph(tuple(arc for arc in pair.target if arc.label != "_"))) for pair in pairs]
+
+
+def _unfit(pairs: Sequence[Pair], guideline: Guideline, advice: str, *, skip_broken: bool) -> dict[int, Fault]:
+    found, wrong = {}, []
+    for index, pair in enumerate(pairs):
+        if broken := violations(pair, guideline):
+            is_unfinished = guidelines.is_unfinished(pair, guideline)
+            what = "is only half annotated" if is_unfinished else "breaks the guideline"
+            found[index] = Fault(pair.sentence.file, pair.sentence.line, f"this graph {what}. {broken[0].reason}")
+            wrong += [] if is_unfinished else [found[index]]
+    if wrong and not skip_broken:
+        raise InputError(wrong, advice=advice)
+    return found
+
+
+def _loop(pair: Pair) -> Fault | None:
+    """A predicate may be its own argument. Otherwise such an arc is a slip."""
+    for head, dependent, label in pair.target:
+        if head == dependent and not (word := pair.sentence.word(head)).misc_value(SENSE):
+            cause = f"the arc {label} leads from word {pair.sentence.node_ids()[head]}, “{word.form}”, to itself."
+            return Fault(pair.sentence.file, pair.sentence.line, cause)
+    return None
+
+
+def some_notes(notes: list[str]) -> list[str]:
+    hidden = len(notes) - _NOTES_OF_A_KIND
+    return notes[:_NOTES_OF_A_KIND] + ([f"… and {hidden} more like these."] if hidden > 0 else [])

@@ -1,0 +1,127 @@
+"""The one way from source sentences to converted ones. A caller chooses only what goes in, and where it comes out."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from g2g_core.active.acquisition import twin_key
+from g2g_core.conversion.source_graphs import SourceParser
+from g2g_core.formats.scratch import chunks
+from g2g_core.graphs.graph import Graph
+from g2g_core.graphs.guideline import Guideline
+from g2g_core.graphs.pair import Layers, Pair
+from g2g_core.graphs.prediction import Prediction
+from g2g_core.graphs.sentence import Sentence
+from g2g_core.models.config import Progress, Settings, no_progress
+from g2g_core.models.ensemble import Committee
+from g2g_core.models.rescorers.opinion import Opinion
+from g2g_core.models.training import train_committee
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingData:
+    """What a pipeline is trained on."""
+
+    parallel: Sequence[Pair]
+    corpus: Callable[[], Iterable[Pair]]  # with no targets; it may be read more than once
+    has_text: bool  # whether some of it is plain text, with no source graph yet
+    layers: Layers
+    guideline: Guideline
+    settings: Settings
+    cache: Path
+    held_out: Sequence[Pair] = ()  # to fit the weights on, and not to learn
+    earlier: Committee | None = None  # to go on from
+    checkpoints: Path | None = None
+
+
+class Converted(NamedTuple):
+    pair: Pair  # as the committee saw it: with a source graph, and no target
+    prediction: Prediction
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    """Parse plain text, let the committee predict, and give each twin of a known sentence that one's graph."""
+
+    committee: Committee
+    layers: Layers
+    source_parser: SourceParser | None = None
+    twins: Mapping[Hashable, Graph] = field(default_factory=dict)
+    opinions: Sequence[Opinion] = ()
+
+    def advised_by(self, opinions: Sequence[Opinion]) -> "Pipeline":
+        committee = replace(self.committee, evidence=[opinion.scores for opinion in opinions])
+        return replace(self, committee=committee, opinions=opinions)
+
+    def knowing(self, known: Iterable[Pair]) -> "Pipeline":
+        whole = (pair for pair in known if pair.known is None and not pair.sentence.empty_nodes)
+        return replace(self, twins={twin_key(pair): pair.target for pair in whole})
+
+    def with_sources(self, pairs: Iterable[Pair]) -> Iterator[Pair]:
+        return _with_sources(self.source_parser, pairs)
+
+    def run(self, pairs: Iterable[Pair]) -> Iterator[Converted]:
+        """In order. No target that comes in is looked at."""
+        for chunk in chunks(self.with_sources(pair.without_target() for pair in pairs)):
+            for pair, guess in zip(chunk, self.committee.predict(chunk), strict=True):
+                yield Converted(pair, self._or_twin(pair, self._with_dissent(pair, guess)))
+
+    def predict(self, pairs: Iterable[Pair]) -> list[Prediction]:
+        return [guess for _, guess in self.run(pairs)]
+
+    def predict_held_out(self, pairs: Iterable[Pair]) -> list[Prediction]:
+        """For the lesson's held-out sentences: no sentence's own target has a say in its weights."""
+        held_out = list(self.with_sources(pairs))
+        return list(map(self._with_dissent, held_out, self.committee.predict_held_out(held_out)))
+
+    def _with_dissent(self, pair: Pair, guess: Prediction) -> Prediction:
+        said = [dissent for opinion in self.opinions if (dissent := opinion.dissent(pair, guess.graph))]
+        return replace(guess, dissent=tuple(round(max(own), 2) for own in zip(*said, strict=True))) if said else guess
+
+    def _or_twin(self, pair: Pair, guess: Prediction) -> Prediction:
+        if not self.twins or (graph := self.twins.get(twin_key(pair))) is None:
+            return guess
+        return Prediction(graph, (1.0,) * len(pair.sentence.words), dict.fromkeys(guess.members, graph))
+
+
+def train_pipeline(lesson: TrainingData, progress: Progress = no_progress) -> Pipeline:
+    parser = None
+    if lesson.has_text:
+        parser = SourceParser.train(_treebank(lesson), lesson.layers.source, lesson.settings, lesson.cache, progress)
+    committee = train_committee(
+        list(_with_sources(parser, lesson.parallel)),
+        _with_sources(parser, lesson.corpus()),
+        guideline=lesson.guideline,
+        settings=lesson.settings,
+        cache=lesson.cache,
+        held_out=list(_with_sources(parser, lesson.held_out)),
+        earlier=lesson.earlier,
+        checkpoints=lesson.checkpoints,
+        progress=progress,
+    )
+    return Pipeline(committee, lesson.layers, parser)
+
+
+def _treebank(lesson: TrainingData) -> Iterator[Sentence]:
+    """The corpus, and the parallel sentences that it has no source graph of."""
+    lacking = {pair.sentence.forms for pair in lesson.parallel}
+    for sentence in (pair.sentence for pair in lesson.corpus()):
+        if sentence.layer(lesson.layers.source):
+            lacking.discard(sentence.forms)
+        yield sentence
+    yield from (pair.sentence for pair in lesson.parallel if pair.sentence.forms in lacking)
+
+
+def _with_sources(parser: SourceParser | None, pairs: Iterable[Pair]) -> Iterator[Pair]:
+    return (pair for chunk in chunks(pairs) for pair in parser.complete(chunk)) if parser else iter(pairs)
+
+
+def counting(items: Iterable[Item], step: str, size: int, progress: Progress) -> Iterator[Item]:
+    """The same items, with progress told as they pass."""
+    progress(step, 0)
+    for done, item in enumerate(items, 1):
+        progress(step, done / size)
+        yield item

@@ -1,0 +1,1 @@
+"""Changes to many sentences, and their undo: rewrites, labels, rules, segmentation and source updates."""

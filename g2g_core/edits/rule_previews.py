@@ -1,0 +1,227 @@
+"""How often people have decided as a rule would.
+
+What a rule would do, before it is saved.
+
+What the saved rules do to the corpus as it stands.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from typing import NamedTuple
+
+from g2g_core.conversion.rule_files import describe_obstacle
+from g2g_core.formats.scratch import Spool, overflowing
+from g2g_core.graphs.diff import describe_arc
+from g2g_core.graphs.errors import G2GError
+from g2g_core.graphs.graph import Arc, Graph
+from g2g_core.graphs.guideline import Guideline
+from g2g_core.graphs.pair import Pair
+from g2g_core.patterns.clauses import Clauses, Edge, Found, Match, OpenEdge, Values
+from g2g_core.patterns.commands import AddEdge, Effect, SetLabel, effect_of
+from g2g_core.patterns.matcher import Matcher
+from g2g_core.patterns.pattern import Pattern
+from g2g_core.patterns.rule_set import Obstacle, RuleSet
+from g2g_core.patterns.rules import Rule
+from g2g_core.project.corpus import revised
+from g2g_core.project.project import Entry
+from g2g_core.rounds.inputs import is_bundled
+from g2g_core.search.hits import Hit, seconds_to_search, where_rules_may_match
+
+
+class Place(NamedTuple):
+    hit: Hit
+    remark: str
+
+
+class Precision(NamedTuple):
+    agreeing: int
+    exceptions: list[Place]
+
+    @property
+    def cases(self) -> int:
+        return self.agreeing + len(self.exceptions)
+
+    def __str__(self) -> str:
+        if not self.cases:
+            return "It matches nothing that people have decided, so its precision is not known."
+        share = 100 * self.agreeing // self.cases  # rounded down, so that 100% means no exception
+        places = f"{self.agreeing:,} of {self.cases:,} place{'s' * (self.cases > 1)}"
+        return f"Precision {share}%: people decided as the rule would in {places}."
+
+
+def precision(rule: Rule, entries: Sequence[Entry]) -> Precision:
+    """Of the rule alone. A place counts once, if it matches the model's graph that people corrected, or their own."""
+    matcher, agreeing, exceptions = Matcher(_unguarded(rule)), 0, list[Place]()
+    for entry in revised(entries):
+        if (revision := entry.stored.revision) and not is_bundled(entry.stored):
+            decided, verdicts = entry.pair, dict[frozenset[tuple[str, int]], Place | None]()
+            graphs = [decided]
+            if revision.wording == entry.stored.wording and (predicted := entry.stored.predicted):
+                graphs.append(decided.with_target(predicted))
+            for nodes, effect in _effects(rule, matcher, graphs):
+                if _is_decided(entry, effect) and not verdicts.get(key := frozenset(nodes.items())):
+                    agrees = effect.absent.isdisjoint(decided.target.arcs) and effect.present <= set(
+                        decided.target.arcs
+                    )
+                    verdicts[key] = None if agrees else Place(Hit(entry, [nodes]), _difference(decided, effect))
+            exceptions += filter(None, verdicts.values())
+            agreeing += sum(verdict is None for verdict in verdicts.values())
+    return Precision(agreeing, exceptions)
+
+
+def _effects(rule: Rule, matcher: Matcher, graphs: Iterable[Pair]) -> Iterator[tuple[Match, Effect]]:
+    for pair in graphs:
+        for found in matcher.found(pair):
+            try:
+                effect = effect_of(rule.commands, pair.sentence, pair.target.arcs, found)
+            except G2GError:
+                continue  # the rule would do nothing here
+            if effect.present or effect.absent:
+                yield found.nodes, effect
+
+
+def _is_decided(entry: Entry, effect: Effect) -> bool:
+    if entry.accepted:
+        return True
+    makers = entry.makers
+    return all(arc.dependent and makers[arc.dependent - 1].is_gold for arc in effect.present | effect.absent)
+
+
+def _difference(decided: Pair, effect: Effect) -> str:
+    def listed(arcs: Iterable[Arc]) -> str:
+        return ", ".join(describe_arc(decided.sentence, arc) for arc in sorted(arcs) if arc.dependent) or "no arc"
+
+    words = {arc.dependent for arc in effect.present | effect.absent}
+    wanted = f"gives {listed(effect.present)}" if effect.present else f"deletes {listed(effect.absent)}"
+    return f"People have {listed(arc for arc in decided.target if arc.dependent in words)}. The rule {wanted}."
+
+
+def _unguarded(rule: Rule) -> Pattern:
+    """Rules for Grew must not match their own result, or they would never end. But there people agree with them."""
+    wanted, named = rule.pattern.wanted, rule.pattern.wanted.named_edges
+    made: list[tuple[str, str, str]] = []
+    for command in rule.commands:
+        if isinstance(command, AddEdge | SetLabel) and len(command.spelling) == 1:
+            [(part, pieces)] = command.spelling
+            edge = command if isinstance(command, AddEdge) else named.get(command.name)
+            if edge and part == "label" and len(pieces) == 1 and isinstance(pieces[0], str):
+                made.append((edge.head, edge.dependent, pieces[0]))
+
+    def own(edge: Edge) -> set[str]:
+        return {label for head, word, label in made if edge[:3] in ((head, word, False), ("*", word, False))}
+
+    def widened(edge: Edge) -> Edge:
+        if isinstance(edge.labels, Values) and edge.labels.negated:
+            return edge._replace(labels=edge.labels._replace(texts=edge.labels.texts - own(edge)))
+        return edge
+
+    def is_guard(block: Clauses) -> bool:
+        edges = block.edges + [one.edge for one in block.conditions if isinstance(one, OpenEdge)]
+        is_bare = len(edges) == 1 == len(block.edges) + len(block.conditions) and not any(block.nodes.values())
+        return is_bare and edges[0].labels.only is not None and edges[0].labels.only <= own(edges[0])
+
+    return rule.pattern._replace(
+        wanted=replace(wanted, edges=list(map(widened, wanted.edges))),
+        unwanted=[block for block in rule.pattern.unwanted if not is_guard(block)],
+    )
+
+
+SAMPLE = 20  # sentences
+
+
+@dataclass(frozen=True)
+class Preview:
+    hits: Sequence[Hit]  # in the graphs that rules apply to
+    matches: int
+    changes: list[Place]  # in a sample of those, spread over the corpus
+    left_out: list[Place]  # likewise
+    precision: Precision
+
+
+def preview(rule: Rule, earlier: Collection[str], entries: Sequence[Entry], guideline: Guideline) -> Preview:
+    """On the graphs as the `earlier` rules leave them. Raises G2GError if its pattern is too loose or too slow."""
+    matcher = Matcher(rule.pattern, seconds_to_search(len(entries)))
+    hits: Spool[Hit] = overflowing(among=len(entries))
+    places = 0
+    for entry, pair in open_graphs(where_rules_may_match(entries, [rule]), earlier):
+        if matches := matcher.matches(pair):
+            hits.append(Hit(entry, matches))
+            places += len(matches)
+    alone, changes, left_out = RuleSet([rule.switched(True)], guideline), list[Place](), list[Place]()
+    stride = max(1, len(hits) // SAMPLE)
+    spread = (hits[at].entry for start in range(stride) for at in range(start, len(hits), stride))
+    sampled, again = 0, Matcher(rule.pattern, None)  # each of these has been searched in time
+    for entry, pair in open_graphs(spread, earlier):
+        if any(_would_change(rule, pair, one, entry.fixed_words) for one in again.found(pair)):
+            ruled = alone.apply(pair)
+            if ruled.steps:
+                changes.append(Place(Hit(entry, again.matches(pair)), _change(entry, pair, ruled.graph)))
+            left_out += [place_of(entry, obstacle) for obstacle in ruled.obstacles]
+            if (sampled := sampled + 1) == SAMPLE:
+                break
+    return Preview(hits, places, changes, left_out, precision(rule, entries))
+
+
+def open_graphs(entries: Iterable[Entry], earlier: Collection[str]) -> Iterator[tuple[Entry, Pair]]:
+    """Each sentence that rules apply to, with the graph that a rule after the `earlier` ones would get."""
+    for entry in entries:
+        if ruled := entry.ruled:
+            graph = ruled.after(earlier) if ruled.steps else ruled.graph
+            yield entry, entry.pair if graph is entry.pair.target else entry.pair.with_target(graph)
+
+
+def _change(entry: Entry, pair: Pair, after: Graph) -> str:
+    before, now = set(pair.target), set(after)
+    arcs = sorted(before ^ now, key=lambda arc: (arc.dependent, arc in now))
+    lines = (
+        f"{'+' if arc in now else '−'} {describe_arc(pair.sentence, arc)}"
+        for arc in arcs
+        if arc.dependent not in entry.fixed_words
+    )
+    return ";  ".join(lines)
+
+
+def _would_change(rule: Rule, pair: Pair, found: Found, fixed: Collection[int]) -> bool:
+    arcs = pair.target.arcs
+    try:
+        effect = effect_of(rule.commands, pair.sentence, arcs, found)
+    except G2GError:
+        return True  # so that the sample shows why not
+    return any(arc.dependent not in fixed for arc in effect.present.difference(arcs) | effect.absent.intersection(arcs))
+
+
+def place_of(entry: Entry, obstacle: Obstacle) -> Place:
+    return Place(Hit(entry, [{str(word): word for word in obstacle.words}]), describe_obstacle(entry.pair, obstacle))
+
+
+@dataclass
+class Outcome:
+    """Of one rule. What a later rule or a person has overruled does not count."""
+
+    made: int = 0  # arcs
+    deleted: int = 0  # with no new arc on the same word in their place
+    words: dict[int, list[int]] = field(default_factory=dict)  # of those arcs, by sentence: dependents, then heads
+    left_out: Spool[Place] = field(default_factory=overflowing)
+
+
+def outcomes(rules: Iterable[Rule], entries: Sequence[Entry]) -> Mapping[str, Outcome]:
+    """By the rule's name, any name at all. `rules` are those that the entries are under."""
+    found = defaultdict[str, Outcome](Outcome)
+    for entry in where_rules_may_match(entries, (rule for rule in rules if rule.is_on)):
+        if not (ruled := entry.ruled):
+            continue
+        for obstacle in ruled.obstacles:
+            found[obstacle.rule].left_out.append(place_of(entry, obstacle))
+        if ruled.steps:
+            fixed, places = entry.fixed_words, defaultdict[str, list[tuple[int, int]]](list)
+            for arcs, is_made in ((ruled.arcs(), True), (ruled.removals(), False)):
+                for (head, word, _), name in arcs.items():
+                    if word not in fixed:
+                        found[name].made += is_made
+                        found[name].deleted += not is_made
+                        places[name].append((word, head))
+            for name, ends in places.items():
+                found[name].words[entry.id] = list(dict.fromkeys(filter(None, chain(*zip(*sorted(ends), strict=True)))))
+    return found

@@ -1,0 +1,1 @@
+"""Comparing files, reports on a project, and experiments."""

@@ -1,0 +1,117 @@
+"""A page to go with an export: what people checked, what a model made, and how good that is."""
+
+import re
+import time
+from collections import Counter
+from collections.abc import Iterable
+
+from g2g_core.conversion.encoders import title_of
+from g2g_core.edits import lineage
+from g2g_core.project.project import Entry, Project
+from g2g_core.project.provenance import Provenance, checking
+from g2g_core.review.audits import goal_of, newest_findings
+from g2g_core.rounds.schedule import latest_report
+from g2g_core.store import rule_sets, sentences
+
+
+def data_sheet(project: Project, *, accepted_only: bool = False) -> str:
+    """Markdown."""
+    with project.database.reading() as transaction:
+        entries = project.each_entry(sentences.in_corpus(transaction), rules=rule_sets.in_force(transaction))
+        return sheet_on(project, (entry for entry in entries if entry.accepted or not accepted_only), accepted_only)
+
+
+def sheet_on(project: Project, entries: Iterable[Entry], accepted_only: bool = False, *, dated: bool = True) -> str:
+    """Without dates, it is the same on any day and in any time zone."""
+    day = f" on {time.strftime('%Y-%m-%d')}" * dated
+    count, words = Counter[str](), Counter[str]()
+    makers, settled = Counter[Provenance](), 0
+    for entry in entries:
+        count[made := checking(own := entry.makers)] += 1
+        words[made] += len(entry.pair.sentence.words)
+        makers.update(own)
+        settled += 0 if entry.accepted else sum(maker.is_gold for maker in own)
+    lines = [
+        f"# Data sheet: {escaped(project.name)}",
+        escaped(project.description),
+        f"Exported from G2G Annotator{day}. Guideline: {escaped(project.guideline.name)}.",
+        "## Who made the graphs",
+        "\n".join(
+            ["| graphs | sentences | words |", "|---|--:|--:|"]
+            + [f"| {maker} | {count[maker]:,} | {words[maker]:,} |" for maker in sorted(count)]
+        ),
+    ]
+    if rewritten := sum(number for maker, number in makers.items() if maker.rewritten):
+        lines.append(f"Rewrites have changed the arcs of {rewritten:,} words, which nobody has looked at since.")
+    if mended := lineage.counts(project):
+        done = {"split": "split in two", "join": "joined with the next", "removal": "taken out"}
+        said = "; ".join(f"{done[kind]}: {number:,}" for kind, number in sorted(mended.items()))
+        lines.append(f"The sentences are not all the source's. Sentences {said}.")
+    if not accepted_only:
+        if settled:
+            lines.append(f"In the partly checked sentences, people settled {settled:,} words.")
+        lines += [
+            "## The model",
+            _model(project),
+            *_rules(project, makers),
+            "## Estimated quality",
+            *_quality(project, dated=dated),
+        ]
+    return "\n\n".join(filter(None, lines)) + "\n"
+
+
+def escaped(text: str) -> str:
+    """For Markdown."""
+    return re.sub(r"([\\`*_\[\]<>|#&!])", r"\\\1", " ".join(text.split()))
+
+
+def _model(project: Project) -> str:
+    if not (latest := latest_report(project)):
+        if project.start:
+            began = "a copy of its source graph" if project.start == "copy" else "no arcs"
+            return f"No round is published. A sentence began with {began}, which is no one's decision and no gold."
+        return "No round is published: the unchecked graphs are drafts, made without the encoder."
+    round_id, report = latest
+    settings = report.settings
+    encoder = "" if report.quick else f" encoder {escaped(title_of(settings.encoder))},"
+    return (
+        f"Round {round_id}: {settings.method.upper()},{encoder} preset {settings.preset}, seed {settings.seed}, "
+        f"trained on {len(report.trained_on):,} sentences."
+    )
+
+
+def _rules(project: Project, makers: Counter[Provenance]) -> list[str]:
+    words = Counter(maker.name for maker in makers.elements() if maker.kind == "rule")
+    notes = {rule.name: rule.comment for rule in project.rules.rules}
+    rows = [f"| {escaped(name)} | {words[name]:,} | {escaped(notes.get(name, ''))} |" for name in notes | words]
+    said = (
+        "These ran in order on the model's graphs. What a rule made counts above as made by a model, and not checked."
+    )
+    if any(maker.start for maker in makers):
+        said += " Where no model has made a graph yet, it counts with what the sentence began as."
+    table = "\n".join(["| rule | words whose arcs it made | note |", "|---|--:|---|", *rows])
+    return ["## The rules", said, table] if rows else []
+
+
+def _quality(project: Project, *, dated: bool) -> list[str]:
+    if not (newest := newest_findings(project)):
+        return ["No audit has been completed, so there is no estimate."]
+    sample, found = newest
+    audit, day = sample.audit, f" on {sample.day}" * dated
+    lines = [
+        f"{found.headline} for the whole corpus, root arcs left out, with "
+        f"accepted graphs counted as right. It rests on a stratified random sample of {len(sample.drawn)} of the "
+        f"{sum(found.frame.sizes):,} sentences then unreviewed, drawn{day} from {sample.graphs_from} and "
+        f"{'annotated blind' if audit.blind else 'corrected without doubt marks'}. Later work is not reflected in it."
+    ]
+    with project.database.reading() as transaction:
+        if rule_sets.in_force(transaction, before=audit.created).rules != rule_sets.in_force(transaction).rules:
+            lines.append("The rules have changed since the draw, and the estimate is of the graphs before that.")
+    if goal := goal_of(project):
+        lines.append(f"The goal of LF {goal:g} is {found.verdict(goal)}.")
+    rows = [
+        f"| {escaped(label)} | {errors.value:,.0f} | {errors.low:,.0f}–{errors.high:,.0f} |"
+        for label, errors in found.by_label.items()
+        if errors.value
+    ]
+    return [*lines, "\n".join(["| label | wrong or missing arcs left | 95% interval |", "|---|--:|--:|", *rows])]

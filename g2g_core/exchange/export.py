@@ -1,0 +1,182 @@
+"""The corpus as it stands, with each sentence's status and round."""
+
+import logging
+import re
+import shutil
+import tempfile
+import time
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from g2g_core.edits.lineage import headings_left
+from g2g_core.formats import conllu, files
+from g2g_core.formats.kinds import KINDS
+from g2g_core.formats.losses import Losses
+from g2g_core.formats.scratch import Spool, chunks, picked
+from g2g_core.graphs.comment_lines import lacking, passed_on
+from g2g_core.graphs.empty_nodes import with_empty_nodes_of
+from g2g_core.graphs.errors import G2GError
+from g2g_core.graphs.guideline import Guideline
+from g2g_core.graphs.pair import Pair
+from g2g_core.graphs.prediction import Start
+from g2g_core.graphs.sentence import Format, Layer, Sentence
+from g2g_core.graphs.validation import violations
+from g2g_core.project.layers import decided_places, source_with_empty_nodes
+from g2g_core.project.project import Entry, Project
+from g2g_core.store import exchanged, properties, resegmentations, revisions, rule_sets, sentences
+from g2g_core.store.database import Transaction
+from g2g_core.store.exchanged import Version
+
+STATUS_COMMENT, ROUND_COMMENT = "g2g_status", "g2g_round"
+
+
+class Exported(NamedTuple):
+    entry: Entry
+    sentence: Sentence
+
+
+def export(
+    project: Project,
+    *,
+    status_comments: bool = True,
+    accepted_only: bool = False,
+    notes: list[str] | None = None,
+    is_trial: bool = False,
+) -> Iterator[Sentence]:
+    """Unless it is a trial, the project remembers what it gave out, to compare with files that come back."""
+    moment, given_out = time.time(), Spool[Version]()
+    with project.database.reading() as transaction:
+        for entry, sentence in each_exported(project, transaction, status_comments, accepted_only, notes):
+            given_out.append(version_of(entry, moment))
+            yield sentence
+    if not is_trial:
+        try:
+            remember(project, given_out)
+        except (G2GError, OSError) as error:  # a full disk must not keep anyone from getting the work out
+            logging.getLogger(__name__).warning("The project could not note this export for later imports: %s", error)
+
+
+def each_exported(
+    project: Project,
+    transaction: Transaction,
+    status_comments: bool,
+    accepted_only: bool = False,
+    notes: list[str] | None = None,
+) -> Iterator[Exported]:
+    """After the last sentence, `notes` gets a line on what the target has displaced, and on unannotated sentences."""
+    starts = Counter[Start]()
+    displaced, headings, formats = list[str](), list[str](), properties.FORMATS.get(transaction)
+    any_tree = Guideline(name="tree", rules=properties.GUIDELINE.get(transaction).rules, root_label="")
+    inherited = headings_left(project, transaction, resegmentations.taken_out(transaction))
+    for entry in project.each_entry(sentences.in_corpus(transaction), rules=rule_sets.in_force(transaction)):
+        headings += inherited.get(entry.id, ())
+        if accepted_only and not all(maker.is_gold for maker in entry.makers):
+            headings = passed_on(headings, entry.pair.sentence)
+            continue
+        if project.layers.target == "tree" and not _is_tree(entry.pair, any_tree):
+            entry = _last_tree(project, transaction, entry, any_tree)
+        if (start := entry.stored.start) and entry.stored.round_id == 0 and not entry.stored.has_work:
+            starts[start] += 1
+        sentence, file = project.layers.converted(entry.pair), entry.stored.file
+        if project.layers.target == "graph" and (source := source_with_empty_nodes(entry.stored)):
+            sentence = with_empty_nodes_of(source, sentence, decided_places(transaction, entry.id))
+            displaced += [entry.name] * (len(sentence.empty_nodes) < len(source.empty_nodes))
+        if headings:
+            sentence, headings = replace(sentence, comments=(*lacking(headings, sentence), *sentence.comments)), []
+        if status_comments:
+            sentence = sentence.with_comment(STATUS_COMMENT, entry.stored.status)
+            sentence = sentence.with_comment(ROUND_COMMENT, str(entry.makers[0].round_id))
+        yield Exported(entry, replace(sentence, file=file, format=formats.get(file, "conllu")))
+    if notes is not None:
+        notes += [_unannotated_note(start, count) for start, count in starts.items()]
+    if displaced and notes is not None:
+        names = ", ".join(displaced[:5]) + (f" and {len(displaced) - 5:,} more" if displaced[5:] else "")
+        notes.append(f"Empty nodes that belonged to the source's own graph are not in the target's: {names}.")
+
+
+def _unannotated_note(start: Start, count: int) -> str:
+    state = "a copy of the source" if start == "copy" else "no arcs"
+    return f"In {count:,} of the sentences, no person or parser has made the graph. They began with {state}."
+
+
+def version_of(entry: Entry, moment: float) -> Version:
+    revision, makers = entry.stored.revision, entry.makers
+    text = conllu.serialize([entry.pair.sentence]) if revision and revision.conllu else None
+    ruled = tuple((word, maker.name) for word, maker in enumerate(makers, 1) if maker.kind == "rule")
+    state = entry.stored.status, makers[0].round_id, entry.revision_id
+    return Version(entry.id, *state, entry.edition, text, entry.pair.target, ruled, moment)
+
+
+def remember(project: Project, given_out: Iterable[Version]) -> None:
+    with project.database.reading() as transaction:
+        last = exchanged.last_digests(transaction)
+    for chunk in chunks(one for one in given_out if last.get(one.sentence_id) != one.digest):
+        with project.database.writing() as transaction:
+            exchanged.add(transaction, chunk)
+
+
+def file_name_for(source: str) -> str:
+    return re.sub(r"[\\/:]", "-", source).lstrip(".") or "corpus.conllu"
+
+
+def write_target(exported: Iterable[Sentence], target: Layer, path: Path, form: Format | None) -> list[str]:
+    """Gives notes on what the format cannot hold."""
+    losses = Losses(form := form or "conllu-plus", target)
+    files.write(losses.watch(exported), path, format=form)
+    return losses.notes()
+
+
+def write_split(exported: Iterable[Sentence], target: Layer, folder: Path, form: Format | None) -> list[str]:
+    """A file for each of the source's, by default in that one's format if it can hold the target."""
+    waiting, by_file, formats = Spool[Sentence](), defaultdict[str, list[int]](list), dict[str, Format]()
+    for at, sentence in enumerate(exported):
+        waiting.append(sentence)
+        by_file[sentence.file].append(at)
+        formats.setdefault(sentence.file, sentence.format)
+    folder.mkdir(parents=True, exist_ok=True)
+    notes = []
+    for name, places in by_file.items():
+        part, own, layers = picked(waiting, places), formats[name], KINDS[formats[name]].layers
+        chosen = form or (own if "graph" in layers or target in layers else "conllu")
+        safe = file_name_for(name)
+        path = folder / (safe if chosen == own else safe + KINDS[chosen].suffix)
+        notes += [f"{path.name}: {note}" for note in write_target(part, target, path, form or _widened(chosen))]
+    return notes
+
+
+def _widened(form: Format) -> Format | None:
+    """A CoNLL-U file keeps the columns that were joined to it."""
+    return None if form == "conllu" else form
+
+
+def packed_export(project: Project, exported: Iterable[Sentence], form: Format | None, *, split: bool) -> bytes:
+    """For a download: one file, or a zip of the source's files."""
+    with tempfile.TemporaryDirectory() as scratch:
+        if not split:
+            write_target(exported, project.layers.target, Path(scratch) / "export", form)
+            return (Path(scratch) / "export").read_bytes()
+        write_split(exported, project.layers.target, Path(scratch) / "files", form)
+        return Path(shutil.make_archive(f"{scratch}/export", "zip", f"{scratch}/files")).read_bytes()
+
+
+def export_losses(project: Project, exported: Iterable[Sentence], form: Format) -> list[str]:
+    losses = Losses(form, project.layers.target)
+    deque(losses.watch(exported), maxlen=0)
+    return losses.notes()
+
+
+def _is_tree(pair: Pair, any_tree: Guideline) -> bool:
+    return all(violation.rule == "unknown label" for violation in violations(pair, any_tree))
+
+
+def _last_tree(project: Project, transaction: Transaction, entry: Entry, any_tree: Guideline) -> Entry:
+    """HEAD and DEPREL cannot hold a draft that is no tree, so the last version that was one stands in."""
+    for revision in reversed(revisions.history(transaction, entry.id)):
+        if not (revision.refused or revision.private):
+            [earlier] = project.entries([entry.stored._replace(revision=revision)])
+            if _is_tree(earlier.pair, any_tree):
+                return earlier
+    return project.entries([entry.stored._replace(revision=None, status="unreviewed")])[0]

@@ -1,0 +1,198 @@
+"""Make a project. It appears whole or not at all.
+
+Restore an uploaded backup, as one more of this machine's projects.
+"""
+
+import re
+import uuid
+from collections.abc import Collection, Iterable
+from contextlib import closing, suppress
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from g2g_core.active.acquisition import Candidate
+from g2g_core.conversion.guidelines import load_guideline
+from g2g_core.conversion.preparation import Prepared, prepare
+from g2g_core.edits.sources import SourceFile, flag, new_names, note_files, with_rows
+from g2g_core.exchange.parallel_sets import as_begun, given_revision
+from g2g_core.formats import files
+from g2g_core.formats.scratch import chunks, scratch_in
+from g2g_core.graphs.errors import G2GError
+from g2g_core.graphs.graph import Graph
+from g2g_core.graphs.pair import Pair
+from g2g_core.graphs.sentence import Sentence
+from g2g_core.models.config import Progress, Settings, no_progress
+from g2g_core.models.training import drafter
+from g2g_core.project.backups import restore_without_accounts
+from g2g_core.project.paths import DEMO_CORPUS, demo_folder, projects_folder
+from g2g_core.project.people import Person
+from g2g_core.project.project import Project, checked_name
+from g2g_core.project.storage import DATABASE_FILE, is_project, new_database
+from g2g_core.rounds.first_conversion import NewDrafts, calibrate
+from g2g_core.rounds.queue_order import ranker_of
+from g2g_core.store import properties, revisions, rounds, schema, sentences
+from g2g_core.store.database import Transaction
+from g2g_core.store.records import NewSentence, Revision
+
+_DEMO_PARALLEL = 140
+_DEMO_DESCRIPTION = (
+    "A demo: 440 English sentences with UD trees, to be converted into Semantic Dependency Graphs. "
+    "The text is model-written, and both its trees and its graphs are model-labelled."
+)
+
+
+def create_project(
+    folder: Path,
+    source: Iterable[Sentence],
+    prepared: Prepared,
+    settings: Settings,
+    *,
+    name: str = "",
+    description: str = "",
+    database: str | None = None,
+    progress: Progress = no_progress,
+) -> Project:
+    """`database` is the URL of an empty PostgreSQL database, to use in place of a file."""
+    about = properties.About(
+        uid=uuid.uuid4().hex[:12],
+        name=name or folder.resolve().name,
+        description=description,
+        source_layer=prepared.layers.source,
+        target_layer=prepared.layers.target,
+        start=prepared.start,
+    )
+    with new_database(folder, database) as new, new.writing() as transaction:
+        schema.create(new, transaction)
+        properties.ABOUT.set(transaction, about)
+        properties.GUIDELINE.set(transaction, prepared.guideline.with_induced_constraints(prepared.parallel))
+        properties.SETTINGS.set(transaction, prepared.fitting(settings))
+        rounds.add_for_drafts(transaction, {})
+        _store_sentences(transaction, source, prepared, progress)
+        flag(transaction, {at + 1: reason for at, reason in prepared.flags.items()}, "the import", "import")
+    return Project(folder)
+
+
+def _store_sentences(
+    transaction: Transaction, source: Iterable[Sentence], prepared: Prepared, progress: Progress
+) -> None:
+    progress("Making drafts", 0)
+    names, size = new_names(prepared.files), 0
+    note_files(transaction, {names[path]: SourceFile(path, form) for path, form in prepared.files.items()})
+    draft, drafts = drafter(prepared.parallel, prepared.guideline, prepared.start), NewDrafts(transaction)
+    given, begun = dict[int, Revision](), dict[int, Revision]()
+    completed = (_with_given_source(sentence, at, prepared) for at, sentence in enumerate(source))
+    for chunk in chunks(with_rows(completed, names, 1)):
+        sentences.add(transaction, [row for row, _ in chunk])
+        pairs = {row.id: prepared.layers.unconverted(one) for row, one in chunk if row.id - 1 not in prepared.given}
+        guesses = dict(zip(pairs, draft(pairs.values()), strict=True))
+        drafts.add(list(map(Candidate, pairs, pairs.values(), guesses.values())))
+        for at, (row, sentence) in enumerate(chunk, size):
+            if at in prepared.given:
+                given[at] = _given(row, sentence, prepared.given[at])
+            elif at in prepared.unfinished:
+                begun[at] = _begun(row, sentence, prepared.unfinished[at], guesses[row.id].graph, prepared)
+        progress("Making drafts", (size := size + len(chunk)) / prepared.corpus_size)
+    if size != prepared.corpus_size:
+        raise G2GError("The source files changed while they were being read. No project was made.")
+    others = new_names(pair.sentence.file for pair in prepared.examples)
+    examples = list(with_rows((pair.sentence for pair in prepared.examples), others, size + 1, in_corpus=False))
+    sentences.add(transaction, [row for row, _ in examples])
+    outside = [_given(*both, pair) for both, pair in zip(examples, prepared.examples, strict=True)]
+    revisions.append_all(transaction, [*(given[at] for at in prepared.given), *outside])
+    if drafts.has_parsed and (report := calibrate(prepared)).error_rates:
+        figures = {"converted": drafts.count, "expected_errors": ranker_of(report).expected_errors(drafts.digests)}
+        rounds.record(transaction, 0, "published", report.model_dump() | figures)
+    drafts.show()
+    revisions.append_all(transaction, [begun[at] for at in prepared.unfinished])
+
+
+def _with_given_source(sentence: Sentence, at: int, prepared: Prepared) -> Sentence:
+    """One with no source graph of its own takes the parallel file's."""
+    pair, layer = prepared.unfinished.get(at) or prepared.given.get(at), prepared.layers.source
+    if not pair or not pair.source or sentence.layer(layer):
+        return sentence
+    return replace(sentence, words=pair.sentence.words, comments=pair.sentence.comments).with_layer(layer, pair.source)
+
+
+def _begun(row: NewSentence, source: Sentence, pair: Pair, guess: Graph, prepared: Prepared) -> Revision:
+    return as_begun(_given(row, source, pair), pair, guess, prepared.guideline, prepared.layers.target)
+
+
+def _given(row: NewSentence, source: Sentence, pair: Pair) -> Revision:
+    has_own_words = bool(pair.sentence.empty_nodes) or pair.sentence.words != source.words
+    return given_revision(row, pair, has_own_words=has_own_words)
+
+
+def folder_for(name: str, maker: Person) -> Path:
+    """Where a project made in the app goes. Whatever the name holds, it is one folder among the projects."""
+    if maker.in_team:
+        raise G2GError("A team's server has one project. Make another with: g2g init PROJECT SOURCE")
+    slug = re.sub(r"[\W_]+", "-", name).strip("-").lower()[:60]
+    if not slug:
+        raise G2GError("Give the project a name with a letter or a digit in it.")
+    return projects_folder() / slug
+
+
+def known_projects() -> list[Path]:
+    return sorted(path.parent for path in projects_folder().glob(f"[!.]*/{DATABASE_FILE}"))
+
+
+def open_demo() -> Project:
+    """The demo project, made on first use. The graphs outside its parallel set never enter it."""
+    folder = demo_folder()
+    if is_project(folder):
+        return Project(folder)
+    corpus = files.read(DEMO_CORPUS)
+    parallel = [corpus[index * len(corpus) // _DEMO_PARALLEL] for index in range(_DEMO_PARALLEL)]
+    source = [replace(sentence, graph=Graph()) for sentence in corpus]
+    prepared = prepare(source, parallel, guideline=load_guideline("sdg"))
+    return create_project(folder, source, prepared, Settings(), name="Demo", description=_DEMO_DESCRIPTION)
+
+
+class Restored(NamedTuple):
+    folder: Path
+    news: str
+
+
+def restore_upload(backup: BinaryIO, file: str, name: str, person: Person, served: Path | None = None) -> Restored:
+    """Without a `name` it keeps its own, unless that is taken. `served` may lie outside the projects' folder."""
+    if person.in_team:
+        raise G2GError("A team's server has one project. Restore a backup with: g2g restore BACKUP PROJECT")
+    name = checked_name(name) if name.strip() else ""
+    others = _names_by_uid({*known_projects(), *filter(None, [served])})
+    taken = {other.casefold() for _, other in others}
+    if name.casefold() in taken:
+        raise G2GError(f"There is a project named {name} already. Give another name; nothing was changed.")
+    projects_folder().mkdir(parents=True, exist_ok=True)
+    with scratch_in(projects_folder()) as scratch:
+        had_accounts = restore_without_accounts(backup, file, scratch / "project")
+        with closing(Project(scratch / "project").database) as database, database.writing() as transaction:
+            about = properties.ABOUT.get(transaction)
+            name = name or _free_name(about.name, taken)
+            # Beside its original it needs a uid of its own: links, and changes that wait in a browser, go by that.
+            uid = uuid.uuid4().hex[:12] if about.uid in dict(others) else about.uid
+            properties.ABOUT.set(transaction, about.model_copy(update={"name": name, "uid": uid}))
+        folder = (scratch / "project").rename(_free_folder(folder_for(name, person)))
+    accounts = " Its accounts were left out, since a project with accounts needs a server of its own." * had_accounts
+    return Restored(folder, f"{file} was restored as {name}, which is now the open project.{accounts}")
+
+
+def _names_by_uid(folders: Collection[Path]) -> list[tuple[str, str]]:
+    found = []
+    for folder in folders:
+        with suppress(G2GError), closing((other := Project(folder)).database):  # a damaged one may be the reason
+            found.append((other.uid, other.name))
+    return found
+
+
+def _free_name(own: str, taken: Collection[str]) -> str:
+    numbered = (f"{own} (restored{f' {number}' * (number > 1)})" if number else own for number in count())
+    return next(name for name in numbered if name.casefold() not in taken)
+
+
+def _free_folder(wanted: Path) -> Path:
+    """A renamed project, or a damaged one, still has its folder."""
+    numbered = (wanted.with_name(f"{wanted.name}-{number}") if number > 1 else wanted for number in count(1))
+    return next(folder for folder in numbered if not folder.exists())

@@ -1,1 +1,0 @@
-"""Semantic roles, which are arcs of the graph layer."""

@@ -1,1 +1,0 @@
-"""What a file is, told from its first lines."""

@@ -1,1 +1,0 @@
-"""Moving the breaks between sentences: one into two, or two into one."""

@@ -1,0 +1,12 @@
+"""A program: it fails, saying why, unless its argument names an encoder that can be used."""
+
+import sys
+
+from g2g_core.graphs.errors import G2GError
+from g2g_core.models.encoder.transformer import try_out
+
+if __name__ == "__main__":
+    try:
+        try_out(sys.argv[1])
+    except G2GError as error:
+        sys.exit(str(error))

@@ -1,0 +1,1 @@
+"""Scorers that adjust the members' scores: the kernel rescorer, and outside opinions."""

@@ -1,0 +1,217 @@
+"""Judge a doubtful arc by its likeness to the places that people decided: kernel ridge regression.
+
+Two places are alike where the encoder's vectors of their words are close, and facts such as their paths are equal. So
+what was learned about one verb carries over to verbs like it. This is too slow for every pair of words, and gives no
+graph of its own: the committee asks it only where the members leave doubt.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg import cho_factor, cho_solve
+
+from g2g_core.graphs.graph import ROOT
+from g2g_core.models.features import Ints
+from g2g_core.models.member import NO_ARC, Arrays, Batch, Floats, Member
+
+_UNITS = 128  # principal components of the encoder's vectors
+_SAMPLE_SENTENCES = 500  # that they are found from
+_NOISE = 0.1
+_FLOOR = 0.03  # of a label's share of the votes
+_ARC_SHARE = 0.7  # the arcs' examples, against the labels'
+_ROWS_AT_A_TIME = 256
+_VECTORS = ("dependent", "opener", "head")  # the opener is the leftmost of the dependent and its own dependents
+
+# A kernel is a sum of terms: factor * exp(-sum of weight * distance). A distance is 1 - cosine for vectors, and 0 or 1
+# for facts. Saved converters depend on these numbers, so changing them needs a new converter format.
+Kernel = Sequence[tuple[float, dict[str, float]]]
+_FOR_LABELS: Kernel = (
+    (4, {"dependent": 0.14, "opener": 0.18, "h.pos": 0.09, "d.pos": 0.06, "last": 0.06}),
+    (2, {"head": 0.75, "opener": 0.4, "first": 0.6, "side": 1, "h.lemma": 0.15, "h.frame": 0.05}),
+)
+_FOR_ARCS: Kernel = (
+    (1, {"head": 0.7, "h.lemma": 0.3, "h.pos": 0.5, "turns": 0.5}),
+    (
+        1,
+        {
+            "head": 0.3,
+            "dependent": 0.3,
+            "opener": 0.2,
+            "path": 1,
+            "first": 0.4,
+            "side": 0.5,
+            "h.frame": 0.2,
+            "h.tag": 0.2,
+        },
+    ),
+)
+_FACTS = sorted({name for _, weights in (*_FOR_LABELS, *_FOR_ARCS) for name in weights} - set(_VECTORS))
+
+
+class _Places(NamedTuple):
+    vectors: Floats  # [words, units] of length 1
+    words: Ints  # [vectors of a place, places] rows of `vectors`
+    facts: NDArray[np.int32]  # [facts, places]
+
+
+class _Projection(NamedTuple):
+    mean: Floats
+    axes: Floats  # [encoder width, units]
+
+    @classmethod
+    def fit(cls, batch: Batch) -> "_Projection":
+        assert batch.vectors is not None
+        vectors = np.concatenate(batch.vectors[:_SAMPLE_SENTENCES]).astype(np.float32)
+        mean, spread = vectors.mean(axis=0), vectors.std(axis=0) + 0.01
+        standard = (vectors - mean) / spread
+        return cls(mean, np.ascontiguousarray(np.linalg.eigh(standard.T @ standard)[1][:, -_UNITS:] / spread[:, None]))
+
+    def places(self, batch: Batch, arcs: Ints) -> _Places:
+        """None of the arcs may come from the root, which has no vector."""
+        assert batch.vectors is not None
+        facts = batch.reading.facts(arcs)
+        dependent, head = facts.places.T[:2]
+        nodes = np.stack([dependent, batch.reading.leftmost[dependent], head])
+        used, words = np.unique(nodes - arcs[:, 0] - 1, return_inverse=True)  # less the roots before each
+        vectors = (np.concatenate(batch.vectors)[used].astype(np.float32) - self.mean) @ self.axes
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-6
+        hashes = np.stack([facts.column(name) for name in _FACTS])
+        return _Places(vectors, words.reshape(nodes.shape), (hashes ^ (hashes >> np.uint64(32))).astype(np.int32))
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _exponents(
+    cosines: Floats, rows: Ints, facts: NDArray[np.int32], others: NDArray[np.int32], weights: Floats
+) -> Floats:
+    """[places, examples] of one term. `weights` is a constant, then those of the vectors, then those of the facts."""
+    found = np.empty((rows.shape[1], cosines.shape[1]), np.float32)
+    for place in range(len(found)):
+        row = found[place]
+        row[:] = weights[0]
+        for number in range(len(rows)):
+            weight, cosine = weights[1 + number], cosines[rows[number, place]]
+            for example in range(len(row) if weight else 0):
+                row[example] += weight * cosine[example]
+        for number in range(len(facts)):
+            weight, own, theirs = weights[1 + len(rows) + number], facts[number, place], others[number]
+            for example in range(len(row) if weight else 0):
+                row[example] += weight if theirs[example] == own else np.float32(0)
+    return found
+
+
+@dataclass(frozen=True)
+class _Regression:
+    kernel: Kernel
+    examples: _Places
+    coefficients: Floats  # [examples, outputs]
+
+    @cached_property
+    def _vectors(self) -> Floats:
+        """[vectors of a place, examples, units]"""
+        return self.examples.vectors[self.examples.words].astype(np.float32)
+
+    def _likeness(self, places: _Places) -> Iterator[tuple[slice, Floats]]:
+        """[some of the places, examples]"""
+        for start in range(0, places.words.shape[1], _ROWS_AT_A_TIME):
+            some = slice(start, start + _ROWS_AT_A_TIME)
+            distinct = [np.unique(words, return_inverse=True) for words in places.words[:, some]]
+            ends = np.cumsum([0, *(len(words) for words, _ in distinct)])
+            cosines = np.empty((ends[-1], self._vectors.shape[1]), dtype=np.float32)
+            for at, (words, _) in enumerate(distinct):
+                np.matmul(places.vectors[words], self._vectors[at].T, out=cosines[ends[at] : ends[at + 1]])
+            rows = np.stack([row for _, row in distinct]) + ends[:-1, None]
+            facts, terms = places.facts[:, some].copy(), []
+            for factor, weights in self.kernel:
+                listed = [
+                    np.log(factor) - sum(weights.values()),
+                    *(weights.get(key, 0) for key in (*_VECTORS, *_FACTS)),
+                ]
+                term = _exponents(cosines, rows, facts, self.examples.facts, np.array(listed, dtype=np.float32))
+                terms.append(np.exp(term, out=term))
+            yield some, sum(terms[1:], terms[0])
+
+    def predict(self, places: _Places) -> Floats:
+        found = np.empty((places.words.shape[1], self.coefficients.shape[1]), dtype=np.float32)
+        for some, likeness in self._likeness(places):
+            found[some] = likeness @ self.coefficients
+        return found
+
+    @classmethod
+    def fit(cls, kernel: Kernel, examples: _Places, targets: Floats) -> "_Regression":
+        halved = examples._replace(vectors=examples.vectors.astype(np.float16))  # as they are saved
+        likeness = np.empty((len(targets), len(targets)), dtype=np.float32)
+        for some, rows in cls(kernel, halved, targets)._likeness(halved._replace(vectors=halved.vectors.astype("f4"))):
+            likeness[some] = rows
+        likeness[np.diag_indices(len(targets))] += _NOISE
+        factor = cho_factor(likeness.T, overwrite_a=True, check_finite=False)
+        return cls(kernel, halved, np.ascontiguousarray(cho_solve(factor, targets, check_finite=False)))
+
+
+@dataclass(frozen=True)
+class KernelRescorer:
+    projection: _Projection
+    for_arcs: _Regression
+    for_labels: _Regression
+
+    def arcs(self, batch: Batch, arcs: Ints) -> Floats:
+        """From about -1 for no arc to 1 for an arc."""
+        return self.for_arcs.predict(self.projection.places(batch, arcs))[:, 0]
+
+    def labels(self, batch: Batch, arcs: Ints) -> Floats:
+        """[arcs, labels] log-probabilities, roughly."""
+        scores: Floats = np.log(self.for_labels.predict(self.projection.places(batch, arcs)).clip(0) + _FLOOR)
+        return scores
+
+    @classmethod
+    def train(cls, parallel: Batch, labels: Sequence[str], guide: Member, size: int) -> "KernelRescorer | None":
+        """From the `size` places that `guide` finds hardest. None if all arcs are tops."""
+        hard_arcs, hard_labels = _hardest(parallel, labels, guide)
+        if not len(hard_labels):
+            return None
+        hard_arcs, hard_labels = hard_arcs[: round(_ARC_SHARE * min(size, 2 * len(hard_labels)))], hard_labels[:size]
+        projection = _Projection.fit(parallel)
+
+        def fit(kernel: Kernel, places: Ints, targets: NDArray[Any]) -> _Regression:
+            return _Regression.fit(kernel, projection.places(parallel, places[:, :3]), targets.astype(np.float32))
+
+        for_arcs = fit(_FOR_ARCS, hard_arcs, np.where(hard_arcs[:, 3:] == NO_ARC, -1, 1))
+        return cls(projection, for_arcs, fit(_FOR_LABELS, hard_labels, hard_labels[:, 3:] == np.arange(len(labels))))
+
+    def save(self) -> Arrays:
+        arrays = dict(self.projection._asdict())
+        for name, part in (("arcs", self.for_arcs), ("labels", self.for_labels)):
+            own = part.examples._asdict() | {"coefficients": part.coefficients}
+            arrays |= {f"{name}.{field}": array for field, array in own.items()}
+        return arrays
+
+    @classmethod
+    def load(cls, saved: Arrays) -> "KernelRescorer":
+        def part(name: str, kernel: Kernel) -> _Regression:
+            examples = _Places(*(saved[f"{name}.{field}"] for field in _Places._fields))
+            if examples.facts.shape != (len(_FACTS), examples.words.shape[1]):  # the compiled loop checks no index
+                raise ValueError("the analogy's tables do not fit each other")
+            return _Regression(kernel, examples, saved[f"{name}.coefficients"])
+
+        return cls(_Projection(saved["mean"], saved["axes"]), part("arcs", _FOR_ARCS), part("labels", _FOR_LABELS))
+
+
+def _hardest(parallel: Batch, labels: Sequence[str], guide: Member) -> tuple[Ints, Ints]:
+    """Pairs of words and arcs, each as [places, 4] sentence, dependent, head, label or NO_ARC; the hardest first."""
+    pairs, pair_ease, arcs, arc_ease = [], [], [], []
+    for numbers in parallel.parts():
+        batch = parallel.part(numbers)
+        scores, gold = guide.scores(batch), batch.gold_labels(labels)
+        near = batch.reading.near_pairs()
+        near = near[batch.known[near[:, 0], near[:, 1]] & (near[:, 2] != ROOT)]
+        label = gold[tuple(near.T)]
+        pairs.append(np.column_stack([np.array(numbers)[near[:, 0]], near[:, 1:], label]))
+        pair_ease.append(scores.arcs[tuple(near.T)] * np.where(label == NO_ARC, -1, 1))
+        arcs.append(pairs[-1][label >= 0])
+        arc_ease.append(scores.labels(near[label >= 0])[np.arange(len(arcs[-1])), arcs[-1][:, 3]])
+    pair_order, arc_order = (np.argsort(np.concatenate(ease), kind="stable") for ease in (pair_ease, arc_ease))
+    return np.concatenate(pairs)[pair_order], np.concatenate(arcs)[arc_order]

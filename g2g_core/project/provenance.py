@@ -1,0 +1,94 @@
+"""Who decided this? The one answer, for the editor, the counts, the export and the data sheet."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from g2g_core.graphs.prediction import Start
+from g2g_core.patterns.rule_set import Ruled
+from g2g_core.store.records import TRAINED_ON, Origin, ProvenanceKind, StoredSentence
+
+Checking = Literal[
+    "Checked by a person",
+    "Checked by two people",
+    "Given with the parallel set",
+    "Made by a model, not checked",
+    "Made by a model, partly checked or edited",
+    "Copied from the source, not checked",
+    "Copied from the source, partly checked or edited",
+    "Not annotated yet",
+    "Partly annotated",
+]
+_UNFINISHED: dict[Start | None, tuple[Checking, Checking]] = {
+    None: ("Made by a model, not checked", "Made by a model, partly checked or edited"),
+    "copy": ("Copied from the source, not checked", "Copied from the source, partly checked or edited"),
+    "empty": ("Not annotated yet", "Partly annotated"),
+}
+_KINDS: dict[Origin, ProvenanceKind] = {
+    "parallel set": "given file",
+    "agreement": "two people",
+    "adjudication": "two people",
+}
+
+
+class Provenance(NamedTuple):
+    """Of one word's arcs."""
+
+    kind: ProvenanceKind
+    name: str  # of the people, or of the rule
+    round_id: int  # that made the arcs, or that the people started from; 0 for the drafts and for given graphs
+    is_gold: bool  # given, or looked at and confirmed: only these are trained on and scored against
+    rewritten: bool = False  # by a bulk change since, which neither checks it nor takes the checking back
+    start: Start | None = None  # what the sentence's graph began as, if not as a model's
+
+    def __str__(self) -> str:
+        if self.kind == "round" and self.start == "empty" and not self.rewritten:
+            return "Not annotated yet"
+        if self.kind == "round" and self.start:
+            said = "Copied from the source" if self.start == "copy" else "Begun with no arc"
+        elif self.kind == "round":
+            said = f"Made by round {self.round_id}" if self.round_id else "A model's draft"
+        elif self.kind == "rule":
+            said = f"Made by the rule {self.name}"
+        elif self.kind == "given file":
+            said = "Given with the parallel set"
+        else:
+            said = f"{'Checked' if self.is_gold else 'Edited'} by {self.name}"
+        return said + ", then rewritten" * self.rewritten + ", not checked" * (not self.is_gold)
+
+
+def provenance_of(stored: StoredSentence, size: int, ruled: Ruled | None = None) -> list[Provenance]:
+    """For each node, from the first word on. Without `ruled` it can still be told how far a sentence is checked."""
+    revision = stored.revision
+    is_whole = revision and revision.target is not None and revision.settled is None
+    round_id = (revision.round_id if revision and is_whole else stored.round_id) or 0
+    unchecked = Provenance("round", "", round_id, False, start=None if round_id else stored.start)
+    makers = [unchecked] * size
+    for word, rule in ruled.words().items() if ruled else ():
+        makers[word - 1] = unchecked._replace(kind="rule", name=rule)
+    if not revision:
+        return makers
+    is_suspended = stored.status in ("conflict", "retired")  # that leaves the makers, and suspends the checking
+    if stored.status in TRAINED_ON or (is_suspended and revision.status in TRAINED_ON):
+        kind = _KINDS.get(revision.origin, "person")
+        makers = [unchecked._replace(kind=kind, name=revision.author, is_gold=not is_suspended)] * size
+    for word, kind, name, checked in revision.marks:
+        if word <= size and not (ruled and kind == "rule"):  # those count only where the revision's own graph is shown
+            makers[word - 1] = unchecked._replace(kind=kind, name=name, is_gold=checked and not is_suspended)
+    for word in revision.held:
+        if word <= size:
+            makers[word - 1] = makers[word - 1]._replace(rewritten=True)
+    return makers
+
+
+def untouched(start: Start | None) -> Checking:
+    return _UNFINISHED[start][0]
+
+
+def checking(makers: Sequence[Provenance]) -> Checking:
+    """Of a whole sentence."""
+    kinds = {maker.kind for maker in makers}
+    if not all(maker.is_gold for maker in makers):
+        return _UNFINISHED[makers[0].start][not kinds <= {"round", "rule"}]
+    if "given file" in kinds:  # a person may have decided single words since
+        return "Given with the parallel set"
+    return "Checked by two people" if kinds == {"two people"} else "Checked by a person"

@@ -1,0 +1,229 @@
+"""An audit: a random sample of the unreviewed sentences, and what their corrections say about the whole corpus."""
+
+import time
+from collections import Counter
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from g2g_core.active import sampling
+from g2g_core.active.sampling import Estimate
+from g2g_core.active.signals import signals_of
+from g2g_core.active.strategies import EFFORT_TO_OPEN
+from g2g_core.formats.scratch import chunks
+from g2g_core.graphs.diff import aligned
+from g2g_core.graphs.errors import G2GError
+from g2g_core.graphs.graph import Graph
+from g2g_core.graphs.prediction import Prediction
+from g2g_core.metrics.scores import scored_arcs
+from g2g_core.project.project import Project
+from g2g_core.store import audits, claims, predictions, properties, revisions, rounds, rule_sets, sentences
+from g2g_core.store.audits import Audit, Drawn, Frame
+from g2g_core.store.database import Transaction
+
+SMALLEST = 20
+_CURVE_POINTS = 200
+
+
+@dataclass(frozen=True)
+class Findings:
+    """For the corpus as it was at the draw, with the sample's corrections. Accepted graphs count as right."""
+
+    lf: Estimate
+    errors: Estimate  # wrong arcs and missing arcs; a wrong label or head is one of each
+    by_label: dict[str, Estimate]
+    arcs: float  # of the corpus and of the truth together
+    frame: Frame
+
+    @property
+    def headline(self) -> str:
+        return "LF {:.2f} (95% interval {:.2f}–{:.2f})".format(*self.lf)
+
+    def verdict(self, goal: float) -> Literal["met", "not met", "too close to tell"]:
+        return "met" if self.lf.low >= goal else "not met" if self.lf.high < goal else "too close to tell"
+
+    def review_left(self, goal: float, errors: float) -> tuple[int, int]:
+        """Sentences and words to reach the goal with so many errors, taking the worst first and training no more."""
+        share = 1 - (1 - goal / 100) * self.arcs / errors if errors else 0.0
+        return next(((count, words) for count, words, found in self.frame.curve if found >= share - 1e-9), (0, 0))
+
+    def advice(self, goal: float) -> str:
+        verdict = f"The goal of LF {goal:g} is {self.verdict(goal)}."
+        if self.verdict(goal) == "met":
+            return verdict
+        (count, words), (most, _) = (self.review_left(goal, errors) for errors in (self.errors.value, self.errors.high))
+        if not count:
+            return f"{verdict} It is more likely met than not; reviewing about {most:,} sentences would make it safe."
+        return (
+            f"{verdict} About {count:,} sentences ({words:,} words) remain to review with the aim “clean the corpus”, "
+            f"or {most:,} at worst. Further rounds will make that less."
+        )
+
+
+@dataclass(frozen=True)
+class Sample:
+    audit: Audit
+    drawn: list[Drawn]
+    checked: dict[int, Graph]  # what people accepted while the audit was open
+    withdrawn: int  # drawn sentences that a release has dropped, or given other words
+
+    @property
+    def waiting(self) -> list[int]:
+        return [one.sentence_id for one in self.drawn if one.sentence_id not in self.checked]
+
+    @property
+    def day(self) -> str:
+        return time.strftime("%Y-%m-%d", time.localtime(self.audit.created))
+
+    @property
+    def graphs_from(self) -> str:
+        return f"round {self.audit.round_id}" if self.audit.round_id else "the drafts"
+
+    @property
+    def progress(self) -> str:
+        left_out = f" ({self.withdrawn} more were drawn, but a release took their words away)" if self.withdrawn else ""
+        return f"{len(self.drawn) - len(self.waiting)} of {len(self.drawn)} sentences checked{left_out}"
+
+    @property
+    def loss_on_closing(self) -> str:
+        """What to ask about first, if anything."""
+        if not self.audit.open or not self.waiting:
+            return ""
+        return f"Audit {self.audit.id} has only {self.progress}. Once closed, it can never give an estimate."
+
+
+def start_audit(project: Project, size: int, *, blind: bool = False, seed: int | None = None) -> int:
+    """Any earlier audit is closed. Gives the sample's size, which is less if few sentences are left."""
+    project.require("lead")
+    if size < SMALLEST:
+        raise G2GError(f"An audit needs at least {SMALLEST} sentences to say anything.")
+    with project.database.reading() as transaction:
+        shown, source = rounds.newest_published(transaction), properties.SOURCE_VERSION.get(transaction)
+        waiting, reviewed_arcs = _unreviewed(project, transaction, shown)
+        if not waiting:
+            raise G2GError("Every sentence is accepted, so there is nothing to audit.")
+        expected = np.array([one.errors for one in waiting])
+        strata, counts = sampling.stratify([one.is_disputed for one in waiting], expected, size)
+        drawn = sampling.draw(strata, counts, np.random.default_rng(seed))
+        pairs = {at: project.entry(transaction, waiting[at].id).pair for at, _ in drawn}
+    frame = Frame(
+        sizes=[len(stratum) for stratum in strata],
+        reviewed_arcs=reviewed_arcs,
+        unreviewed_arcs=sum(one.arcs for one in waiting),
+        curve=_curve([(one.errors, one.words) for at, one in enumerate(waiting) if at not in pairs]),
+    )
+    sample = [Drawn(waiting[at].id, stratum, pairs[at].target, pairs[at].sentence) for at, stratum in drawn]
+    with project.database.writing() as transaction:
+        if properties.SOURCE_VERSION.get(transaction) != source:
+            raise G2GError("The source or a label changed during the draw. Draw again; nothing was changed.")
+        audits.add(transaction, shown, frame, sample, blind=blind)
+        # One person must be able to finish the audit.
+        for number in {one.sentence_id for one in sample} - {one.sentence_id for one in revisions.private(transaction)}:
+            sentences.change(transaction, {number: {"twice": False}})
+            claims.release(transaction, sentence_id=number)
+    return len(sample)
+
+
+class _Unreviewed(NamedTuple):
+    id: int
+    words: int
+    arcs: int
+    errors: float  # expected, among the words that nobody has settled
+    is_disputed: bool
+
+
+def _unreviewed(project: Project, transaction: Transaction, round_id: int) -> tuple[list[_Unreviewed], int]:
+    """Also the number of arcs in the other sentences."""
+    report, found, reviewed_arcs = project.report(round_id), list[_Unreviewed](), 0
+    for chunk in chunks(project.each_entry(sentences.in_corpus(transaction), rules=rule_sets.in_force(transaction))):
+        reviewed_arcs += sum(len(_arcs(entry.pair.target)) for entry in chunk if entry.accepted)
+        waiting = [entry for entry in chunk if not entry.accepted]
+        made = predictions.of_sentences(transaction, round_id, [entry.id for entry in waiting])
+        guesses = [made.get(one.id) or Prediction(Graph(), (0.5,) * len(one.pair.sentence.words)) for one in waiting]
+        signals = signals_of((entry.pair.source for entry in waiting), guesses, report.agreement)
+        doubts = signals.by_sentence(report.error_model.probabilities(signals))
+        for entry, guess, doubt in zip(waiting, guesses, doubts, strict=True):
+            errors = sum(value for node, value in enumerate(doubt.tolist(), 1) if node not in entry.settled)
+            sizes = len(entry.pair.sentence.words), len(_arcs(entry.pair.target))
+            found.append(_Unreviewed(entry.id, *sizes, float(errors), bool(guess.disputed_words())))
+    return found, reviewed_arcs
+
+
+def _arcs(graph: Graph) -> set[tuple[int, int, str]]:
+    return set(scored_arcs(graph, root=False))
+
+
+def _curve(expected_and_words: list[tuple[float, int]]) -> list[tuple[int, int, float]]:
+    ordered = sorted(expected_and_words, key=lambda both: -both[0] / (both[1] + EFFORT_TO_OPEN))
+    errors, words = np.cumsum([(0.0, 0), *ordered], axis=0).T
+    ends = sorted({round(len(ordered) * (point / _CURVE_POINTS) ** 2) for point in range(_CURVE_POINTS + 1)})
+    return [(end, int(words[end]), float(errors[end] / errors[-1]) if errors[-1] else 1.0) for end in ends]
+
+
+def close_audit(project: Project) -> None:
+    """Its sentences join the training data, and its estimate stays as it is now."""
+    project.require("lead")
+    with project.database.writing() as transaction:
+        audits.close(transaction)
+
+
+def samples(project: Project) -> list[Sample]:
+    """Of every audit, the newest first."""
+    with project.database.reading() as transaction:
+        return [_sample(project, transaction, audit) for audit in audits.newest_first(transaction)]
+
+
+def newest_sample(project: Project) -> Sample | None:
+    with project.database.reading() as transaction:
+        audit = audits.newest(transaction)
+        return _sample(project, transaction, audit) if audit else None
+
+
+def _sample(project: Project, transaction: Transaction, audit: Audit) -> Sample:
+    drawn, accepted = audits.sample(transaction, audit.id), audits.checked(transaction, audit.id)
+    checked = {}
+    for at, one in enumerate(drawn):
+        if revision := accepted.get(one.sentence_id):
+            checked[one.sentence_id] = revision.target or Graph()
+            if revision.conllu or revision.wording != one.sentence.wording:  # a split or a merge moves the arcs
+                words = project.pair_at(project.entry(transaction, one.sentence_id).stored, revision).sentence
+                drawn[at] = one._replace(graph=one.graph.renumbered(aligned(one.sentence, words)), sentence=words)
+    return Sample(audit, drawn, checked, audits.count_withdrawn(transaction, audit.id))
+
+
+def newest_findings(project: Project) -> tuple[Sample, Findings] | None:
+    """Of the last audit that was finished."""
+    return next(((sample, found) for sample in samples(project) if (found := findings(sample))), None)
+
+
+def findings(sample: Sample) -> Findings | None:
+    """None until every sentence is accepted: those that people leave for last are the hard ones."""
+    if sample.waiting or min(2, sum(sample.audit.frame.sizes)) > len(sample.drawn):
+        return None
+    frame, strata = sample.audit.frame, [one.stratum for one in sample.drawn]
+    both = [(_arcs(sample.checked[one.sentence_id]), _arcs(one.graph)) for one in sample.drawn]
+    labels = [Counter(arc[2] for arc in truth ^ shown) for truth, shown in both]
+    errors = sampling.total_outside(frame.sizes, strata, [counts.total() for counts in labels])
+    lacking = [len(truth) - len(shown) for truth, shown in both]
+    arcs = 2 * (frame.reviewed_arcs + frame.unreviewed_arcs + sum(lacking))
+    arcs_of_both = arcs + sampling.total_outside(frame.sizes, strata, lacking).value
+    by_label = {
+        label: sampling.total_outside(frame.sizes, strata, [counts[label] for counts in labels])
+        for label in sorted({arc[2] for truth, shown in both for arc in truth | shown})
+    }
+    by_label = dict(sorted(by_label.items(), key=lambda item: -item[1].value))
+    return Findings(sampling.labelled_f1(errors, arcs_of_both), errors, by_label, arcs_of_both, frame)
+
+
+def goal_of(project: Project) -> float | None:
+    with project.database.reading() as transaction:
+        return properties.GOAL.get(transaction) or None
+
+
+def set_goal(project: Project, goal: float | None) -> None:
+    project.require("lead")
+    if goal is not None and not 1 < goal <= 100:  # a number up to 1 was meant as a share
+        raise G2GError(f"A goal is an LF above 1 and up to 100, which {goal:g} is not. For 95%, give 95.")
+    with project.database.writing() as transaction:
+        properties.GOAL.set(transaction, goal or 0)

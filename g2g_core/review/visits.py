@@ -1,0 +1,79 @@
+"""A visit to Review: where an address leads, and which sentences the editor holds at each step."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from g2g_core.edits.lineage import present_ids
+from g2g_core.graphs.errors import G2GError
+from g2g_core.project.project import Project
+from g2g_core.review.cards import Card, cards, has_imported_words
+from g2g_core.review.double_annotation import own_view
+from g2g_core.review.evidence import DecidedPlaces, Evidence
+from g2g_core.review.queues import Queue, audit_queue, conflict_queue, disputed_queue, keep_queue, queue_line, upcoming
+from g2g_core.review.suggestions import Suggester
+from g2g_core.store import predictions
+
+_FETCHED_AHEAD = 4
+
+
+@dataclass(frozen=True)
+class Prefetch:
+    upcoming: list[int]
+    cards: list[Card]
+    grounds: list[Evidence]
+    place: str  # in the queue, in words
+
+
+def linked_queue(project: Project, name: str, label: str | None) -> str:
+    """The name of a kept queue, or none for the main one. One that shrinks with the work is kept as it is now."""
+    if label is not None:
+        return keep_queue(project, disputed_queue(project, label))
+    standing = {"audit": audit_queue, "conflicts": conflict_queue}.get(name)
+    return keep_queue(project, standing(project)) if standing else name
+
+
+def first_sentence(project: Project, queue: Queue | None, linked: str) -> int | None:
+    if not linked:
+        return next(iter(upcoming(project, queue, None, 1)), None)
+    if not (linked.isdecimal() and len(linked) < 10 and cards(project, [int(linked)])):
+        raise G2GError(f"This project has no sentence {linked}.")
+    return next(iter(present_ids(project, [int(linked)])), int(linked))
+
+
+def next_after_removal(project: Project, before: Queue | None, queue: Queue | None, removed: int | None) -> int | None:
+    """`before` is the queue as it was with that sentence in it."""
+    if queue and before and removed in before.ids:
+        queue = replace(queue, ids=present_ids(project, before.ids[before.ids.index(removed) :]))
+    return first_sentence(project, queue, "")
+
+
+def prefetch(
+    project: Project,
+    decided: DecidedPlaces,
+    queue: Queue | None,
+    current: int | None,
+    *,
+    changed: Iterable[int],
+    trail: Sequence[int],
+    suggester: Suggester | None = None,
+) -> Prefetch:
+    """The open sentence, the next few, and those just `changed`. `trail` has those that were open before."""
+    ahead = upcoming(project, queue and _rest(queue, current, trail), current, _FETCHED_AHEAD)
+    ids = dict.fromkeys([*([current] if current else []), *ahead, *changed])
+    decided.catch_up()
+    shown = cards(project, ids, queue, decided, suggester)
+    grounds = _grounds(project, decided, current) if current and shown and shown[0].id == current else []
+    return Prefetch(ahead, shown, grounds, queue_line(project, queue, current))
+
+
+def _grounds(project: Project, decided: DecidedPlaces, number: int) -> list[Evidence]:
+    with project.database.reading() as transaction:
+        entry = own_view(project, transaction, project.entry(transaction, number))
+        prediction = predictions.of_sentence(transaction, entry.stored.round_id, number)
+    return decided.grounds(entry, prediction if has_imported_words(project, entry) else None)
+
+
+def _rest(queue: Queue, current: int | None, trail: Sequence[int]) -> Queue:
+    """After a look at a sentence outside it, a queue goes on where it was left."""
+    left_at = next((number for number in (current, *reversed(trail)) if number in queue.ids), None)
+    return replace(queue, ids=queue.ids[queue.ids.index(left_at) :]) if left_at else queue

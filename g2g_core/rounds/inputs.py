@@ -1,0 +1,299 @@
+"""The corpus as a round sees it. It stays in the database: no stored text changes while a round runs.
+
+Each text is parsed and numbered once, and kept so for later rounds.
+
+Step 1: read all that a round needs, at one moment. Nothing is written.
+"""
+
+import random
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from g2g_core.active.plan import Plan
+from g2g_core.conversion.source_graphs import needs_source
+from g2g_core.formats.scratch import Shelf, chunks
+from g2g_core.graphs.errors import G2GError
+from g2g_core.graphs.graph import Graph
+from g2g_core.graphs.guideline import Guideline
+from g2g_core.graphs.pair import Pair
+from g2g_core.graphs.prediction import Prediction
+from g2g_core.graphs.sentence import Layer
+from g2g_core.models import featurised
+from g2g_core.models.config import Progress, Settings
+from g2g_core.models.encoder.cache import Shards
+from g2g_core.models.linear.method import LINEAR
+from g2g_core.project.paths import DEMO_CORPUS
+from g2g_core.project.project import Entry, Project
+from g2g_core.project.round_record import Report, Request
+from g2g_core.rounds.opinions import SPACY
+from g2g_core.store import audits, opinions, predictions, properties, revisions, rounds, sentences
+from g2g_core.store.database import Transaction
+from g2g_core.store.records import StoredSentence
+
+# In a text with the usual columns, these tell that it has a source graph, which spares parsing it.
+_ARC: dict[Layer, re.Pattern[str]] = {
+    "tree": re.compile(r"\n[0-9]+(?:\t[^\t\n]*){5}\t[0-9]"),
+    "graph": re.compile(r"\n[0-9]+(?:\t[^\t\n]*){7}\t[0-9]+:"),
+}
+
+
+class Row(NamedTuple):
+    id: int
+    pair: Pair  # with no target
+    document: str
+
+
+@dataclass(frozen=True)
+class StoredCorpus:
+    project: Project
+    ids: Sequence[int]
+    mended: Mapping[int, Pair]
+    sourceless: frozenset[int]
+    texts: frozenset[int]  # those of them that wait for a source graph
+
+    @classmethod
+    def of(cls, project: Project, transaction: Transaction) -> "StoredCorpus":
+        ids, mended, layer = sentences.corpus_ids(transaction), _mended(project, transaction), project.layers.source
+        sourceless = {
+            number: needs_source(pair, layer)
+            for number, text, _ in sentences.imported_texts(transaction, ids)
+            if text.startswith("# global.columns") or not _ARC[layer].search(text)
+            if number not in mended and not (pair := project.imported_pair(text)).source
+        }
+        texts = frozenset(number for number, waits in sourceless.items() if waits)
+        return cls(project, ids, mended, frozenset(sourceless), texts)
+
+    def only_with_sources(self) -> "StoredCorpus":
+        ids = [number for number in self.ids if number not in self.sourceless]
+        return replace(self, ids=ids, sourceless=frozenset(), texts=frozenset())
+
+    @cached_property
+    def _present(self) -> frozenset[int]:
+        return frozenset(self.ids)
+
+    def __contains__(self, number: int) -> bool:
+        return number in self._present
+
+    def rows(self, ids: Iterable[int]) -> Iterator[Row]:
+        for chunk in chunks(ids):
+            with self.project.database.reading() as transaction:
+                texts = list(sentences.imported_texts(transaction, chunk))
+            pairs = self._numbered([text for _, text, _ in texts])
+            yield from (
+                Row(number, self.mended.get(number) or pairs[text], document) for number, text, document in texts
+            )
+
+    @cached_property
+    def _kept(self) -> Shards:
+        return Shards(self.project.folder / "numbered", ".sentences")
+
+    def _numbered(self, texts: Sequence[str]) -> dict[str, Pair]:
+        layers = self.project.layers
+        mark = f"{featurised.VERSION} {layers.source} {layers.target}\n"
+        kept = {text: data for text in texts if (data := self._kept.get(mark + text))}
+        if new := {text: featurised.to_bytes(self.project.imported_pair(text)) for text in texts if text not in kept}:
+            self._kept.add((mark + text, data) for text, data in new.items())
+        return {text: featurised.from_bytes(data, layers.source) for text, data in (kept | new).items()}
+
+    def pairs(self, ids: Iterable[int] | None = None) -> Iterator[Pair]:
+        return (row.pair for row in self.rows(self.ids if ids is None else ids))
+
+
+def _mended(project: Project, transaction: Transaction) -> dict[int, Pair]:
+    """With the source arcs and tags that people have corrected, where the words are still those to be converted."""
+    edited = (one for one in sentences.with_revision(transaction) if one.revision and one.revision.conllu)
+    pairs = {
+        entry.id: project.layers.unconverted(entry.pair.sentence)
+        for entry in project.each_entry(one for one in edited if one.in_corpus)
+        if entry.pair.sentence.wording == entry.stored.wording
+    }
+    return {number: pair for number, pair in pairs.items() if pair.source}  # plain text is parsed as it came
+
+
+LEAST_TO_HOLD_OUT = 20  # a smaller parallel set is all needed for training
+_RECENT = 1000  # corrections
+
+
+@dataclass(frozen=True)
+class RoundData:
+    training: list[Entry]
+    spots: list[Entry]
+    held_out: list[Entry]
+
+    @property
+    def pairs(self) -> list[Pair]:
+        partial = [entry.pair.known_only_at(entry.settled) for entry in self.spots]
+        return [*(entry.pair for entry in self.training), *partial]
+
+
+@dataclass(frozen=True)
+class FinishedAudit:
+    """The open audit, once all its sentences are accepted."""
+
+    frame: audits.Frame
+    strata: list[int]
+    pairs: list[Pair]
+
+
+class Checked(NamedTuple):
+    """What people made of a sentence, beside the guess of parsers that had not learned it."""
+
+    sentence_id: int
+    truth: Pair
+    guess: Prediction
+    round_id: int  # that guessed
+    decided: float
+
+
+class OutsideOpinion(NamedTuple):
+    added: float
+    graphs: Mapping[int, Graph]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gathered:
+    round_id: int
+    request: Request
+    settings: Settings
+    plan: Plan
+    guideline: Guideline
+    trains_spacy: bool
+    data: RoundData
+    corrections: Sequence[Checked]  # the recent ones
+    opinions: Mapping[str, OutsideOpinion]
+    self_trained: Mapping[int, Pair]
+    corpus: StoredCorpus
+    waiting: Sequence[int]  # the sentences that nobody has accepted
+    audit: FinishedAudit | None
+    shown_id: int  # the round in use, or 0
+    shown: Report
+
+
+def gather(project: Project, request: Request, progress: Progress) -> Gathered:
+    progress("Reading the corpus", 0)
+    like = project.report(request.like) if request.like else None
+    with project.database.reading() as transaction:
+        settings, plan = (
+            like.settings if like else properties.SETTINGS.get(transaction).with_preset(request.preset),
+            properties.PLAN.get(transaction),
+        )
+        data = _recorded_data(project, transaction, like) if like else _current_data(project, transaction, request)
+        corpus, accepted = StoredCorpus.of(project, transaction), sentences.versions(transaction, parallel_only=True)
+        if request.quick:  # plain text would need a source parser, and so the encoder
+            settings, corpus = settings.model_copy(update={"method": LINEAR.name.lower()}), corpus.only_with_sources()
+        waiting = [number for number in corpus.ids if number not in accepted]
+        agreed = _agreed(transaction, corpus, waiting, len(data.training), settings.seed) if plan.self_training else {}
+        shown_id = rounds.newest_published(transaction)
+        return Gathered(
+            round_id=rounds.last(transaction).id,
+            request=request,
+            settings=settings,
+            plan=plan,
+            guideline=properties.GUIDELINE.get(transaction),
+            trains_spacy=properties.TRAIN_SPACY.get(transaction) and not request.quick,
+            data=data,
+            corrections=list(_corrections(transaction, data)),
+            opinions={
+                name: OutsideOpinion(added, _opinion_graphs(transaction, name))
+                for name, added in opinions.versions(transaction).items()
+                if name != SPACY  # each round trains it anew on the decided sentences, so none can judge it
+            },
+            self_trained=agreed,
+            corpus=corpus,
+            waiting=waiting,
+            audit=_finished_audit(project, transaction),
+            shown_id=shown_id,
+            shown=project.report(shown_id),
+        )
+
+
+def _opinion_graphs(transaction: Transaction, name: str) -> Mapping[int, Graph]:
+    parts = chunks(sentences.versions(transaction))
+    return Shelf(item for ids in parts for item in opinions.graphs(transaction, name, ids).items())
+
+
+def _current_data(project: Project, transaction: Transaction, request: Request) -> RoundData:
+    audited = audits.in_open_audit(transaction)
+    parallel = project.entries(one for one in sentences.parallel_set(transaction) if one.id not in audited)
+    if not parallel:
+        raise G2GError("There is nothing to train on: all the accepted sentences belong to the open audit.")
+    held = _held_out([entry for entry in parallel if not is_bundled(entry.stored)], may_choose=not request.quick)
+    training, held_out = ([entry for entry in parallel if (entry.id in held) == out] for out in (False, True))
+    return RoundData(training, project.entries(spot_reviewed(transaction)), held_out)
+
+
+def spot_reviewed(transaction: Transaction) -> list[StoredSentence]:
+    """Those whose settled words a round trains on."""
+    audited = audits.in_open_audit(transaction)
+    return [one for one in sentences.partly_settled(transaction) if one.id not in audited and not one.held_out]
+
+
+def is_bundled(sentence: StoredSentence) -> bool:
+    """One of our examples, which say nothing of how well the user's corpus is converted."""
+    return not sentence.in_corpus and sentence.file == DEMO_CORPUS.name
+
+
+def _held_out(parallel: Sequence[Entry], *, may_choose: bool) -> set[int]:
+    """Sentences are held out once, so that rounds compare, and every later correction is trained on."""
+    held = {entry.id for entry in parallel if entry.stored.held_out}
+    if held or not may_choose or len(parallel) < LEAST_TO_HOLD_OUT:
+        return held
+    size = min(100, max(len(parallel) // 10, min(20, len(parallel) // 5)))
+    # The corpus's own sentences say most about it, and among those the ones that no queue has picked.
+    own = [entry for entry in parallel if entry.stored.in_corpus]
+    given = [entry for entry in own if entry.stored.revision and entry.stored.revision.origin == "parallel set"]
+    pool = next(entries for entries in (given, own, parallel) if len(entries) >= 2 * size)
+    return {entry.id for entry in random.Random(0).sample(pool, size)}
+
+
+def _recorded_data(project: Project, transaction: Transaction, report: Report) -> RoundData:
+    """As it was for an earlier round."""
+
+    def entries(revision_ids: Sequence[int]) -> list[Entry]:
+        then = {revision.sentence_id: revision for revision in revisions.by_ids(transaction, revision_ids)}
+        return project.entries(one._replace(revision=then[one.id]) for one in sentences.by_ids(transaction, then))
+
+    return RoundData(entries(report.trained_on), entries(report.spots), entries(report.held_out))
+
+
+def _corrections(transaction: Transaction, data: RoundData) -> Iterator[Checked]:
+    revised = [
+        (revision, pair)
+        for entry, pair in zip((*data.training, *data.spots), data.pairs, strict=True)
+        if (revision := entry.stored.revision) and revision.round_id and revision.wording == entry.stored.wording
+    ]
+    for revision, pair in sorted(revised, key=lambda both: both[0].id)[-_RECENT:]:
+        if guess := predictions.of_sentence(transaction, revision.round_id, revision.sentence_id):
+            yield Checked(revision.sentence_id, pair, guess, revision.round_id or 0, revision.created)
+
+
+def _agreed(
+    transaction: Transaction, corpus: StoredCorpus, waiting: Sequence[int], size: int, seed: int
+) -> dict[int, Pair]:
+    """For self-training: some untouched sentences on which the last round's parsers agreed, with that graph."""
+    shown = rounds.newest_published(transaction)
+    free = set(sentences.untouched(transaction)) - set(audits.in_open_audit(transaction))
+    agreed = [
+        number
+        for chunk in chunks(sorted(free.intersection(waiting)) if shown else ())
+        for number, guess in sorted(predictions.of_sentences(transaction, shown, chunk).items())
+        if len(guess.members) > 1 and not guess.disputed_words()
+    ]
+    return {
+        number: pair.with_target(guess.graph)
+        for number, pair, _ in corpus.rows(random.Random(seed).sample(agreed, min(size, len(agreed))))
+        if (guess := predictions.of_sentence(transaction, shown, number))
+    }
+
+
+def _finished_audit(project: Project, transaction: Transaction) -> FinishedAudit | None:
+    if not (audit := audits.newest(transaction)) or not audit.open:
+        return None
+    strata = {one.sentence_id: one.stratum for one in audits.sample(transaction, audit.id)}
+    entries = project.entries(sentences.by_ids(transaction, strata))
+    if not all(entry.accepted for entry in entries):
+        return None
+    return FinishedAudit(audit.frame, [strata[entry.id] for entry in entries], [entry.pair for entry in entries])

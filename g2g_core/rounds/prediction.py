@@ -1,0 +1,144 @@
+"""Step 5: convert every sentence that nobody has accepted, and store the graphs out of sight as they come.
+
+Step 6: learn from the corrections so far where parsers go wrong, and order the queue by that.
+"""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import chain, tee
+
+from g2g_core.active.acquisition import AcquisitionFeatures, Candidate
+from g2g_core.active.error_model import ErrorModel, Outcomes
+from g2g_core.active.strategies import Ranker
+from g2g_core.conversion.pipeline import Pipeline, counting
+from g2g_core.formats.scratch import Spool, chunks
+from g2g_core.graphs.pair import Pair
+from g2g_core.graphs.prediction import Prediction
+from g2g_core.metrics.label_agreement import LabelAgreement, MemberAgreement, MemberTally, agreement_on_labels
+from g2g_core.models.config import Progress
+from g2g_core.project.accounts import members
+from g2g_core.project.project import Project
+from g2g_core.project.round_record import is_clearly_worse
+from g2g_core.rounds.inputs import Gathered, Row
+from g2g_core.rounds.queue_order import priorities, stored_candidates
+from g2g_core.rounds.training import Scored, Weighed
+from g2g_core.store import claims, predictions, properties
+from g2g_core.store.records import Text
+
+_HEAD_OF_QUEUE = 100  # sentences, which Review can offer long before the round is published
+_PAUSE_FOR_SAVES = 0.15  # seconds, in which the saves that have been waiting take their turns
+_STORED_AT_A_TIME = 500  # so that no annotator's save waits long for its turn
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conversion:
+    digests: Iterable[AcquisitionFeatures]  # for the plan that the round began with
+    parsed: Iterable[Mapping[int, Text]]  # plain text that now has a source graph
+    by_spacy: Sequence[Mapping[int, Pair]]  # with its graphs as targets; no parts if it was not trained
+    agreement: MemberAgreement
+
+
+def convert(project: Project, gathered: Gathered, scored: Scored, weighed: Weighed, progress: Progress) -> Conversion:
+    progress("Converting", 0)
+    data, corpus = gathered.data, gathered.corpus
+    pipeline = weighed.pipeline.knowing(entry.pair for entry in (*data.training, *data.held_out))
+    digests, parsed, tally = Spool[AcquisitionFeatures](), Spool[Mapping[int, Text]](), MemberTally()
+    if gathered.request.force or not is_clearly_worse(scored.gain):
+        with project.database.writing() as transaction:
+            properties.COMING_ROUND.set(transaction, gathered.round_id)
+    done = 0
+    for found in _converted(pipeline, (list(corpus.rows(ids)) for ids in _head_first(project, gathered.waiting))):
+        _store(project, gathered.round_id, found, tally)
+        digests.append(AcquisitionFeatures.of(found, gathered.plan))
+        if pipeline.source_parser:
+            parsed.append({one.id: Text.of(one.pair.sentence) for one in found if one.id in corpus.texts})
+        progress("Converting", (done := done + len(found)) / len(gathered.waiting))
+    for chunk in chunks(sorted(corpus.texts.difference(gathered.waiting)) if pipeline.source_parser else ()):
+        pairs = pipeline.with_sources(corpus.pairs(chunk))
+        parsed.append({number: Text.of(pair.sentence) for number, pair in zip(chunk, pairs, strict=True)})
+    by_spacy = Spool(_spacy_graphs(gathered, pipeline, progress) if gathered.trains_spacy else ())
+    return Conversion(digests=digests, parsed=parsed, by_spacy=by_spacy, agreement=tally.agreement)
+
+
+def _head_first(project: Project, waiting: Sequence[int]) -> Iterator[list[int]]:
+    with project.database.reading() as transaction:
+        head = set(claims.queue(transaction, _HEAD_OF_QUEUE))
+    return chain(chunks(one for one in waiting if one in head), chunks(one for one in waiting if one not in head))
+
+
+def _converted(pipeline: Pipeline, parts: Iterable[list[Row]]) -> Iterator[list[Candidate]]:
+    """While the parsers work on one part, the next is read and the one before is stored."""
+
+    def parse(rows: list[Row]) -> list[Candidate]:
+        both = zip(rows, pipeline.run(row.pair for row in rows), strict=True)
+        return [Candidate(row.id, pair, guess, row.document) for row, (pair, guess) in both]
+
+    with ThreadPoolExecutor(1) as parsers:
+        begun = list[Future[list[Candidate]]]()
+        for rows in parts:
+            done, begun = [one.result() for one in begun], [parsers.submit(parse, rows)]
+            yield from done
+        yield from (one.result() for one in begun)
+
+
+def _store(project: Project, round_id: int, found: Sequence[Candidate], tally: MemberTally) -> None:
+    pause = _PAUSE_FOR_SAVES if members(project) else 0
+    for part in chunks(found, _STORED_AT_A_TIME):
+        guesses = {one.id: one.prediction for one in part}
+        disputes = tally.add(guesses)
+        with project.database.writing() as transaction:
+            predictions.add(transaction, round_id, guesses, {one.id: one.pair.sentence for one in part})
+            predictions.add_disputes(transaction, round_id, disputes)
+        time.sleep(pause)
+
+
+def _spacy_graphs(gathered: Gathered, pipeline: Pipeline, progress: Progress) -> Iterator[dict[int, Pair]]:
+    from g2g_core.models.spacy_parser import train_and_parse  # spaCy is slow to import
+
+    root_label, seed, waiting = gathered.guideline.root_label or "root", gathered.settings.seed, gathered.waiting
+    parallel = [entry.pair for entry in gathered.data.training]
+    corpus, again = tee(pipeline.with_sources(gathered.corpus.pairs(waiting)))
+    trees = train_and_parse(parallel, corpus, root_label=root_label, seed=seed, progress=progress)
+    both = zip(counting(trees, "Parsing with spaCy", len(waiting), progress), again, strict=True)
+    return map(dict, chunks(zip(waiting, (pair.with_target(tree) for tree, pair in both), strict=True)))
+
+
+_FADING = 0.5  # what a correction counts for with each round since: newer parsers make other mistakes
+
+
+@dataclass(frozen=True)
+class Ranked:
+    error_model: ErrorModel
+    priorities: Mapping[int, float]
+    expected_errors: float | None
+
+
+def rank(project: Project, gathered: Gathered, weighed: Weighed, converted: Conversion, progress: Progress) -> Ranked:
+    progress("Ordering the queue", 0)
+    agreement = agreement_on_labels(converted.agreement.confusion, len(converted.agreement.pairs))
+    model = _fit_error_model(project, gathered, weighed.held_out, agreement)
+    ranker = Ranker(model, agreement, gathered.settings.seed + len(gathered.data.training))
+    expected = ranker.expected_errors(converted.digests) if weighed.held_out else None
+    with project.database.reading() as transaction:
+        plan, digests = properties.PLAN.get(transaction), converted.digests
+        if (plan.labels, plan.documents) != (gathered.plan.labels, gathered.plan.documents):
+            found = stored_candidates(project, gathered.round_id, gathered.waiting)
+            digests = (AcquisitionFeatures.of(chunk, plan) for chunk in chunks(found))
+        return Ranked(model, priorities(transaction, digests, ranker, plan), expected)
+
+
+def _fit_error_model(
+    project: Project, gathered: Gathered, held_out: Sequence[Prediction], agreement: Mapping[str, LabelAgreement]
+) -> ErrorModel:
+    """From the held-out sentences, and from what people made of earlier rounds' graphs before training on them."""
+    parts = [Outcomes.of([entry.pair for entry in gathered.data.held_out], held_out, agreement)]
+    by_round = defaultdict[int, list[tuple[Pair, Prediction]]](list)
+    for one in gathered.corrections:
+        by_round[one.round_id].append((one.truth, one.guess))
+    for age, round_id in enumerate(sorted(by_round, reverse=True), 1):
+        pairs, guesses = zip(*by_round[round_id], strict=True)
+        parts.append(Outcomes.of(pairs, guesses, project.report(round_id).agreement, _FADING**age))
+    return ErrorModel.fit(parts)

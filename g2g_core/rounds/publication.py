@@ -1,0 +1,119 @@
+"""Step 7: record the round, show its graphs in one transaction, and prune old rounds."""
+
+import shutil
+from collections.abc import Sequence
+
+from g2g_core.graphs.constraints import Constraint, induce
+from g2g_core.models.converter_folder import save_committee
+from g2g_core.project.jobs import Monitor
+from g2g_core.project.project import Entry, Project
+from g2g_core.project.round_record import Report
+from g2g_core.rounds.inputs import Gathered
+from g2g_core.rounds.opinions import SPACY
+from g2g_core.rounds.prediction import Conversion, Ranked
+from g2g_core.rounds.rollback import whole_rounds
+from g2g_core.rounds.schedule import all_rounds
+from g2g_core.rounds.training import Scored, Trained, Weighed, checkpoint_folder
+from g2g_core.store import opinions, predictions, properties, rounds, sentences
+from g2g_core.store.database import Transaction
+
+_KEPT = 3  # the newest rounds keep their parsers and all their graphs
+
+
+def publish(
+    project: Project,
+    gathered: Gathered,
+    trained: Trained,
+    scored: Scored,
+    weighed: Weighed,
+    converted: Conversion,
+    ranked: Ranked,
+    monitor: Monitor,
+) -> Report:
+    monitor("Publishing", 0)
+    round_id, report = gathered.round_id, _record(gathered, trained, scored, weighed, converted, ranked)
+    standing: rounds.Standing = "held back" if report.clearly_worse and not gathered.request.force else "published"
+    save_committee(trained.pipeline.committee, project.layers, project.model_folder(round_id))
+    constraints = induce(gathered.data.pairs, gathered.guideline.constraints)
+    monitor.note(f"{report.converted:,} sentences converted. The round is {standing}.")
+    with project.database.writing() as transaction:
+        monitor.finish(transaction)
+        properties.WHOLE_ROUNDS.set(transaction, [*whole_rounds(transaction), round_id])
+        if report.copy_of:
+            rounds.make_newest_published(transaction, report.copy_of)
+        rounds.record(transaction, round_id, standing, report.model_dump())
+        sentences.change(transaction, {entry.id: {"held_out": True} for entry in gathered.data.held_out})
+        _store_parsed_text(transaction, converted)
+        if standing == "published":
+            predictions.show(transaction, round_id, ranked.priorities)
+            _renew_constraints(transaction, gathered, constraints)
+            if gathered.trains_spacy:
+                _store_spacy_graphs(transaction, converted)
+    _prune(project, round_id)
+    return report
+
+
+def _record(
+    gathered: Gathered, trained: Trained, scored: Scored, weighed: Weighed, converted: Conversion, ranked: Ranked
+) -> Report:
+    def revision_ids(entries: Sequence[Entry]) -> list[int]:
+        return [entry.revision_id or 0 for entry in entries]
+
+    return Report(
+        settings=gathered.settings,
+        plan=gathered.plan,
+        quick=gathered.request.quick,
+        started_from=trained.started_from,
+        copy_of=gathered.request.like,
+        trained_on=revision_ids(gathered.data.training),
+        spots=revision_ids(gathered.data.spots),
+        self_trained=sorted(gathered.self_trained),
+        held_out=revision_ids(gathered.data.held_out),
+        held_out_counts=[(one.correct, one.gold, one.system) for one in scored.counts],
+        converted=len(gathered.waiting),
+        scores=dict(scored.scores),
+        interval=scored.interval,
+        gain=scored.gain,
+        on_audit=scored.on_audit,
+        error_rates=scored.error_rates,
+        error_model=ranked.error_model,
+        expected_errors=ranked.expected_errors,
+        confusion=converted.agreement.confusion,
+        pairs=converted.agreement.pairs,
+        opinions=dict(weighed.records),
+    )
+
+
+def _renew_constraints(transaction: Transaction, gathered: Gathered, constraints: Sequence[Constraint]) -> None:
+    """If the guideline was changed while the round ran, that stands, and the next round counts again."""
+    guideline = properties.GUIDELINE.get(transaction)
+    if guideline.constraints == gathered.guideline.constraints and guideline.names >= gathered.guideline.names:
+        properties.GUIDELINE.set(transaction, guideline.changed(constraints=constraints))
+
+
+def _store_parsed_text(transaction: Transaction, converted: Conversion) -> None:
+    for texts in filter(None, converted.parsed):
+        sentences.replace_texts(transaction, texts)
+        properties.note_new_source(transaction)
+
+
+def _store_spacy_graphs(transaction: Transaction, converted: Conversion) -> None:
+    opinions.remove(transaction, SPACY)
+    for part in converted.by_spacy:
+        words = {number: pair.sentence for number, pair in part.items()}
+        opinions.extend(transaction, SPACY, {number: pair.target for number, pair in part.items()}, words)
+
+
+def _prune(project: Project, newest: int) -> None:
+    shutil.rmtree(checkpoint_folder(project), ignore_errors=True)
+    with project.database.writing() as transaction:
+        whole = whole_rounds(transaction)
+        kept = {0, *whole[-_KEPT:], rounds.newest_published(transaction)}
+        properties.WHOLE_ROUNDS.set(transaction, sorted(kept - {0}))
+    # A round that did not finish may have stored some graphs.
+    unfinished = [one.id for one in all_rounds(project) if one.state in ("failed", "cancelled")]
+    for round_id in {*whole, *unfinished} - kept:
+        with project.database.writing() as transaction:
+            predictions.prune(transaction, [round_id])
+    for round_id in set(range(newest)) - kept:
+        shutil.rmtree(project.model_folder(round_id), ignore_errors=True)

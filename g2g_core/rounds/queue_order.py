@@ -1,0 +1,57 @@
+"""The order in which sentences are offered, by the lead's plan."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from g2g_core.active.acquisition import AcquisitionFeatures, Candidate
+from g2g_core.active.plan import Plan
+from g2g_core.active.strategies import Ranker, rank
+from g2g_core.formats.scratch import chunks
+from g2g_core.project.project import Project
+from g2g_core.project.round_record import Report
+from g2g_core.store import predictions, properties, rounds, sentences
+from g2g_core.store.database import Transaction
+
+
+def ranker_of(report: Report) -> Ranker:
+    return Ranker(report.error_model, report.agreement, report.settings.seed + len(report.trained_on))
+
+
+def priorities(
+    transaction: Transaction, digests: Iterable[AcquisitionFeatures], ranker: Ranker, plan: Plan
+) -> dict[int, float]:
+    settled = {one.id: one.revision.settled or () for one in sentences.partly_settled(transaction) if one.revision}
+    order = rank(digests, ranker, plan, settled)
+    return {number: 1 - place / len(order) for place, number in enumerate(order)}
+
+
+def stored_candidates(project: Project, round_id: int, ids: Sequence[int] | None = None) -> Iterator[Candidate]:
+    """By default the sentences that nobody has accepted. One that the round did not see has its draft."""
+    with project.database.reading() as transaction:
+        if ids is None:
+            accepted = sentences.versions(transaction, parallel_only=True)
+            ids = [number for number in sentences.corpus_ids(transaction) if number not in accepted]
+        for chunk in chunks(ids):
+            found = predictions.of_sentences(transaction, round_id, chunk)
+            found |= predictions.of_sentences(transaction, 0, set(chunk) - found.keys())
+            for number, text, document in sentences.imported_texts(transaction, chunk):
+                if number in found:
+                    yield Candidate(number, project.imported_pair(text), found[number], document)
+
+
+def stored_priorities(project: Project, round_id: int, plan: Plan) -> dict[int, float]:
+    digests = (AcquisitionFeatures.of(chunk, plan) for chunk in chunks(stored_candidates(project, round_id)))
+    with project.database.reading() as transaction:
+        return priorities(transaction, digests, ranker_of(project.report(round_id)), plan)
+
+
+def set_plan(project: Project, plan: Plan) -> None:
+    """The queue follows at once."""
+    project.require("lead")
+    order, ordering = {}, {"strategy", "aim", "labels", "documents"}
+    if plan.model_dump(include=ordering) != project.plan.model_dump(include=ordering):
+        with project.database.reading() as transaction:
+            shown = rounds.newest_published(transaction)
+        order = stored_priorities(project, shown, plan)
+    with project.database.writing() as transaction:
+        properties.PLAN.set(transaction, plan)
+        sentences.change(transaction, {number: {"priority": value} for number, value in order.items()})

@@ -1,0 +1,1 @@
+"""Finding sentences and structures in a project, and grouping the matches."""

@@ -1,1 +1,0 @@
-"""Queries on what has passed between a project and files."""

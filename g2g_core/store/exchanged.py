@@ -1,0 +1,79 @@
+"""The versions of each sentence that exports gave out and imports took in, so that a file can be compared with them."""
+
+import hashlib
+from collections.abc import Collection
+from typing import NamedTuple
+
+from sqlalchemy import delete, func, insert, select
+
+from g2g_core.graphs.graph import Graph
+from g2g_core.store.database import Transaction
+from g2g_core.store.records import Status, graph_from_json
+from g2g_core.store.tables import exchanged
+from g2g_core.store.token_hashes import in_parts
+
+_own = exchanged.c
+
+
+class Version(NamedTuple):
+    """See `tables.exchanged` for the fields."""
+
+    sentence_id: int
+    status: Status
+    round_id: int
+    revision_id: int | None
+    edition: str
+    conllu: str | None
+    target: Graph
+    ruled: tuple[tuple[int, str], ...]
+    created: float
+    sender: str = ""
+    change_id: int | None = None
+    id: int = 0  # given by the store
+
+    @property
+    def digest(self) -> str:
+        content = self.status, self.round_id, self.revision_id, self.edition, self.conllu, self.ruled
+        arcs = sorted(map(tuple, self.target.arcs))
+        return hashlib.blake2b(repr((content, arcs)).encode(), digest_size=8).hexdigest()
+
+
+def add(transaction: Transaction, new: Collection[Version]) -> None:
+    rows = [one._asdict() | {"target": one.target.arcs, "digest": one.digest} for one in new]
+    if rows:
+        transaction.execute(insert(exchanged), [{key: row[key] for key in row if key != "id"} for row in rows])
+
+
+def last_digests(transaction: Transaction) -> dict[int, str]:
+    """Of those given out. A version stands for every export until the sentence's next one."""
+    newest = select(func.max(_own.id)).where(_own.sender == "").group_by(_own.sentence_id)
+    return dict(transaction.execute(select(_own.sentence_id, _own.digest).where(_own.id.in_(newest))).all())
+
+
+def has_any(transaction: Transaction) -> bool:
+    return transaction.scalar(select(_own.id).limit(1)) is not None
+
+
+def edited_texts(transaction: Transaction) -> dict[int, set[str]]:
+    """By sentence, those that are not the source's."""
+    found: dict[int, set[str]] = {}
+    for number, text in transaction.execute(select(_own.sentence_id, _own.conllu).where(_own.conllu.is_not(None))):
+        found.setdefault(number, set()).add(text)
+    return found
+
+
+def by_sentence(transaction: Transaction, sentence_ids: Collection[int]) -> dict[int, list[Version]]:
+    """Oldest first."""
+    found = {number: list[Version]() for number in sentence_ids}
+    query = select(*(_own[name] for name in Version._fields)).order_by(_own.id)
+    for part in in_parts(sentence_ids):
+        for row in transaction.execute(query.where(_own.sentence_id.in_(part))):
+            ruled = tuple((word, rule) for word, rule in row.ruled)
+            found[row.sentence_id].append(Version._make(row)._replace(target=graph_from_json(row.target), ruled=ruled))
+    return found
+
+
+def forget(transaction: Transaction, change_id: int, sentence_ids: Collection[int]) -> None:
+    """What an import took in, once it is undone."""
+    for part in in_parts(sentence_ids):
+        transaction.execute(delete(exchanged).where(_own.change_id == change_id, _own.sentence_id.in_(part)))

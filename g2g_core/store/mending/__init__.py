@@ -1,1 +1,0 @@
-"""Queries on sentences that were split, joined or taken out."""

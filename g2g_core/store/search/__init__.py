@@ -1,1 +1,0 @@
-"""Queries that spare a search from reading the whole corpus."""

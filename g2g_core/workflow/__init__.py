@@ -1,1 +1,0 @@
-"""What a user does, shared by the command line and the pages."""

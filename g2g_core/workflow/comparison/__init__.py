@@ -1,1 +1,0 @@
-"""Scoring and comparing files."""

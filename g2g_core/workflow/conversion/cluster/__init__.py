@@ -1,1 +1,0 @@
-"""Converting on several machines, with the optional extra `ray`."""

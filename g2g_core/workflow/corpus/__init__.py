@@ -1,1 +1,0 @@
-"""Sentences on their way in and out, and changes to many at once."""

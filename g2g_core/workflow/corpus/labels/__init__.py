@@ -1,1 +1,0 @@
-"""Changes to labels: of one label everywhere, and of the places in a group."""

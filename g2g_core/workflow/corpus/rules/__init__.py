@@ -1,1 +1,0 @@
-"""A project's rules: writing them, trying them out, and keeping them."""

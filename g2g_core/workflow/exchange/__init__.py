@@ -1,1 +1,0 @@
-"""Work that leaves a project and comes back: corrected files, git, and releases."""

@@ -1,1 +1,0 @@
-"""A folder to publish. The same state of a project gives the same bytes."""

@@ -1,1 +1,0 @@
-"""Comparisons of methods, and simulated reviews."""

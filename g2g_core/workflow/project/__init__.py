@@ -1,1 +1,0 @@
-"""Opening a project: its settings, people, backups and background jobs."""

@@ -1,1 +1,0 @@
-"""A round: gather, train, score, weigh opinions, convert, rank, publish. `running` has them in order."""

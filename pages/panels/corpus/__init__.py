@@ -1,0 +1,1 @@
+"""The Corpus page's search, rewrites and groups."""

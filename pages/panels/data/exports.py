@@ -1,0 +1,79 @@
+"""Take the corpus out of a project.
+
+Make a release, and download it.
+"""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import streamlit as st
+
+from g2g_core.evaluation.overview import who_made
+from g2g_core.exchange.data_sheet import data_sheet
+from g2g_core.exchange.export import export, export_losses, packed_export
+from g2g_core.exchange.release import Release, make_release, zipped
+from g2g_core.formats.kinds import KINDS
+from g2g_core.graphs.sentence import Sentence
+from g2g_core.project.project import Project
+from pages.shared.actions import action, download
+from pages.shared.text import plain, tally, when
+
+
+def export_form(project: Project) -> None:
+    column = "DEPS, beside the source tree" if project.layers.target == "graph" else "HEAD and DEPREL"
+    st.markdown(f"Each sentence's newest graph. In CoNLL-U it is in {column}.")
+    st.caption(tally(who_made(project).items()))
+    split = st.checkbox("A file for each source file, in a zip")
+    titles = {None: "As each file came" if split else "CoNLL-U"} | {form: kind.title for form, kind in KINDS.items()}
+    forms = [None, *(form for form in KINDS if split or form not in ("conllu", "conllu-plus"))]
+    form = st.selectbox("Export as", forms, format_func=titles.__getitem__, width=260)
+    comments = st.checkbox("Add each sentence's status and round as comments", value=True)
+    accepted = st.checkbox("Only accepted sentences")
+
+    def exported(*, is_trial: bool = False) -> Iterator[Sentence]:
+        return export(project, status_comments=comments, accepted_only=accepted, is_trial=is_trial)
+
+    if form:
+        with st.spinner("Checking what the format can hold…"):
+            for note in export_losses(project, exported(is_trial=True), form):
+                st.warning(plain(note))
+    kind, name = KINDS[form or "conllu"], project.folder.name
+    with st.container(horizontal=True):
+        download(
+            "Download the zip" if split else f"Download {kind.title}",
+            lambda: packed_export(project, exported(), form, split=split),
+            name + (".zip" if split else kind.suffix),
+            "application/zip" if split else "text/plain",
+            type="primary",
+        )
+        download(
+            "Download a data sheet",
+            lambda: data_sheet(project, accepted_only=accepted),
+            f"{name}-data-sheet.md",
+            help="What people checked, what a model made, and the audit's estimate.",
+        )
+
+
+@dataclass
+class _Made:
+    release: Release | None = None
+    moment: float = 0
+
+
+def release_form(project: Project) -> None:
+    made = st.session_state.setdefault(f"made release of {project.folder}", _Made())
+
+    def make() -> None:
+        made.moment, made.release = time.time(), make_release(project)
+
+    st.markdown("Train, dev and test files, with the guideline, the rules, reports and checksums.")
+    with st.container(horizontal=True):
+        action("Make it again" if made.release else "Make a release", make, key="release", working="Making it…")
+        if release := made.release:
+            name = f"{project.folder.name}-release.zip"
+            download("Download the release", lambda: zipped(release), name, "application/zip", type="primary")
+    if made.release:
+        st.caption(plain(f"It has the project as it was at {when(made.moment)}. {made.release.summary}"))
+        for note in made.release.notes:
+            st.warning(plain(note))

@@ -1,0 +1,155 @@
+"""Below the editor: the sentence's history, its pictures, and other places that need the same correction."""
+
+import base64
+import uuid
+from functools import partial
+
+import streamlit as st
+
+from g2g_core.edits.lineage import events
+from g2g_core.edits.rule_forms import Correction, corrections, rule_from
+from g2g_core.edits.rules import ROLE, current_rules
+from g2g_core.formats.drawing import Drawing, to_svg, to_tikz
+from g2g_core.graphs.document import to_document
+from g2g_core.project.project import Entry, Project
+from g2g_core.review.history import Version, entry_to_inspect, opinions_in_round, starting_graph, whole_history
+from g2g_core.review.queues import Queue
+from g2g_core.search.consistency import SimilarPlaces, similar_places
+from pages.editor.exchange import Restore
+from pages.panels.rules import to_editor
+from pages.shared.actions import download
+from pages.shared.frame import Workspace
+from pages.shared.hits import open_hits
+from pages.shared.text import counted, plain, when
+
+_PLACES_OFFERED = 3
+
+
+def show_picture(drawing: Drawing) -> None:
+    source = base64.b64encode(to_svg(drawing).encode()).decode()
+    image = f'<img alt="The graph" style="max-width: none" src="data:image/svg+xml;base64,{source}">'
+    st.html(f'<div style="overflow-x: auto">{image}</div>')
+
+
+def downloads(drawing: Drawing, name: str, what: str) -> None:
+    download(f"{what} as SVG", partial(to_svg, drawing), f"{name}.svg", "image/svg+xml")
+    download(f"{what} as tikz-dependency", partial(to_tikz, drawing), f"{name}.tex", "text/x-tex")
+
+
+def show_panels(project: Project, sentence_id: int, queue: Queue | None) -> None:
+    disputes, round_id = (queue.about_disputes, queue.round_id) if queue else (False, None)
+    title = f"All parsers of round {round_id} on one drawing" if round_id else "All parsers on one drawing"
+    parsers = st.expander(title, expanded=disputes, key=f"parsers {disputes}", on_change="rerun")
+    history = st.expander("History", key="history", on_change="rerun")
+    pictures = st.expander("Download as a picture", key="pictures", on_change="rerun")
+    if not (parsers.open or history.open or pictures.open):
+        return
+    if not (entry := entry_to_inspect(project, sentence_id)):
+        st.caption("These stay closed until the sentence is accepted, since the audit is blind.")
+        return
+    if parsers.open:
+        with parsers:
+            _parsers(project, entry, round_id)
+    if history.open:
+        with history:
+            _history(project, entry)
+    if pictures.open:
+        with pictures:
+            _pictures(entry)
+
+
+def _parsers(project: Project, entry: Entry, round_id: int | None) -> None:
+    sentence, graphs = opinions_in_round(project, entry, round_id)
+    if not graphs:
+        st.caption("No parser's graph of this sentence is kept, or it belongs to the open audit.")
+        return
+    if round_id and round_id != entry.stored.round_id:
+        st.caption(f"This is what they said in round {round_id}. The editor has the sentence's graph as it is now.")
+    drawing = Drawing.of_opinions(sentence, graphs)
+    show_picture(drawing)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(f"{plain(', '.join(graphs))}. A dashed arc names the parsers that have it; all have the others.")
+        downloads(drawing, f"sentence-{entry.id}-parsers", "Overlay")
+
+
+def _pictures(entry: Entry) -> None:
+    pair = entry.pair
+    layers = {"Target": (pair.target, None), "Source": (pair.source, None), "Both": (pair.target, pair.source)}
+    with st.container(horizontal=True, vertical_alignment="center"):
+        drawing = Drawing.of(
+            pair.sentence, *layers[st.radio("Layers", layers, horizontal=True, label_visibility="collapsed")]
+        )
+        downloads(drawing, f"sentence-{entry.id}", "Graph")
+    show_picture(drawing)
+
+
+def _title(version: Version) -> str:
+    revision = version.revision
+    if not revision:
+        return version.name
+    who, how = (revision.cause.author, revision.cause.kind) if revision.cause else (revision.author, revision.status)
+    title = f"{when(revision.created)}  ·  {who}  ·  {how}{', not used (conflict)' if revision.refused else ''}"
+    lines = version.diff.lines
+    return title + (f"  ·  {'; '.join(lines[:3])}{' …' if len(lines) > 3 else ''}" if lines else "")
+
+
+def _history(project: Project, entry: Entry) -> None:
+    for event in events(project, entry.id):
+        st.text(f"{when(event.created)}  ·  {event.author}  ·  {event.what}")
+    found = whole_history(project, entry)
+    if not found:
+        st.caption("This sentence has no graph yet.")
+        return
+    titles = {len(found) - at: f"{one.former}  ·  " * bool(one.former) + _title(one) for at, one in enumerate(found)}
+    number = st.selectbox("Version, newest first", titles, format_func=lambda key: f"{key}.  {titles[key]}")
+    version = found[len(found) - number]
+    drawing = Drawing.of_diff(version.pair.sentence, version.diff)
+    show_picture(drawing)
+    if version.diff.lines:
+        st.text("\n".join(version.diff.lines))
+
+    def restore() -> None:
+        st.session_state["restore"] = Restore(
+            uuid.uuid4().hex, entry.id, to_document(version.pair, rules=entry.rules_version)
+        )
+
+    with st.container(horizontal=True):
+        st.button("Restore this version", on_click=restore, disabled=bool(version.former))
+        downloads(drawing, f"sentence-{entry.id}-version-{number}", "Diff")
+
+
+@st.cache_resource(show_spinner=False, max_entries=50)
+def _offers(
+    _workspace: Workspace, _entry: Entry, project: str, revision: int | None, labels: list[str]
+) -> list[tuple[SimilarPlaces | None, Correction | None]]:
+    """For each correction, the places like it and the makings of a rule, as far as there are any."""
+    before = starting_graph(_workspace.project, _entry)
+    if not before or not (_entry.accepted or _entry.settled) or before == _entry.pair.target:
+        return []
+    by_word = {one.word: one for one in corrections(before, _entry.pair) if _entry.makers[one.word - 1].is_gold}
+    similar = similar_places(before, _entry, _workspace.corpus) if _entry.accepted else []
+    return [*((one, by_word.pop(one.word, None)) for one in similar), *((None, one) for one in by_word.values())]
+
+
+def offer_similar_places(workspace: Workspace, accepted_id: int) -> None:
+    project = workspace.project
+    if not (entry := entry_to_inspect(project, accepted_id)):
+        return
+    offers = _offers(workspace, entry, project.uid, entry.revision_id, sorted(project.guideline.names))
+    if not project.person.may(ROLE):
+        offers = [(places, None) for places, _ in offers if places]
+    for index, (places, correction) in enumerate(offers[:_PLACES_OFFERED]):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            more = ""
+            if places:
+                count = "at least " * (not places.is_all) + counted(len(places.hits), "unreviewed sentence")
+                more = f" The same pattern got that analysis in {count}."
+            st.markdown(f"You corrected **{plain(places.correction if places else str(correction))}**.{more}")
+            if places and st.button("Review them", key=f"similar-{index}"):
+                open_hits(project, f"Like {places.correction}", places.hits)
+            if places and st.button("Open as a search", key=f"search-{index}"):
+                st.switch_page("pages/corpus.py", query_params={"pattern": places.pattern})
+            if correction and st.button("Make this a rule", key=f"rule-{index}"):
+                names = [rule.name for rule in current_rules(project).rules]
+                st.session_state.update(to_editor(rule_from(correction, workspace.corpus.with_examples(), names)))
+                st.switch_page("pages/rules.py")

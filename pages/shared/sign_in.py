@@ -1,0 +1,117 @@
+"""What only the browser can do.
+
+Who is at this browser. A project without accounts asks nobody.
+"""
+
+import json
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import urlsplit
+
+import streamlit as st
+
+from g2g_core.graphs.errors import G2GError
+from g2g_core.project import accounts
+from g2g_core.project import accounts as sign_ins
+from g2g_core.project.people import Person
+from g2g_core.project.project import Project
+from pages.shared.text import explained, plain
+
+
+def run_script(name: str, script: str) -> None:
+    """It runs when it first appears, and again whenever its text changes."""
+    with st.container(key=f"unseen-{name}"):
+        st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
+
+
+_PROXY_HEADERS = ("X-Forwarded-For", "Forwarded", "X-Real-Ip")
+# A tab knows only the cookies from when it connected, so it cannot see that another has signed in since.
+_NAME_THE_BROWSER = """export default ({ setStateValue }) => {
+  localStorage["g2g browser"] ??= crypto.getRandomValues(new Uint32Array(4)).join("-");
+  setStateValue("name", localStorage["g2g browser"]);
+}"""
+
+
+def _cookie(project: Project) -> str:
+    return f"g2g_{project.uid}"
+
+
+def _token(project: Project) -> str:
+    return str(st.session_state.get("token") or st.context.cookies.get(_cookie(project), ""))
+
+
+def has_provider() -> bool:
+    return st.secrets.load_if_toml_exists() and "auth" in st.secrets
+
+
+def _verified_email() -> str:
+    is_verified = st.user.get("is_logged_in") and st.user.get("email_verified") not in (False, "false")
+    return str(st.user.get("email", "")) if is_verified else ""
+
+
+def _hosts() -> list[str | None]:
+    headers = st.context.headers
+    if any(name in headers for name in _PROXY_HEADERS):
+        return [None]
+    return [st.get_option("server.address"), urlsplit(f"//{headers.get('Host', 'localhost')}").hostname]
+
+
+def refuse_other_machines() -> None:
+    """For a page that has no project, and so no accounts."""
+    accounts.check_exposure(None, *_hosts())
+
+
+def identification(project: Project) -> Callable[[], Person | None]:
+    """Tells who is at this browser. Asked on every run and by every action, also where there is no run to ask."""
+    hosts, keys = _hosts(), [sign_ins.key_of(_token(project))]
+    if email := _verified_email():
+        proof = json.dumps(st.user.to_dict(), sort_keys=True)
+        keys.append(sign_ins.vouch(project, email, proof, float(str(st.user["iat"]))))
+
+    def identify() -> Person | None:
+        if not accounts.members(project):
+            accounts.check_exposure(project, *hosts)
+            return project.person
+        return next(filter(None, (sign_ins.holder_of(project, key) for key in keys)), None)
+
+    return identify
+
+
+def keep_signed_in(project: Project) -> None:
+    """Streamlit reads cookies but cannot set one."""
+    if token := st.session_state.get("token"):
+        cookie = json.dumps(f"{_cookie(project)}={token}; Max-Age={sign_ins.SESSION_SECONDS}; Path=/; SameSite=Lax")
+        run_script("cookie", f'document.cookie = {cookie} + (location.protocol === "https:" ? "; Secure" : "")')
+
+
+@st.cache_resource(show_spinner=False)
+def _browser_namer() -> Any:
+    return st.components.v2.component("g2g_browser", js=_NAME_THE_BROWSER)
+
+
+def sign_in_form(project: Project) -> None:
+    with st.container(key="unseen-browser"):
+        browser = _browser_namer()(key="browser", on_name_change=lambda: None).get("name")
+    with st.columns([1, 1, 1])[1]:
+        st.title("Sign in", anchor=False)
+        with st.form("sign in"):
+            name = st.text_input("Name", autocomplete="username")
+            password = st.text_input("Password", type="password", autocomplete="current-password")
+            if st.form_submit_button("Sign in", type="primary"):
+                try:
+                    st.session_state["token"] = sign_ins.sign_in(project, name, password, str(browser or ""))
+                    st.rerun()
+                except G2GError as error:
+                    st.error(plain(explained(error)))
+        if st.user.get("is_logged_in") and not accounts.is_member(project, _verified_email()):
+            st.warning(f"{plain(str(st.user.get('email')))} has no account here, or is not verified. Ask the lead.")
+            st.button("Sign out of the provider", on_click=st.logout)
+        elif has_provider():
+            st.button("Sign in through your organisation", on_click=st.login, width="stretch")
+
+
+def sign_out(project: Project) -> None:
+    sign_ins.sign_out(project, _token(project))
+    st.session_state.clear()
+    if st.user.get("is_logged_in"):
+        st.logout()

@@ -1,0 +1,314 @@
+"""Saves, word edits, rewrites, rules, undos, releases, audits, restores and rollbacks in any order, against a model."""
+
+import shutil
+from dataclasses import replace
+from itertools import count
+
+from hypothesis import HealthCheck, Phase, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
+
+from g2g_core.conversion.guidelines import load_guideline
+from g2g_core.conversion.preparation import prepare
+from g2g_core.edits.bulk import carry_out
+from g2g_core.edits.undo import listed
+from g2g_core.exchange.export import export
+from g2g_core.exchange.new_projects import create_project
+from g2g_core.graphs.graph import Graph, changed_nodes
+from g2g_core.graphs.pair import Pair
+from g2g_core.project import backups
+from g2g_core.project.project import Project
+from g2g_core.review.audits import close_audit, newest_sample, samples, start_audit
+from g2g_core.review.cards import cards
+from g2g_core.review.history import versions
+from g2g_core.review.saves import save
+from g2g_core.rounds.rollback import use_round
+from g2g_core.search.view import CorpusView
+from tests.edits.changing import everything, planned, publish, release, set_rules, undo
+from tests.samples import by, change_to, entry_of, pair_of
+
+IDS = st.integers(1, 3)
+PEOPLE = st.sampled_from(["Ann", "Bob"])
+EDITS = st.sampled_from(["longer", "shorter", "relabelled", "dropped"])
+LABELS = st.sampled_from(["AGT", "PAT", "EXP"])
+
+
+def sentence(number, words, label="dep", target="AGT"):
+    """Every word hangs from the one called "top", so an arc that has slipped shows."""
+    top = words.index("top") + 1
+    arcs = ("0 root 0:ROOT" if word == "top" else f"{top} {label} {top}:{target}" for word in words)
+    return pair_of(*(f"{word} X {arc}" for word, arc in zip(words, arcs, strict=True)), name=f"s{number}")
+
+
+def is_in_place(pair, graph):
+    forms = ("", *pair.sentence.forms)
+    return sorted((forms[word], forms[head]) for head, word, _ in graph) == sorted(
+        (form, "" if form == "top" else "top") for form in forms[1:]
+    )
+
+
+class Corpus(RuleBasedStateMachine):
+    def __init__(self, template, folders):
+        super().__init__()
+        self.folders, self.fresh = folders, (f"w{number}" for number in count())
+        self.use(shutil.copytree(template, next(folders)))
+        self.source = {number: (["a", "top", f"b{number}"], "dep") for number in (1, 2, 3)}
+        self.earlier_sources = []
+        self.accepted = {1: ("parallel set", ("a", "top", "b1"))}  # by whom, and with which words
+        self.confirmed = {number: set() for number in self.source}  # the words that a person may have checked
+        self.relabelling = None  # the rule's old and new label
+        self.rounds, self.open_editor, self.preview = [0], None, None
+
+    def use(self, folder):
+        self.project = Project(folder)
+        self.view = CorpusView(self.project)
+
+    def teardown(self):
+        assert not list(backups.faults(self.project))
+        for stored in everything(self.project):
+            entry = entry_of(self.project, stored.id)
+            assert cards(self.project, [stored.id])
+            for version in versions(self.project, entry):
+                assert not version.revision or not version.pair.target or is_in_place(version.pair, version.pair.target)
+        self.project.database.close()
+
+    def send(self, entry, person, kind, pair, **fields):
+        receipt = save(by(self.project, person), change_to(replace(entry, pair=pair), pair.target, kind, **fields))
+        now = entry_of(self.project, entry.id)
+        if receipt.outcome == "conflict":
+            assert now.revision_id != entry.revision_id
+            assert versions(self.project, now)[0].pair.target == pair.target
+            return
+        assert now.pair.sentence.forms == pair.sentence.forms
+        assert now.pair.target == pair.target or now.settled
+        self.accepted.pop(entry.id, None)
+        if now.accepted:
+            self.accepted[entry.id] = person, pair.sentence.forms
+        assert now.accepted == (kind == "accepted") or kind == "spot"
+
+    def decide(self, entry, person, kind, label):
+        word = next(arc.dependent for arc in entry.pair.target if arc.head)
+        graph = Graph.of(arc._replace(label=label) if arc.dependent == word else arc for arc in entry.pair.target)
+        self.confirmed[entry.id].add(entry.pair.sentence.word(word).form)
+        if entry.accepted:
+            self.confirmed[entry.id].update(entry.pair.sentence.forms)
+        self.send(entry, person, kind, entry.pair.with_target(graph), **({"settled": [word]} if kind == "spot" else {}))
+
+    @rule(number=IDS, person=PEOPLE, kind=st.sampled_from(["draft", "spot", "spot", "accepted"]), label=LABELS)
+    def review(self, number, person, kind, label):
+        if (entry := entry_of(self.project, number)).pair.target:
+            self.decide(entry, person, kind, label)
+
+    @initialize(edits=st.lists(st.tuples(st.integers(2, 3), EDITS), min_size=1, max_size=2))
+    def begin_with_releases_over_work(self, edits):
+        """Few runs are quick enough, so each begins where the faults lie."""
+        self.review(2, "Ann", "spot", "PAT")
+        self.open_or_close_an_audit()
+        self.open_an_editor_and_a_preview(3)
+        for number, edit in edits:
+            self.import_a_release(number, edit, is_undone=False)
+
+    def gold(self):
+        return {
+            (entry.id, form)
+            for entry in self.view.entries()
+            for form, maker in zip(entry.pair.sentence.forms, entry.makers, strict=True)
+            if maker.is_gold
+        }
+
+    @rule(number=IDS)
+    def open_an_editor_and_a_preview(self, number):
+        self.open_editor = entry_of(self.project, number)
+        self.preview = planned(self.project, "pattern { H -[AGT|PAT]-> W }", "EXP")[1]
+
+    @precondition(lambda self: self.open_editor and self.open_editor.pair.target)
+    @rule(person=PEOPLE, kind=st.sampled_from(["draft", "accepted"]), label=LABELS)
+    def save_late(self, person, kind, label):
+        entry, self.open_editor = self.open_editor, None
+        self.confirmed[entry.id].update(entry.pair.sentence.forms)
+        self.decide(entry, person, kind, label)
+
+    @rule(number=IDS, person=PEOPLE, kind=st.sampled_from(["draft", "accepted"]))
+    def add_a_word_by_hand(self, number, person, kind):
+        entry = entry_of(self.project, number)
+        pair = sentence(number, [next(self.fresh), *entry.pair.sentence.forms])
+        self.confirmed[number].update(pair.sentence.forms)
+        self.send(entry, person, kind, pair)
+
+    @rule(number=IDS, person=PEOPLE, at=st.integers(0, 5))
+    def restore_a_version(self, number, person, at):
+        entry = entry_of(self.project, number)
+        found = [one.pair for one in versions(self.project, entry) if is_in_place(one.pair, one.pair.target)]
+        if found:
+            pair = found[at % len(found)]
+            self.confirmed[number].update(pair.sentence.forms)
+            self.send(entry, person, "draft", pair)
+
+    def unchanged_by(self, change):
+        def decided():
+            return [
+                (
+                    entry.stored.status,
+                    entry.author,
+                    entry.pair.sentence,
+                    [(*one[:2], one.is_gold) for one in entry.makers],
+                )
+                for entry in self.view.entries()
+            ]
+
+        before = decided()
+        change()
+        assert decided() == before
+
+    @rule(old=LABELS, new=LABELS, is_undone=st.booleans())
+    def rewrite(self, old, new, is_undone):
+        before, changes = list(export(self.project)), len(listed(self.project))
+        self.unchanged_by(
+            lambda: carry_out(self.project, planned(self.project, f"pattern {{ H -[{old}]-> W }}", new)[1])
+        )
+        assert old == new or not any(arc.label == old for one in export(self.project) for arc in one.graph)
+        if is_undone and len(listed(self.project)) > changes:
+            undo(self.project)
+            assert list(export(self.project)) == before
+
+    @precondition(lambda self: self.preview)
+    @rule()
+    def rewrite_late(self):
+        self.unchanged_by(lambda: carry_out(self.project, self.preview))
+
+    @rule(at=st.integers(0, 3))
+    def undo_a_change(self, at):
+        if found := [one for one in listed(self.project) if not one.obstacle]:
+            chosen = found[at % len(found)]
+            if chosen.changes_source:
+                undo(self.project, chosen.record.id)
+                self.source = self.earlier_sources.pop()
+            else:
+                self.unchanged_by(lambda: undo(self.project, chosen.record.id))
+
+    @rule(number=IDS, edit=EDITS, is_undone=st.booleans())
+    def import_a_release(self, number, edit, is_undone):
+        new, before, gold = dict(self.source), list(export(self.project)), self.gold()
+        words, label = new.get(number, (["a", "top", f"b{number}"], "dep"))
+        if edit == "dropped" and number in new and len(new) > 1:
+            del new[number]
+        elif number not in new:
+            gone = next(one for one in everything(self.project) if one.id == number)
+            new[number] = list(self.project.imported_pair(gone.conllu).sentence.forms), label
+        elif edit == "shorter" and words[0] != "top":
+            new[number] = words[1:], label
+        else:
+            new[number] = (words, next(self.fresh)) if edit == "relabelled" else ([next(self.fresh), *words], label)
+        release(self.project, [replace(sentence(key, *new[key]).sentence, file="input") for key in sorted(new)])
+        assert {(key, form) for key, form in gold if key in new and form in new[key][0]} <= self.gold()
+        if is_undone:
+            undo(self.project)
+            assert list(export(self.project)) == before
+        else:
+            self.earlier_sources.append(self.source)
+            self.source = new
+
+    @rule(label=LABELS)
+    def publish_a_round(self, label):
+        waiting = {key: sentence(key, *self.source[key], label) for key in self.source if key not in self.accepted}
+        self.rounds.append(publish(self.project, waiting))
+
+    def put_rule(self, labels):
+        text = "rule r {{ pattern {{ e: H -[{}]-> W }} commands {{ e.label = {} }} }}"
+        set_rules(self.project, text.format(*labels) if labels else "")
+
+    @rule(labels=st.none() | st.tuples(LABELS, LABELS), is_undone=st.booleans())
+    def change_the_rule(self, labels, is_undone):
+        before = self.view.entries()
+        self.put_rule(labels)
+        for old, new in zip(before, self.view.entries(), strict=True):
+            assert old.stored.status == new.stored.status and old.revision_id == new.revision_id
+            gold = {word for word, maker in enumerate(old.makers, 1) if maker.is_gold}
+            assert gold.isdisjoint(changed_nodes(old.pair.target, new.pair.target))
+        if is_undone:
+            self.put_rule(self.relabelling)
+            assert [(one.pair, one.makers) for one in self.view.entries()] == [(one.pair, one.makers) for one in before]
+        else:
+            self.relabelling = labels
+
+    @invariant()
+    def the_rule_holds_wherever_nobody_decided(self):
+        old, new = self.relabelling or ("", "")
+        for entry in self.view.entries():
+            if entry.stored.status == "unreviewed":
+                predicted = {arc.dependent: arc.label for arc in entry.stored.predicted}
+                for (_, word, label), maker in zip(entry.pair.target, entry.makers, strict=True):
+                    if word not in entry.fixed_words:
+                        is_ruled = predicted[word] == old != new
+                        assert (label, maker.kind) == ((new, "rule") if is_ruled else (predicted[word], "round"))
+
+    @rule(at=st.integers(0, 3))
+    def roll_back(self, at):
+        use_round(self.project, self.rounds[at % len(self.rounds)])
+
+    @rule()
+    def open_or_close_an_audit(self):
+        if (sample := newest_sample(self.project)) and sample.audit.open:
+            close_audit(self.project)
+        elif self.source.keys() - self.accepted.keys():
+            start_audit(self.project, 20, seed=0)
+
+    @precondition(lambda self: self.earlier_sources and self.project.folder.suffix != ".restored")
+    @rule()
+    def restore_a_backup(self):
+        before, folder = list(export(self.project)), next(self.folders)
+        backups.back_up(self.project, folder.with_suffix(".zip"))
+        backups.restore(folder.with_suffix(".zip"), folder.with_suffix(".restored"))
+        self.project.database.close()
+        self.use(folder.with_suffix(".restored"))
+        assert list(export(self.project)) == before
+
+    @invariant()
+    def every_graph_is_on_its_words_and_has_its_maker(self):
+        entries = self.view.entries()
+        assert entries == self.project.entries(one for one in everything(self.project) if one.in_corpus)
+        assert [entry.id for entry in entries] == sorted(self.source)
+        for entry in entries:
+            pair, (words, label) = entry.pair, self.source[entry.id]
+            assert is_in_place(pair, pair.target) and is_in_place(pair, pair.source)
+            if list(pair.sentence.forms) == words:
+                assert {arc.label for arc in pair.source if arc.head} == {label} or entry.stored.revision.conllu
+            else:
+                assert entry.stored.status in ("draft", "accepted")
+            gold = {form: one.name for form, one in zip(pair.sentence.forms, entry.makers, strict=True) if one.is_gold}
+            if entry.id in self.accepted:
+                person, forms = self.accepted[entry.id]
+                assert entry.accepted and gold == dict.fromkeys(forms, person)
+            else:
+                assert not entry.accepted and gold.keys() <= self.confirmed[entry.id]
+
+    @invariant()
+    def an_audit_compares_graphs_of_the_same_words(self):
+        for sample in samples(self.project):
+            for one in sample.drawn:
+                if sample.audit.open and one.sentence_id in sample.waiting:
+                    entry = entry_of(self.project, one.sentence_id)
+                    is_as_drawn = entry.pair.sentence.forms == one.sentence.forms
+                    assert entry.stored.in_corpus and (is_as_drawn or entry.stored.status == "draft")
+                assert is_in_place(Pair(one.sentence, Graph()), one.graph) or one.sentence_id in sample.checked
+                if truth := sample.checked.get(one.sentence_id):
+                    assert {arc[:2] for arc in one.graph} <= {arc[:2] for arc in truth}
+
+
+def test_graphs_stay_on_their_words_in_any_order(tmp_path, small):
+    pairs = [sentence(number, ["a", "top", f"b{number}"]) for number in (1, 2, 3)]
+    source = [pair.sentence for pair in pairs]
+    prepared = prepare(source, [replace(source[0], graph=pairs[0].target)], guideline=load_guideline("sdg"))
+    create_project(tmp_path / "template", source, prepared, small).database.close()
+    folders = (tmp_path / str(number) for number in count())
+    limits = settings(
+        max_examples=12, stateful_step_count=25, suppress_health_check=list(HealthCheck), phases=[Phase.generate]
+    )
+    run_state_machine_as_test(lambda: Corpus(tmp_path / "template", folders), settings=limits)

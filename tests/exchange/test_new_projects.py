@@ -1,0 +1,105 @@
+from dataclasses import replace
+
+import pytest
+
+from g2g_core.conversion.guidelines import load_guideline
+from g2g_core.conversion.preparation import prepare
+from g2g_core.evaluation.overview import standing
+from g2g_core.exchange import new_projects
+from g2g_core.exchange.export import export
+from g2g_core.exchange.new_projects import create_project, folder_for, open_demo
+from g2g_core.formats import conllu
+from g2g_core.graphs.errors import G2GError, InputError
+from g2g_core.graphs.graph import Graph
+from g2g_core.project.paths import projects_folder
+from g2g_core.project.people import owner
+from tests.samples import ANN_ROWS, demo, entry_of, submit, text_of, without_graphs
+
+SDG = load_guideline("sdg")
+
+
+def test_the_demo_holds_140_graphs_and_no_others():
+    project = open_demo()
+    assert standing(project).counts == {"accepted": 140, "unreviewed": 300}
+    assert len(project.parallel_set()) == 140
+    assert not any(conllu.parse(entry_of(project, n).stored.conllu)[0].graph for n in range(1, 441, 7))
+    assert "model-labelled" in project.description
+    assert open_demo().uid == project.uid
+
+
+def test_the_sources_own_graphs_are_never_shown_as_conversions(tmp_path, small):
+    project = create_project(tmp_path / "p", demo()[:30], prepare(demo()[:30], demo()[:5]), small)
+    pair = entry_of(project, 12).pair
+    assert not pair.sentence.graph
+    assert {arc[:2] for arc in pair.target} == {arc[:2] for arc in pair.source}
+
+
+def test_a_parallel_file_in_another_order_is_joined_and_the_rest_listed():
+    a, b, c, d, e = demo()[:5]
+    parallel = [replace(c, comments=()), a, replace(d, comments=b.comments), e, replace(b, graph=Graph())]
+    prepared = prepare(without_graphs([a, b, c]), parallel)
+    assert {position: pair.target for position, pair in prepared.given.items()} == {0: a.graph, 2: c.graph}
+    assert [pair.target for pair in prepared.examples] == [e.graph]
+    assert ["word 1 of sentence" in prepared.notes[0], "has no target graph" in prepared.notes[1]] == [True, True]
+
+
+def test_labels_are_respelt_or_added_and_broken_rules_refused():
+    def prepared(old, new):
+        sentences = conllu.parse(text_of(*ANN_ROWS).replace(old, new), "p.conllu")
+        return prepare(sentences, sentences, guideline=SDG)
+
+    assert (2, 1, "EXP") in prepared("EXP", "Exp").parallel[0].target.arcs
+    assert prepared("EXP", "FEEL").guideline.allows("FEEL")
+    with pytest.raises(InputError, match=r"p\.conllu, line 1: .* is on a cycle"):
+        prepared("0:ROOT", "0:ROOT|1:PAT")
+
+
+def test_only_english_starts_from_the_bundled_examples():
+    assert len(prepare(without_graphs(demo()[:3])).examples) == 440
+    assert prepare(conllu.parse(text_of("Kissa NOUN 2 nsubj _", "nukkuu VERB 0 root _"))).examples == []
+
+
+def test_a_failed_import_leaves_nothing(tmp_path, small, monkeypatch):
+    def fail(*arguments):
+        raise OSError("disk full")
+
+    monkeypatch.setattr(new_projects, "flag", fail)
+    with pytest.raises(OSError, match="disk full"):
+        create_project(tmp_path / "p", demo()[:9], prepare(demo()[:9], demo()[:5]), small)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_an_existing_project_is_not_overwritten(project, small):
+    with pytest.raises(G2GError, match="already exists"):
+        create_project(project.folder, demo()[:9], prepare(demo()[:9], demo()[:5]), small)
+
+
+def test_a_name_cannot_leave_the_projects_folder():
+    assert folder_for("../../My corpus", owner()) == projects_folder() / "my-corpus"
+
+
+def test_export_changes_only_deps_and_adds_status(project):
+    submit(project, 60)
+    exported = list(export(project))
+    assert without_graphs(export(project, status_comments=False)) == without_graphs(demo()[:100])
+    assert [sentence.graph for sentence in exported[:50]] == [sentence.graph for sentence in demo()[:50]]
+    assert [sentence.comment("g2g_status") for sentence in exported[58:60]] == ["unreviewed", "accepted"]
+    assert len(list(export(project, accepted_only=True))) == 51
+
+
+def test_a_tree_target_is_exported_as_a_tree_even_from_a_broken_draft(tmp_path, small):
+    source = without_graphs(demo()[:12])
+    renamed = [replace(s, tree=Graph.of(arc._replace(label=arc.label.upper()) for arc in s.tree)) for s in source]
+    project = create_project(tmp_path / "p", source, prepare(source, renamed[:10]), small)
+    submit(project, 1, Graph(renamed[0].tree.arcs[1:]), "draft")
+    exported = list(export(project))
+    assert exported[0].tree == renamed[0].tree
+    assert all(arc.label.isupper() for arc in exported[11].tree)
+    assert not any(sentence.graph for sentence in exported)
+
+
+def test_the_bundled_examples_can_join_an_sdg_parallel_set():
+    own = conllu.parse(text_of(*ANN_ROWS))
+    assert len(prepare(own, own, add_examples=True).parallel) == 441
+    with pytest.raises(G2GError, match="serve only"):
+        prepare(own, own, guideline=load_guideline("eud"), add_examples=True)

@@ -1,0 +1,122 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from typer.testing import CliRunner
+
+from g2g_core.active import sampling
+from g2g_core.cli.main import app_for
+from g2g_core.exchange.data_sheet import data_sheet
+from g2g_core.graphs.errors import G2GError
+from g2g_core.graphs.graph import Graph
+from g2g_core.metrics.scores import score_graphs
+from g2g_core.review import audits
+from g2g_core.review.cards import cards
+from g2g_core.review.history import versions
+from g2g_core.review.queues import audit_queue, upcoming
+from g2g_core.rounds.schedule import reserve_round
+from g2g_core.rounds.steps import run_round
+from tests.samples import demo, entry_of, submit
+
+pytestmark = pytest.mark.both_databases
+
+
+@given(st.lists(st.tuples(st.booleans(), st.floats(0, 9)), min_size=1, max_size=150), st.integers(20, 120))
+def test_the_strata_divide_the_sentences_and_each_is_sampled(sentences, size):
+    disputed, expected = zip(*sentences, strict=True)
+    strata, counts = sampling.stratify(disputed, np.array(expected), size)
+    assert sorted(at for stratum in strata for at in stratum) == list(range(len(sentences)))
+    assert all(len({disputed[at] for at in stratum}) == 1 for stratum in strata)
+    assert all(min(2, len(stratum)) <= count <= len(stratum) for stratum, count in zip(strata, counts, strict=True))
+    assert sum(counts) == min(size, len(sentences))
+
+
+def test_the_estimate_is_unbiased_and_its_interval_covers():
+    rng = np.random.default_rng(0)
+    expected = rng.gamma(0.3, 1, 3000)
+    errors = 2 * rng.poisson(expected + 0.02)
+    strata, counts = sampling.stratify(list(expected > 1), expected, 100)
+    ratios, covered = [], 0
+    for _ in range(400):
+        drawn, numbers = map(list, zip(*sampling.draw(strata, counts, rng), strict=True))
+        estimate = sampling.total_outside([len(one) for one in strata], numbers, errors[drawn])
+        left = errors.sum() - errors[drawn].sum()
+        ratios.append(estimate.value / left)
+        covered += estimate.low <= left <= estimate.high
+    assert np.mean(ratios) == pytest.approx(1, abs=0.03) and 0.93 <= covered / 400 <= 0.99
+
+
+def test_a_sample_without_errors_does_not_prove_a_perfect_corpus():
+    assert sampling.total_outside([1000], [0] * 50, [0] * 50).high > 50
+
+
+@pytest.mark.parametrize("strata", [[0, 0, 1], [1, 1, 2], [0, 2], [2, 2]])
+def test_a_stratum_that_lost_its_sample_is_estimated_with_its_neighbour(strata):
+    found = sampling.total_outside([10, 10, 10], strata, [3] * len(strata))
+    assert found.low <= found.value == 3 * (30 - len(strata)) < found.high
+
+
+def test_an_audit_from_the_draw_to_the_data_sheet(trained):
+    audits.start_audit(trained, 30, seed=0)
+    ids = list(audit_queue(trained).ids)
+    assert len(ids) == 30 and min(ids) > 50 and not set(ids) & set(upcoming(trained, None, None, 100))
+    assert all(card.document.target and not (card.doubtful or card.options) for card in cards(trained, ids))
+    for number in ids:
+        assert audits.findings(audits.newest_sample(trained)) is None
+        submit(trained, number)
+    found = audits.findings(audits.newest_sample(trained))
+    graphs = ((demo()[number - 1].graph, entry_of(trained, number).pair.target) for number in range(1, 101))
+    assert found.lf.low < score_graphs(graphs, root=False).labelled.f1 < found.lf.high < 100
+    assert sum(one.value for one in found.by_label.values()) == pytest.approx(found.errors.value)
+    assert [found.verdict(goal) for goal in (50, found.lf.value, 99.9)] == ["met", "too close to tell", "not met"]
+    assert 0 < found.review_left(97, found.errors.value)[0] < found.review_left(100, found.errors.value)[0] == 20
+
+    report = run_round(trained, reserve_round(trained))
+    assert len(report.trained_on) == 40 and 40 < report.on_audit[0] < found.lf.low
+    audits.set_goal(trained, 99.9)
+    sheet = data_sheet(trained)
+    for text in ("person | 30 |", "not checked | 20 |", "set | 50 |", f"LF {found.lf.value:.2f}", "99.9 is not met"):
+        assert text in sheet
+    audits.close_audit(trained)
+    report = run_round(trained, reserve_round(trained))
+    assert (len(report.trained_on), report.on_audit) == (70, None)
+
+
+def test_every_audit_keeps_its_estimate_whatever_follows(trained):
+    def estimates():
+        return [(found := audits.findings(one)) and found.lf for one in audits.samples(trained)]
+
+    kept = []
+    for seed in (0, 1):
+        audits.start_audit(trained, 20, seed=seed)
+        assert estimates() == [None, *kept] and all(f"LF {lf.value:.2f}" in data_sheet(trained) for lf in kept)
+        ids = audits.newest_sample(trained).waiting
+        for number in ids:
+            submit(trained, number)
+        kept = estimates()
+        submit(trained, ids[0], Graph(), "draft")
+        assert all(kept) and estimates() == kept and not audits.newest_sample(trained).loss_on_closing
+        audits.close_audit(trained)
+        submit(trained, ids[1], Graph.of((h, d, "TIME" if h else label) for h, d, label in demo()[ids[1] - 1].graph))
+        assert entry_of(trained, ids[1]).accepted and estimates() == kept
+
+    def g2g(*options):
+        return CliRunner().invoke(app_for(), ["audit", str(trained.folder), *options])
+
+    listed = g2g("--draw", "20").stdout
+    assert all(f"LF {lf.value:.2f}" in listed for lf in kept)
+    assert "can never give an estimate" in g2g("--close").stderr
+    for number in audits.newest_sample(trained).waiting:
+        submit(trained, number)
+    assert estimates() == [None, *kept]
+    assert g2g("--goal", "0.95").exit_code and audits.goal_of(trained) is None
+
+
+def test_a_blind_audit_shows_no_suggestion(trained):
+    with pytest.raises(G2GError, match="at least 20"):
+        audits.start_audit(trained, 5)
+    audits.start_audit(trained, 20, blind=True)
+    [card] = cards(trained, audit_queue(trained).ids[:1])
+    assert not (card.document.target or card.options or versions(trained, entry_of(trained, card.id)))
+    submit(trained, card.id, kind="draft")
+    assert not cards(trained, [card.id])[0].makers
