@@ -48,7 +48,7 @@ def follow_address() -> Visit:
 
 
 def moved_on(visit: Visit, sentence_id: int, left: int | None) -> Visit:
-    """After a mending. A new visit makes the editor forget the sentences that it holds."""
+    """After a resegmentation. A new visit makes the editor forget the sentences that it holds."""
     queue = kept_queue(project, visit.queue_name)
     start = sentence_id or next_after_removal(project, visit.queue, queue, left)
     if not start:
@@ -101,7 +101,7 @@ editor.mount(
         current=current,
         upcoming=hand.upcoming,
         cards=hand.cards,
-        grounds=hand.grounds,
+        evidence=hand.evidence,
         receipts=receipts,
         restore=st.session_state.get("restore"),
     )

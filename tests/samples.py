@@ -80,7 +80,7 @@ def contents_of(release):
 
 
 def change_to(entry, target, kind="accepted", **fields):
-    document = to_document(entry.pair.with_target(target), entry.edition, entry.rules_version)
+    document = to_document(entry.pair.with_target(target), entry.source_version, entry.rules_version)
     defaults = {
         "writer": f"tab{next(_numbers)}",
         "number": 1,

@@ -90,9 +90,9 @@ def convert(
         if prepared:
             tell_notes(check_labels(wanted, prepared.guideline, str(rules)))
             chosen = choose_encoder(sample.kept, encoder, language)
-            lesson = training_data_of(prepared, corpus, settings.with_encoder(chosen.name), checkpoints)
+            training_data = training_data_of(prepared, corpus, settings.with_encoder(chosen.name), checkpoints)
             tell(chosen.note)
-            pipeline = train_pipeline(lesson, progress)
+            pipeline = train_pipeline(training_data, progress)
             pipeline = pipeline.knowing(prepared.parallel)
         else:
             pipeline = load_pipeline(converter or Path())

@@ -50,8 +50,8 @@ def add(
             tell(f"  … and {len(details) - FAULTS_SHOWN:,} more")
         ask_first(plan.question, yes=yes)
     with progress_bars() as progress:
-        news = carry_out(opened, source_change(opened, plan, progress))
-    print(news, f"Next: g2g train {project}", sep="\n")
+        message = carry_out(opened, source_change(opened, plan, progress))
+    print(message, f"Next: g2g train {project}", sep="\n")
     if not plan.is_empty:
         tell(f"To take it back: g2g undo {project}")
 

@@ -87,32 +87,34 @@ class Pipeline:
         return Prediction(graph, (1.0,) * len(pair.sentence.words), dict.fromkeys(guess.members, graph))
 
 
-def train_pipeline(lesson: TrainingData, progress: Progress = no_progress) -> Pipeline:
+def train_pipeline(training_data: TrainingData, progress: Progress = no_progress) -> Pipeline:
     parser = None
-    if lesson.has_text:
-        parser = SourceParser.train(_treebank(lesson), lesson.layers.source, lesson.settings, lesson.cache, progress)
+    if training_data.has_text:
+        parser = SourceParser.train(
+            _treebank(training_data), training_data.layers.source, training_data.settings, training_data.cache, progress
+        )
     committee = train_committee(
-        list(_with_sources(parser, lesson.parallel)),
-        _with_sources(parser, lesson.corpus()),
-        guideline=lesson.guideline,
-        settings=lesson.settings,
-        cache=lesson.cache,
-        held_out=list(_with_sources(parser, lesson.held_out)),
-        earlier=lesson.earlier,
-        checkpoints=lesson.checkpoints,
+        list(_with_sources(parser, training_data.parallel)),
+        _with_sources(parser, training_data.corpus()),
+        guideline=training_data.guideline,
+        settings=training_data.settings,
+        cache=training_data.cache,
+        held_out=list(_with_sources(parser, training_data.held_out)),
+        earlier=training_data.earlier,
+        checkpoints=training_data.checkpoints,
         progress=progress,
     )
-    return Pipeline(committee, lesson.layers, parser)
+    return Pipeline(committee, training_data.layers, parser)
 
 
-def _treebank(lesson: TrainingData) -> Iterator[Sentence]:
+def _treebank(training_data: TrainingData) -> Iterator[Sentence]:
     """The corpus, and the parallel sentences that it has no source graph of."""
-    lacking = {pair.sentence.forms for pair in lesson.parallel}
-    for sentence in (pair.sentence for pair in lesson.corpus()):
-        if sentence.layer(lesson.layers.source):
+    lacking = {pair.sentence.forms for pair in training_data.parallel}
+    for sentence in (pair.sentence for pair in training_data.corpus()):
+        if sentence.layer(training_data.layers.source):
             lacking.discard(sentence.forms)
         yield sentence
-    yield from (pair.sentence for pair in lesson.parallel if pair.sentence.forms in lacking)
+    yield from (pair.sentence for pair in training_data.parallel if pair.sentence.forms in lacking)
 
 
 def _with_sources(parser: SourceParser | None, pairs: Iterable[Pair]) -> Iterator[Pair]:

@@ -21,7 +21,7 @@ _SECONDS_TO_WAIT = 3  # for a job, before the page goes on without it
 
 class Outcome(NamedTuple):
     sentences: int  # that were changed; with none, nothing is stored or listed
-    news: str
+    message: str
     of_guideline: bool = False  # then it is, even so
 
 
@@ -44,7 +44,7 @@ BULK_CHANGE = jobs.Kind("bulk change", "The change", Request, role="adjudicator"
 
 
 def carry_out(project: Project, change: BulkChange, monitor: Monitor | None = None) -> str:
-    """Gives the news."""
+    """Gives the message."""
     project.require(change.role)
     with project.database.writing() as transaction:
         with transaction.begin_nested() as attempt:
@@ -54,13 +54,13 @@ def carry_out(project: Project, change: BulkChange, monitor: Monitor | None = No
             if not (outcome.sentences or outcome.of_guideline):
                 attempt.rollback()
         if monitor:
-            monitor.finish(transaction, outcome.news)
+            monitor.finish(transaction, outcome.message)
     change.afterwards()
-    return outcome.news
+    return outcome.message
 
 
 def start(project: Project, title: str, prepare: Callable[[Progress], BulkChange]) -> str:
-    """Prepare and store a change as a job. A small one ends at once, with its news or its refusal."""
+    """Prepare and store a change as a job. A small one ends at once, with its message or its refusal."""
 
     def work(_: Project, __: Request, monitor: Monitor) -> None:
         change = prepare(monitor)

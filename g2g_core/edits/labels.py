@@ -71,8 +71,8 @@ def plan_relabelling(project: Project, old: str, new: str | None) -> Relabelling
         if not renaming.new:
             _check_deletion(project, renaming, worked_on, now, rule_sets.newest(transaction).rules)
         _store(project, transaction, renaming, worked_on, cause)
-        news = f"{_described(renaming, 'was')}, in {_counted(len(uses), 'sentence')}. No status has changed."
-        return Outcome(len(uses), news, of_guideline=True)
+        message = f"{_described(renaming, 'was')}, in {_counted(len(uses), 'sentence')}. No status has changed."
+        return Outcome(len(uses), message, of_guideline=True)
 
     kind: BulkKind = "merge" if renaming.merges else "rename" if renaming.new else "deletion"
     change = BulkChange(kind, _described(renaming, "was"), ROLE, store, afterwards(project))
@@ -178,7 +178,7 @@ def _on_the_guideline(renaming: Renaming, guideline: Guideline, moved: set[str])
         yield f"The definition and the examples of {renaming.old} leave the guideline."
     chosen = [one for one in guideline.constraints if one.state == "confirmed" and renaming(one.label) != one.label]
     if chosen and not renaming.backwards:
-        yield f"These confirmed constraints go: {' '.join(one.wording for one in chosen)}"
+        yield f"These confirmed constraints go: {' '.join(one.statement for one in chosen)}"
 
 
 def _on_rules(renaming: Renaming, rules: Sequence[Rule], moved: set[str]) -> Iterator[str]:
@@ -238,8 +238,8 @@ def undo_relabelling(project: Project, transaction: Transaction, record: BulkRec
     elif renaming.backwards:
         properties.PLAN.set(transaction, plan.renamed(renaming.backwards))
     storage.mark_as_behind(project.folder)
-    news = f"The {record.kind} was undone: {renaming.old} is back."
-    return Outcome(record.sentences, news if renaming.backwards else f"{news} {LATER_WORK}", of_guideline=True)
+    message = f"The {record.kind} was undone: {renaming.old} is back."
+    return Outcome(record.sentences, message if renaming.backwards else f"{message} {LATER_WORK}", of_guideline=True)
 
 
 def _restored(renaming: Renaming, before: Guideline, after: Guideline, now: Guideline) -> Guideline:

@@ -22,13 +22,13 @@ class Event(NamedTuple):
 
 class TakenOut(NamedTuple):
     entry: Entry
-    mending: Resegmentation
+    resegmentation: Resegmentation
 
 
-def _replacements(mendings: Iterable[Resegmentation]) -> dict[int, list[int]]:
+def _replacements(resegmentations: Iterable[Resegmentation]) -> dict[int, list[int]]:
     """Of each retired sentence."""
     found: dict[int, list[int]] = {}
-    for one in mendings:
+    for one in resegmentations:
         found |= dict.fromkeys(one.new, one.old) if one.undone else dict.fromkeys(one.old, one.new)
     return found
 
@@ -83,7 +83,7 @@ def ancestors(transaction: Transaction, sentence_id: int) -> list[int]:
 
 
 def events(project: Project, sentence_id: int) -> list[Event]:
-    """The mendings of a sentence and of those that it was made from, newest first."""
+    """The resegmentations of a sentence and of those that it was made from, newest first."""
     with project.database.reading() as transaction:
         family = {sentence_id, *ancestors(transaction, sentence_id)}
         own = [one for one in resegmentations.everything(transaction) if not family.isdisjoint([*one.old, *one.new])]
@@ -108,7 +108,7 @@ def taken_out(project: Project) -> list[TakenOut]:
     with project.database.reading() as transaction:
         removals = {one.old[0]: one for one in resegmentations.standing(transaction) if one.kind == "removal"}
         entries = {entry.id: entry for entry in project.entries(sentences.by_ids(transaction, removals))}
-    return [TakenOut(entries[number], mending) for number, mending in reversed(removals.items())]
+    return [TakenOut(entries[number], resegmentation) for number, resegmentation in reversed(removals.items())]
 
 
 def headings_left(project: Project, transaction: Transaction, ids: Collection[int]) -> dict[int, list[str]]:

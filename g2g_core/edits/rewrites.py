@@ -59,7 +59,7 @@ def graph_change(kind: BulkKind, description: str, edits: Sequence[Edit]) -> Bul
             now = {one.id: _version(one) for one in sentences.by_ids(transaction, [edit.entry.id for edit in part])}
             new = [_edited(entry, after, cause) for entry, after, _ in part if now[entry.id] == _version(entry.stored)]
             count, wanted = count + len(revisions.append_all(transaction, new)), wanted + len(part)
-        return Outcome(count, _news("Rewrote", count, wanted, "the preview"))
+        return Outcome(count, _message("Rewrote", count, wanted, "the preview"))
 
     return BulkChange(kind, description, "adjudicator", store)
 
@@ -68,7 +68,7 @@ def _version(stored: StoredSentence) -> tuple[object, ...]:
     return stored.revision and stored.revision.id, stored.status, stored.conllu, stored.predicted, stored.in_corpus
 
 
-def _news(done: str, count: int, wanted: int, moment: str) -> str:
+def _message(done: str, count: int, wanted: int, moment: str) -> str:
     left = f" Left alone, having changed since {moment}: {wanted - count:,}." if count < wanted else ""
     return f"{done} {count:,} sentence{'s' * (count != 1)}. Their review status is unchanged.{left}"
 
@@ -93,7 +93,9 @@ def caused(before: Revision | None, stored: StoredSentence, cause: Cause) -> Rev
 def _edited(entry: Entry, after: Graph, cause: Cause) -> Revision:
     stored, revision = entry.stored, caused(entry.stored.revision, entry.stored, cause)
     if revision.target is None:
-        revision = replace(revision, settled=(), wording=stored.wording, edition=stored.text.edition)
+        revision = replace(
+            revision, settled=(), token_hash=stored.token_hash, source_version=stored.text.source_version
+        )
     held = changed_nodes(entry.pair.target, after) | set(revision.held)
     return replace(revision, target=after, held=tuple(sorted(held)))
 
@@ -113,7 +115,7 @@ def undo_revisions(transaction: Transaction, change_id: int, cause: Cause) -> Ou
     """Undo it in each sentence where it is the last thing that still stands."""
     changed = revisions.sentences_in_change(transaction, change_id)
     count = sum(_put_back(transaction, change_id, part, cause) for part in chunks(changed))
-    return Outcome(count, _news("Put back", count, len(changed), "the change"))
+    return Outcome(count, _message("Put back", count, len(changed), "the change"))
 
 
 def _put_back(transaction: Transaction, change_id: int, ids: Sequence[int], cause: Cause) -> int:
@@ -170,12 +172,12 @@ def decision_change(
         new = [_revision(lines, label, rules.guideline, cause) for lines in by_sentence.values()]
         revisions.append_all(transaction, new)
         count, stale = sum(map(len, by_sentence.values())), len(ticked) - len(same)
-        news = (
+        message = (
             f"Decided {count:,} line{'s' * (count != 1)}{f' as {label}' * bool(label)}."
             + f" Decided so already: {len(same) - count:,}." * (count < len(same))
             + f" Left alone, having changed since they were shown: {stale:,}." * bool(stale)
         )
-        return Outcome(len(new), news)
+        return Outcome(len(new), message)
 
     return BulkChange("decision", f"lines relabelled as {label}" if label else "lines confirmed", "annotator", store)
 
@@ -185,7 +187,7 @@ def _as_it_is_now(line: Line, entries: dict[int, Entry]) -> Line | None:
     entry = entries.get(line.entry.id)
     if not entry or entry.pair.sentence.size != line.entry.pair.sentence.size:
         return None
-    now = line._replace(entry=entry, maker=entry.makers[line.word - 1])
+    now = line._replace(entry=entry, made_by=entry.provenance[line.word - 1])
     return now if now.identity == line.identity else None
 
 
@@ -206,12 +208,14 @@ def _checked_at(entry: Entry, words: Collection[int], revision: Revision) -> Rev
     stored, earlier, name = entry.stored, entry.stored.revision, revision.cause.author
     marks = {mark.word: mark for mark in revision.marks}
     if not earlier or earlier.target is None:
-        revision = replace(revision, settled=(), wording=stored.wording, edition=stored.text.edition)
+        revision = replace(
+            revision, settled=(), token_hash=stored.token_hash, source_version=stored.text.source_version
+        )
     if revision.settled is not None:  # the other words go on following rounds and rules
         settled = tuple(sorted({*revision.settled, *words}))
         revision = replace(revision, settled=settled, author=name, origin="editor", status="spot")
-        makers = enumerate(entry.makers, 1)
-        marks = {word: Mark(word, one.kind, one.name, one.is_gold) for word, one in makers if one.kind != "round"}
+        provenance = enumerate(entry.provenance, 1)
+        marks = {word: Mark(word, one.kind, one.name, one.is_gold) for word, one in provenance if one.kind != "round"}
     marks |= {word: Mark(word, "person", name, True) for word in words}
     held = tuple(word for word in revision.held if word not in words)
     return replace(revision, held=held, marks=tuple(sorted(marks.values())))

@@ -58,7 +58,7 @@ def precision(rule: Rule, entries: Sequence[Entry]) -> Precision:
         if (revision := entry.stored.revision) and not is_bundled(entry.stored):
             decided, verdicts = entry.pair, dict[frozenset[tuple[str, int]], Place | None]()
             graphs = [decided]
-            if revision.wording == entry.stored.wording and (predicted := entry.stored.predicted):
+            if revision.token_hash == entry.stored.token_hash and (predicted := entry.stored.predicted):
                 graphs.append(decided.with_target(predicted))
             for nodes, effect in _effects(rule, matcher, graphs):
                 if _is_decided(entry, effect) and not verdicts.get(key := frozenset(nodes.items())):
@@ -85,8 +85,8 @@ def _effects(rule: Rule, matcher: Matcher, graphs: Iterable[Pair]) -> Iterator[t
 def _is_decided(entry: Entry, effect: Effect) -> bool:
     if entry.accepted:
         return True
-    makers = entry.makers
-    return all(arc.dependent and makers[arc.dependent - 1].is_gold for arc in effect.present | effect.absent)
+    provenance = entry.provenance
+    return all(arc.dependent and provenance[arc.dependent - 1].is_gold for arc in effect.present | effect.absent)
 
 
 def _difference(decided: Pair, effect: Effect) -> str:

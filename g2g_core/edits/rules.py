@@ -91,7 +91,7 @@ def _change(project: Project, description: str, changed: Callable[[RuleVersion],
 
 
 def replace_rules(project: Project, checked: Sequence[Rule], shown: int, description: str) -> str:
-    """In place of version `shown`. Like the others here, it gives the news."""
+    """In place of version `shown`. Like the others here, it gives the message."""
 
     def changed(saved: RuleVersion) -> Sequence[Rule]:
         if saved.id != shown:

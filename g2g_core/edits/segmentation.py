@@ -79,11 +79,11 @@ def carried_work(piece: Piece, old: Sequence[Entry], target: Graph, stored: Stor
     changed = piece.changed([entry.pair.target for entry in old], target)
     marks, held, settled = list[Mark](), list[int](), list[int]()
     for entry, numbers in zip(old, piece.numbers, strict=True):
-        for was, maker in enumerate(entry.makers, 1):
+        for was, made_by in enumerate(entry.provenance, 1):
             if (word := numbers.get(was)) and word not in changed:
-                if maker.kind != "round":
-                    marks.append(Mark(word, maker.kind, maker.name, maker.is_gold and not entry.accepted))
-                held += [word] * maker.rewritten
+                if made_by.kind != "round":
+                    marks.append(Mark(word, made_by.kind, made_by.name, made_by.is_gold and not entry.accepted))
+                held += [word] * made_by.rewritten
                 settled += [word] * (was in entry.settled)
     work = [revision for entry in old if (revision := entry.stored.revision) and revision.target is not None]
     is_whole = stored.round_id is None or any(one.settled is None for one in work)
@@ -96,8 +96,8 @@ def carried_work(piece: Piece, old: Sequence[Entry], target: Graph, stored: Stor
         author=first.author,
         origin=first.origin,
         status="spot" if settled and not is_whole else "draft",
-        wording=stored.wording,
-        edition=stored.text.edition,
+        token_hash=stored.token_hash,
+        source_version=stored.text.source_version,
         conllu=conllu.serialize([piece.sentence]) if piece.sentence.empty_nodes else None,
         target=target,
         settled=None if is_whole else tuple(sorted(settled)),
@@ -284,7 +284,7 @@ ON_UNDOING = {
 
 
 class Resegmented(NamedTuple):
-    news: str
+    message: str
     new: list[int]  # the sentences that it made
 
 
@@ -322,13 +322,13 @@ def _add_parts(project: Project, transaction: Transaction, plan: Plan, cause: Ca
     rows = []
     for number, (part, source) in enumerate(zip(plan.parts, sources, strict=True), first_id):
         text = Text.of(named(source, part.name))
-        rows.append(NewSentence(number, part.name, old[0].document, old[0].file, text.conllu, text.wording, True))
+        rows.append(NewSentence(number, part.name, old[0].document, old[0].file, text.conllu, text.token_hash, True))
     resegmentations.add_after(transaction, old[-1], rows)
     parts = {row.id: part for row, part in zip(rows, plan.parts, strict=True)}
     priority = max(state["priority"] for state in sentences.states(transaction, ids).values())
 
     shown = predictions.shown_for(transaction, ids)
-    if all(entry.id in shown and entry.pair.sentence.wording == entry.stored.wording for entry in plan.old):
+    if all(entry.id in shown and entry.pair.sentence.token_hash == entry.stored.token_hash for entry in plan.old):
         guesses = [shown[one.id] for one in old]
         drafts = {key: carried_prediction(part.piece, guesses, plan.link) for key, part in parts.items()}
         predictions.add(transaction, 0, drafts, {key: part.piece.sentence for key, part in parts.items()})
@@ -374,29 +374,33 @@ def _retire(transaction: Transaction, old: Sequence[StoredSentence]) -> None:
 
 def undo_resegmentation(project: Project, transaction: Transaction, change_id: int) -> Outcome:
     """The old sentences return as they were. The new ones retire, with whatever was saved on them."""
-    mending = next(one for one in resegmentations.everything(transaction) if one.change_id == change_id)
-    new = list(sentences.by_ids(transaction, mending.new))
+    resegmentation = next(one for one in resegmentations.everything(transaction) if one.change_id == change_id)
+    new = list(sentences.by_ids(transaction, resegmentation.new))
     refuse_if_reserved(transaction, new, keeps_words=True)
-    states = zip(mending.old, mending.statuses, strict=True)
+    states = zip(resegmentation.old, resegmentation.statuses, strict=True)
     sentences.change(transaction, {number: {"in_corpus": True, "status": status} for number, status in states})
     if any(one.has_work and not one.held_out for one in new):  # a round may have learned their words meanwhile
-        sentences.change(transaction, {number: {"held_out": False} for number in mending.old})
-    predictions.show_newest(transaction, mending.old)
-    _pass_batch_on(transaction, mending.new, mending.old)
+        sentences.change(transaction, {number: {"held_out": False} for number in resegmentation.old})
+    predictions.show_newest(transaction, resegmentation.old)
+    _pass_batch_on(transaction, resegmentation.new, resegmentation.old)
     _retire(transaction, new)
-    resegmentations.put(transaction, mending.model_copy(update={"undone": _signed(project)}))
-    names = " and ".join(project.entry(transaction, number).name for number in mending.old)
-    news = f"{names} {'are' if mending.old[1:] else 'is'} back in the corpus."
-    return Outcome(len(mending.old), " ".join([news, *_reopen_if_invalid(project, transaction, mending)]))
+    resegmentations.put(transaction, resegmentation.model_copy(update={"undone": _signed(project)}))
+    names = " and ".join(project.entry(transaction, number).name for number in resegmentation.old)
+    message = f"{names} {'are' if resegmentation.old[1:] else 'is'} back in the corpus."
+    return Outcome(
+        len(resegmentation.old), " ".join([message, *_reopen_if_invalid(project, transaction, resegmentation)])
+    )
 
 
-def _reopen_if_invalid(project: Project, transaction: Transaction, mending: Resegmentation) -> list[str]:
+def _reopen_if_invalid(project: Project, transaction: Transaction, resegmentation: Resegmentation) -> list[str]:
     """The guideline may have changed while an accepted sentence was away."""
     guideline, notes = properties.GUIDELINE.get(transaction), []
-    for entry in (project.entry(transaction, number) for number in mending.old):
+    for entry in (project.entry(transaction, number) for number in resegmentation.old):
         if entry.stored.status in TRAINED_ON and (broken := violations(entry.pair, guideline)):
-            cause = Cause(mending.change_id, mending.kind, project.person.name)
-            marks = tuple(Mark(word, maker.kind, maker.name, False) for word, maker in enumerate(entry.makers, 1))
+            cause = Cause(resegmentation.change_id, resegmentation.kind, project.person.name)
+            marks = tuple(
+                Mark(word, made_by.kind, made_by.name, False) for word, made_by in enumerate(entry.provenance, 1)
+            )
             draft = replace(caused(entry.stored.revision, entry.stored, cause), status="draft", marks=marks)
             revisions.append(transaction, draft)
             sentences.change(transaction, {entry.id: {"status": "draft"}})

@@ -1,6 +1,6 @@
 """Which of the project's sentences each sentence of a new release is, and which of the others are gone.
 
-A new release of the source knows nothing of the project's mendings, so they are made in it again.
+A new release of the source knows nothing of the project's resegmentations, so they are made in it again.
 
 What new files would do to a project: add sentences to it, or replace its source with a new release.
 """
@@ -40,7 +40,7 @@ def matched(
         waiting = {
             at: own
             for at, one in enumerate(new)
-            if at not in matches and (own := key(Outline(0, one.id, names[one.file], one.wording, True))) in free
+            if at not in matches and (own := key(Outline(0, one.id, names[one.file], one.token_hash, True))) in free
         }
         repeats = Counter(waiting.values() if only_unique else ())
         for at, own in waiting.items():
@@ -51,10 +51,10 @@ def matched(
             if not (only_unique and (len(found) > 1 or repeats[own] > 1 or is_elsewhere)):
                 matches[at] = found.pop()
 
-    join(lambda one: one.name and (one.file, one.name, one.wording))
-    join(lambda one: one.name and (one.name, one.wording))
-    join(lambda one: (one.file, one.wording))
-    join(lambda one: one.wording)
+    join(lambda one: one.name and (one.file, one.name, one.token_hash))
+    join(lambda one: one.name and (one.name, one.token_hash))
+    join(lambda one: (one.file, one.token_hash))
+    join(lambda one: one.token_hash)
     join(lambda one: one.in_corpus and one.name and (one.file, one.name))
     join(lambda one: one.in_corpus and one.name, only_unique=True)
     return matches
@@ -112,7 +112,7 @@ class _Place:
 
     sentence: Sentence
     stored: StoredSentence | None = None
-    instead: list["_Place"] | None = None  # once a mending has replaced it
+    instead: list["_Place"] | None = None  # once a resegmentation has replaced it
     is_out: bool = False
 
     def final(self) -> list["_Place"]:
@@ -136,7 +136,7 @@ class Replayed:
 def replayed(
     project: Project,
     transaction: Transaction,
-    mendings: Sequence[Resegmentation],
+    resegmentations: Sequence[Resegmentation],
     everything: Sequence[Outline],
     new: Sequence[Sentence],
     broken: Sequence[Fault],
@@ -147,24 +147,29 @@ def replayed(
     `match` gives the sentence that each place in `new` has, from among the retired ones too.
     """
     result = Replayed(new, list(broken))
-    if not mendings:
+    if not resegmentations:
         return result
-    mended = {number for one in mendings for number in (*one.old, *one.new)}
-    rows, found = {one.id: one for one in sentences.by_ids(transaction, mended)}, _found(mendings, everything, match)
+    mended = {number for one in resegmentations for number in (*one.old, *one.new)}
+    rows, found = (
+        {one.id: one for one in sentences.by_ids(transaction, mended)},
+        _found(resegmentations, everything, match),
+    )
     places = {at: _Place(new[at]) for at in found}
     present = {one.id: places[at] for at, one in found.items()}
-    for mending in mendings:
-        old, faults = [rows[number] for number in mending.old], {one.sentence: one for one in result.broken}
+    for resegmentation in resegmentations:
+        old, faults = [rows[number] for number in resegmentation.old], {one.sentence: one for one in result.broken}
         there = [present[one.id] for one in old if one.id in present]
         lost = [faults[one.name] for one in old if one.id not in present and one.name and one.name in faults]
         if lost and len(there) + len(lost) == len(old):
-            result.broken += [lost[0]._replace(sentence=rows[number].name) for number in mending.new]
+            result.broken += [lost[0]._replace(sentence=rows[number].name) for number in resegmentation.new]
             _replace(there, [])
-        elif mending.kind == "removal" and there:
+        elif resegmentation.kind == "removal" and there:
             there[0].is_out, there[0].stored = True, old[0]
-        elif len(there) == len(old) and (made := _made(project, transaction, mending, old, there)):
-            parts = [_Place(named(one, rows[number].name)) for one, number in zip(made, mending.new, strict=True)]
-            present |= dict(zip(mending.new, parts, strict=True))
+        elif len(there) == len(old) and (made := _made(project, transaction, resegmentation, old, there)):
+            parts = [
+                _Place(named(one, rows[number].name)) for one, number in zip(made, resegmentation.new, strict=True)
+            ]
+            present |= dict(zip(resegmentation.new, parts, strict=True))
             result.repeated += 1
             _replace(there, parts)
     final: Spool[Sentence] = overflowing(among=len(new))
@@ -173,21 +178,23 @@ def replayed(
         final.append(place.sentence)
         if place.is_out and place.stored:
             result.out.add(at)
-            if (text := Text.of(place.sentence)) != place.stored.text and text.wording == place.stored.wording:
+            if (text := Text.of(place.sentence)) != place.stored.text and text.token_hash == place.stored.token_hash:
                 result.refreshed[place.stored.id] = text
     return replace(result, sentences=final)
 
 
-def _found(mendings: Sequence[Resegmentation], everything: Sequence[Outline], match: Match) -> dict[int, Outline]:
+def _found(
+    resegmentations: Sequence[Resegmentation], everything: Sequence[Outline], match: Match
+) -> dict[int, Outline]:
     """The retired sentences that the release has. Where it has fewer of a repeated one, the corpus's come first."""
-    retired, made = {n for one in mendings for n in one.old}, {n for one in mendings for n in one.new}
+    retired, made = {n for one in resegmentations for n in one.old}, {n for one in resegmentations for n in one.new}
     matches = match()
     accounted_for = made | {one.id for one in matches.values()}
-    lacking = {(one.file, one.wording) for one in everything if one.in_corpus and one.id not in accounted_for}
+    lacking = {(one.file, one.token_hash) for one in everything if one.in_corpus and one.id not in accounted_for}
     return {
         at: one
         for at, one in matches.items()
-        if one.id in retired and (one.name or (one.file, one.wording) not in lacking)
+        if one.id in retired and (one.name or (one.file, one.token_hash) not in lacking)
     }
 
 
@@ -199,20 +206,20 @@ def _replace(old: Sequence[_Place], new: list[_Place]) -> None:
 def _made(
     project: Project,
     transaction: Transaction,
-    mending: Resegmentation,
+    resegmentation: Resegmentation,
     old: Sequence[StoredSentence],
     there: Sequence[_Place],
 ) -> list[Sentence]:
     """With people's corrections, as the first time, and with whatever else the release has changed."""
     first, texts = there[0].sentence, [Text.of(place.sentence) for place in there]
-    if [text.wording for text in texts] != [one.wording for one in old] or there[-1].sentence.file != first.file:
+    if [text.token_hash for text in texts] != [one.token_hash for one in old] or there[-1].sentence.file != first.file:
         return []
     renewed = (
         one if text == one.text else one._replace(conllu=text.conllu, earlier=(*one.earlier, one.text))
         for one, text in zip(old, texts, strict=True)
     )
     try:
-        made = new_sources(project, transaction, project.entries(renewed), mending.at)
+        made = new_sources(project, transaction, project.entries(renewed), resegmentation.at)
     except G2GError:  # the break now lies inside a multiword token
         return []
     return [replace(one, file=first.file, line=first.line, format=first.format) for one in made]
@@ -226,13 +233,13 @@ class _Present:
     corpus: list[Outline]
     outside: list[Outline]  # but not retired
     next_id: int
-    mendings: list[resegmentations.Resegmentation]
+    resegmentations: list[Resegmentation]
     unmended: list[Outline]  # the corpus, and what was split, joined or taken out of it
 
     @classmethod
     def of(cls, transaction: Transaction) -> "_Present":
-        everything, mendings = sentences.outlines(transaction), resegmentations.standing(transaction)
-        mended = {number for one in mendings for number in one.old}
+        everything, standing = sentences.outlines(transaction), resegmentations.standing(transaction)
+        mended = {number for one in standing for number in one.old}
         retired = set(sentences.with_status(transaction, "retired"))
         return cls(
             properties.SOURCE_VERSION.get(transaction),
@@ -241,7 +248,7 @@ class _Present:
             [one for one in everything if one.in_corpus],
             [one for one in everything if not one.in_corpus and one.id not in retired],
             max(one.id for one in everything) + 1,
-            mendings,
+            standing,
             [
                 one if one.in_corpus else one._replace(in_corpus=True)
                 for one in everything
@@ -267,8 +274,8 @@ def plan_addition(project: Project, new: Sequence[Sentence]) -> SourcePlan:
     glances = _checked(project, new)
     with project.database.reading() as transaction:
         present = _Present.of(transaction)
-    known = {(one.name, one.wording) for one in present.unmended if one.name}
-    places = [at for at, one in enumerate(glances) if (one.id, one.wording) not in known]
+    known = {(one.name, one.token_hash) for one in present.unmended if one.name}
+    places = [at for at, one in enumerate(glances) if (one.id, one.token_hash) not in known]
     same, fresh = same_files(glances, present.unmended, present.paths, must_overlap=True), picked(glances, places)
     names = _names(fresh, same, {one.file for one in present.corpus})
     notes = [f"Sentences added: {len(fresh):,}." + " The next round converts them." * bool(fresh)]
@@ -306,7 +313,7 @@ def _plan_release(
     replaced = paired or set(files)
     before = [one for one in present.unmended if one.file in replaced]
     match = partial(matched, before, glances, names, paired)
-    mended = replayed(project, transaction, present.mendings, present.everything, new, broken, match)
+    mended = replayed(project, transaction, present.resegmentations, present.everything, new, broken, match)
     every = glances if mended.sentences is new else map(Glance.at, mended.sentences)
     coming = [one for at, one in enumerate(every) if at not in mended.out]
     old = [one for one in present.corpus if one.file in replaced]
@@ -353,7 +360,7 @@ def _arrivals(
 
 def _arrival(project: Project, row: NewSentence, sentence: Sentence, before: StoredSentence | None) -> Arrival:
     change = ""
-    if before and before.wording != row.wording:
+    if before and before.token_hash != row.token_hash:
         change = f"words, which now read: {' '.join(sentence.forms)}"
     elif before and before.conllu != row.conllu:
         old, new = project.imported_pair(before.conllu), project.layers.unconverted(sentence)

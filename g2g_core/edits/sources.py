@@ -36,14 +36,14 @@ class Glance(NamedTuple):
     """As much of a new sentence as it takes to place it."""
 
     id: str
-    wording: str
+    token_hash: str
     file: str
     line: int
     format: Format
 
     @classmethod
     def at(cls, sentence: Sentence) -> "Glance":
-        return cls(sentence.id, sentence.wording, sys.intern(sentence.file), sentence.line, sentence.format)
+        return cls(sentence.id, sentence.token_hash, sys.intern(sentence.file), sentence.line, sentence.format)
 
 
 def new_names(paths: Iterable[str], taken: Collection[str] = ()) -> dict[str, str]:
@@ -68,10 +68,10 @@ def same_files(
     """
     holders: dict[tuple[str, str], tuple[str, ...]] = {}
     for one in corpus:
-        if one.file not in (files := holders.get((one.name, one.wording), ())):
-            holders[one.name, one.wording] = (*files, one.file)
+        if one.file not in (files := holders.get((one.name, one.token_hash), ())):
+            holders[one.name, one.token_hash] = (*files, one.file)
     sizes = Counter(one.file for one in new)
-    shared = Counter((one.file, name) for one in new for name in holders.get((one.id, one.wording), ()))
+    shared = Counter((one.file, name) for one in new for name in holders.get((one.id, one.token_hash), ()))
     namesakes: dict[str, set[str]] = {}
     for name in {one.file for one in corpus}:
         # Format 2 kept no paths, but put the folder before a repeated name.
@@ -133,7 +133,7 @@ class Arrival(NamedTuple):
 
     @property
     def needs_graph(self) -> bool:
-        return not self.before or not self.before.in_corpus or self.before.wording != self.row.wording
+        return not self.before or not self.before.in_corpus or self.before.token_hash != self.row.token_hash
 
     @property
     def is_different(self) -> bool:
@@ -193,7 +193,7 @@ def with_rows(
     for number, sentence in enumerate(new, first_id):
         file, text = names[sentence.file], Text.of(sentence)
         document, last_file = sentence.comment("newdoc id") or (document if file == last_file else file), file
-        yield NewSentence(number, sentence.id, document, file, text.conllu, text.wording, in_corpus), sentence
+        yield NewSentence(number, sentence.id, document, file, text.conllu, text.token_hash, in_corpus), sentence
 
 
 def note_files(transaction: Transaction, files: Mapping[str, SourceFile]) -> None:
@@ -264,7 +264,7 @@ def _take_in(transaction: Transaction, cause: Cause, arrivals: Sequence[Arrival]
     flagged = {one.row.id: reason for one in arrivals if (reason := _reason(one, layer))}
     losing = {one.row.id for one in arrivals if one.needs_graph}
     _set_aside(transaction, cause, [one.row.id for one in arrivals], losing=losing, flagged=flagged)
-    texts = {one.row.id: Text(one.row.wording, one.row.conllu) for one in arrivals if one.before}
+    texts = {one.row.id: Text(one.row.token_hash, one.row.conllu) for one in arrivals if one.before}
     sentences.replace_texts(transaction, texts)
     sentences.change(transaction, {one.row.id: {key: getattr(one.row, key) for key in _PLACE} for one in arrivals})
     flag(transaction, flagged, cause.author, f"bulk-{cause.change_id}")
@@ -285,8 +285,8 @@ def _set_aside(
 def _reason(arrival: Arrival, layer: Layer) -> str:
     """Why someone should look at it, if at all."""
     changed = f"A new release of the source changed this sentence's {arrival.change}" if arrival.change else ""
-    is_news = arrival.enters or arrival.change
-    return ". ".join(filter(None, (changed, source_fault(arrival.sentence, layer) if is_news else "")))
+    is_message = arrival.enters or arrival.change
+    return ". ".join(filter(None, (changed, source_fault(arrival.sentence, layer) if is_message else "")))
 
 
 def flag(transaction: Transaction, reasons: Mapping[int, str], author: str, writer: str) -> None:
@@ -323,8 +323,11 @@ def _put_back_sentences(transaction: Transaction, rows: Mapping[int, Mapping[str
 
 
 def _put_back_texts(transaction: Transaction, rows: Iterable[Mapping[str, Any]]) -> None:
-    editions = {row["id"]: row["edition"] for row in rows}
-    texts = {one.id: one.text_in(editions[one.id]) or one.text for one in sentences.by_ids(transaction, editions)}
+    source_versions = {row["id"]: row["source_version"] for row in rows}
+    texts = {
+        one.id: one.text_in(source_versions[one.id]) or one.text
+        for one in sentences.by_ids(transaction, source_versions)
+    }
     sentences.replace_texts(transaction, texts)
 
 
@@ -340,13 +343,13 @@ def _withdraw_from_audit(transaction: Transaction) -> None:
     """A drawn sentence counts only as long as what people check is what was drawn."""
     if not (audit := audits.newest(transaction)) or not audit.open:
         return
-    drawn, checked = audits.drawn_wordings(transaction, audit.id), audits.checked(transaction, audit.id)
+    drawn, checked = audits.drawn_token_hashes(transaction, audit.id), audits.checked(transaction, audit.id)
     withdrawn = []
     for stored in sentences.by_ids(transaction, drawn):
         work = checked.get(stored.id) or stored.revision
-        wordings = {stored.wording}
+        token_hashes = {stored.token_hash}
         if work and work.target is not None and work.settled is None:
-            wordings = {work.wording, source_of(stored, work).wording}
-        if drawn[stored.id] not in wordings or not (stored.in_corpus or stored.id in checked):
+            token_hashes = {work.token_hash, source_of(stored, work).token_hash}
+        if drawn[stored.id] not in token_hashes or not (stored.in_corpus or stored.id in checked):
             withdrawn.append(stored.id)
     audits.withdraw(transaction, audit.id, withdrawn)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from g2g_core.edits import labels as relabelling
 from g2g_core.edits import labels as taking_back
 from g2g_core.edits import rewrites, sources
-from g2g_core.edits import segmentation as mending
+from g2g_core.edits import segmentation as resegmentation
 from g2g_core.edits.bulk import BulkChange, Outcome
 from g2g_core.edits.rewrites import caused, still_standing
 from g2g_core.formats.scratch import chunks
@@ -43,7 +43,7 @@ def _put_back(transaction: Transaction, change_id: int, rows: Mapping[int, Mappi
         elif (
             standing[-1:] == [made]
             and stored.status not in ("conflict", "retired")
-            and stored.wording == row["wording"]
+            and stored.token_hash == row["token_hash"]
         ):
             new.append(caused(standing[-2] if standing[1:] else None, stored, cause))
             undone.append(stored.id)
@@ -74,7 +74,7 @@ class Listed(NamedTuple):
         return self.record.kind in OF_LABELS
 
     @property
-    def is_mending(self) -> bool:
+    def is_resegmentation(self) -> bool:
         return self.record.kind in RESEGMENTATIONS
 
     @property
@@ -100,8 +100,8 @@ class Listed(NamedTuple):
         )
         if self.changes_labels:
             effect = "It gets its old name everywhere." if self.record.kind == "rename" else taking_back.LATER_WORK
-        if self.is_mending:
-            effect = mending.ON_UNDOING[self.record.kind]
+        if self.is_resegmentation:
+            effect = resegmentation.ON_UNDOING[self.record.kind]
         return f"{self.title} ({self.extent}) will be undone. {effect}"
 
 
@@ -115,17 +115,17 @@ def _listed(transaction: Transaction) -> list[Listed]:
     records, kept = bulk_changes.newest_first(transaction), bulk_changes.with_something_kept(transaction)
     source = next((one.id for one in records if one.kind in _OF_THE_SOURCE and not one.undone), None)
     labels = next((one.id for one in records if one.kind in OF_LABELS and not one.undone), None)
-    mendings = {one.change_id: one for one in resegmentations.standing(transaction)}
-    retired_by = {number: one.change_id for one in mendings.values() for number in one.old}
+    standing = {one.change_id: one for one in resegmentations.standing(transaction)}
+    retired_by = {number: one.change_id for one in standing.values() for number in one.old}
     release = next((one.id for one in records if one.kind == "new release" and not one.undone), 0)
 
     def resting_on(record: BulkRecord) -> int:
         """The newest change that has taken over its sentences, if one has."""
         if record.kind in _OF_THE_SOURCE:
-            return max(source or 0, max(mendings, default=0))
+            return max(source or 0, max(standing, default=0))
         if record.kind in OF_LABELS:
             return labels or 0
-        made = mendings[record.id].new if record.id in mendings else ()
+        made = standing[record.id].new if record.id in standing else ()
         return max((max(release, retired_by.get(number, 0)) for number in made), default=0)
 
     def obstacle(record: BulkRecord) -> str:
@@ -164,8 +164,8 @@ def plan_undo(project: Project, change_id: int | None = None) -> tuple[Listed, B
             return sources.undo_source_change(project, transaction, chosen.record)
         if chosen.changes_labels:
             return taking_back.undo_relabelling(project, transaction, chosen.record)
-        if chosen.is_mending:
-            return mending.undo_resegmentation(project, transaction, number)
+        if chosen.is_resegmentation:
+            return resegmentation.undo_resegmentation(project, transaction, number)
         if chosen.record.kind == "import":
             return undo_import(transaction, number, cause)
         return rewrites.undo_revisions(transaction, number, cause)

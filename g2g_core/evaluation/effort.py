@@ -73,7 +73,7 @@ def learning_curve(project: Project) -> Iterator[Point]:
         steps = revisions.activity(transaction)
         for stored in sentences.parallel_set(transaction):
             revision = stored.revision
-            if stored.predicted and revision and revision.target and revision.wording == stored.wording:
+            if stored.predicted and revision and revision.target and revision.token_hash == stored.token_hash:
                 changes[stored.round_id].append(len(changed_nodes(stored.predicted, revision.target)))
     for one in rounds_of_progress(project):
         report, effort = project.report(one.id), effort_of([step for step in steps if step.created < one.started])

@@ -159,7 +159,7 @@ class _Runner:
             "Switched labels": [table.likeliest(pair) for pair in test],
         }
         for method in methods:
-            lesson = TrainingData(
+            training_data = TrainingData(
                 parallel=split.train,
                 corpus=lambda: corpus,
                 has_text=any(needs_source(pair, layers.source) for pair in corpus),
@@ -169,7 +169,7 @@ class _Runner:
                 cache=self.cache,
                 checkpoints=self.checkpoints,
             )
-            pipeline = train_pipeline(lesson, progress).knowing(split.train)
+            pipeline = train_pipeline(training_data, progress).knowing(split.train)
             progress("Converting the test sentences", 0)
             predictions = pipeline.predict(test)
             outputs[_FROZEN if method == "gglt-frozen" else method.upper()] = [

@@ -104,11 +104,15 @@ def who_made(project: Project) -> dict[Checking, int]:
         counts = Counter({untouched(start): count for start, count in predictions.count_starts(transaction).items()})
         for stored in sentences.with_work(transaction):
             counts[untouched(stored.start if stored.round_id == 0 else None)] -= 1
-            is_plain = stored.revision and stored.revision.wording == stored.wording and not stored.revision.conllu
-            makers = (
-                provenance_of(stored, words_in(stored.wording)) if is_plain else project.entries([stored])[0].makers
+            is_plain = (
+                stored.revision and stored.revision.token_hash == stored.token_hash and not stored.revision.conllu
             )
-            counts[checking(makers)] += 1
+            provenance = (
+                provenance_of(stored, words_in(stored.token_hash))
+                if is_plain
+                else project.entries([stored])[0].provenance
+            )
+            counts[checking(provenance)] += 1
     return dict(sorted((+counts).items()))
 
 

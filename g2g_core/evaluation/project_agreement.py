@@ -72,7 +72,7 @@ def _as_converted(project: Project, entry: Entry) -> Pair:
     revision = entry.stored.revision
     return (
         project.imported_pair(entry.stored.conllu)
-        if revision and (revision.conllu or revision.wording != entry.stored.wording)
+        if revision and (revision.conllu or revision.token_hash != entry.stored.token_hash)
         else entry.pair
     )
 

@@ -41,9 +41,9 @@ def _double_annotated(project: Project) -> dict[int, tuple[dict[str, Graph], dic
         finished = {key: both for key, both in finished_versions(revisions.private(transaction)).items() if both[1:]}
         for stored in sentences.by_ids(transaction, finished):
             versions = finished[stored.id]
-            if len(words := {one.wording for one in versions}) == 1:
+            if len(words := {one.token_hash for one in versions}) == 1:
                 guess = predictions.of_sentence(transaction, versions[0].round_id, stored.id)
-                parsers = dict(guess.members) if guess and words == {stored.wording} else {}
+                parsers = dict(guess.members) if guess and words == {stored.token_hash} else {}
                 found[stored.id] = {one.author: one.target or Graph() for one in versions}, parsers
     return found
 

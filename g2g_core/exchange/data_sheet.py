@@ -25,12 +25,12 @@ def sheet_on(project: Project, entries: Iterable[Entry], accepted_only: bool = F
     """Without dates, it is the same on any day and in any time zone."""
     day = f" on {time.strftime('%Y-%m-%d')}" * dated
     count, words = Counter[str](), Counter[str]()
-    makers, settled = Counter[Provenance](), 0
+    provenance, settled = Counter[Provenance](), 0
     for entry in entries:
-        count[made := checking(own := entry.makers)] += 1
+        count[made := checking(own := entry.provenance)] += 1
         words[made] += len(entry.pair.sentence.words)
-        makers.update(own)
-        settled += 0 if entry.accepted else sum(maker.is_gold for maker in own)
+        provenance.update(own)
+        settled += 0 if entry.accepted else sum(made_by.is_gold for made_by in own)
     lines = [
         f"# Data sheet: {escaped(project.name)}",
         escaped(project.description),
@@ -38,10 +38,10 @@ def sheet_on(project: Project, entries: Iterable[Entry], accepted_only: bool = F
         "## Who made the graphs",
         "\n".join(
             ["| graphs | sentences | words |", "|---|--:|--:|"]
-            + [f"| {maker} | {count[maker]:,} | {words[maker]:,} |" for maker in sorted(count)]
+            + [f"| {made_by} | {count[made_by]:,} | {words[made_by]:,} |" for made_by in sorted(count)]
         ),
     ]
-    if rewritten := sum(number for maker, number in makers.items() if maker.rewritten):
+    if rewritten := sum(number for made_by, number in provenance.items() if made_by.rewritten):
         lines.append(f"Rewrites have changed the arcs of {rewritten:,} words, which nobody has looked at since.")
     if mended := lineage.counts(project):
         done = {"split": "split in two", "join": "joined with the next", "removal": "taken out"}
@@ -53,7 +53,7 @@ def sheet_on(project: Project, entries: Iterable[Entry], accepted_only: bool = F
         lines += [
             "## The model",
             _model(project),
-            *_rules(project, makers),
+            *_rules(project, provenance),
             "## Estimated quality",
             *_quality(project, dated=dated),
         ]
@@ -80,14 +80,14 @@ def _model(project: Project) -> str:
     )
 
 
-def _rules(project: Project, makers: Counter[Provenance]) -> list[str]:
-    words = Counter(maker.name for maker in makers.elements() if maker.kind == "rule")
+def _rules(project: Project, provenance: Counter[Provenance]) -> list[str]:
+    words = Counter(made_by.name for made_by in provenance.elements() if made_by.kind == "rule")
     notes = {rule.name: rule.comment for rule in project.rules.rules}
     rows = [f"| {escaped(name)} | {words[name]:,} | {escaped(notes.get(name, ''))} |" for name in notes | words]
     said = (
         "These ran in order on the model's graphs. What a rule made counts above as made by a model, and not checked."
     )
-    if any(maker.start for maker in makers):
+    if any(made_by.start for made_by in provenance):
         said += " Where no model has made a graph yet, it counts with what the sentence began as."
     table = "\n".join(["| rule | words whose arcs it made | note |", "|---|--:|---|", *rows])
     return ["## The rules", said, table] if rows else []

@@ -73,7 +73,7 @@ def each_exported(
     inherited = headings_left(project, transaction, resegmentations.taken_out(transaction))
     for entry in project.each_entry(sentences.in_corpus(transaction), rules=rule_sets.in_force(transaction)):
         headings += inherited.get(entry.id, ())
-        if accepted_only and not all(maker.is_gold for maker in entry.makers):
+        if accepted_only and not all(made_by.is_gold for made_by in entry.provenance):
             headings = passed_on(headings, entry.pair.sentence)
             continue
         if project.layers.target == "tree" and not _is_tree(entry.pair, any_tree):
@@ -88,7 +88,7 @@ def each_exported(
             sentence, headings = replace(sentence, comments=(*lacking(headings, sentence), *sentence.comments)), []
         if status_comments:
             sentence = sentence.with_comment(STATUS_COMMENT, entry.stored.status)
-            sentence = sentence.with_comment(ROUND_COMMENT, str(entry.makers[0].round_id))
+            sentence = sentence.with_comment(ROUND_COMMENT, str(entry.provenance[0].round_id))
         yield Exported(entry, replace(sentence, file=file, format=formats.get(file, "conllu")))
     if notes is not None:
         notes += [_unannotated_note(start, count) for start, count in starts.items()]
@@ -103,11 +103,11 @@ def _unannotated_note(start: Start, count: int) -> str:
 
 
 def version_of(entry: Entry, moment: float) -> Version:
-    revision, makers = entry.stored.revision, entry.makers
+    revision, provenance = entry.stored.revision, entry.provenance
     text = conllu.serialize([entry.pair.sentence]) if revision and revision.conllu else None
-    ruled = tuple((word, maker.name) for word, maker in enumerate(makers, 1) if maker.kind == "rule")
-    state = entry.stored.status, makers[0].round_id, entry.revision_id
-    return Version(entry.id, *state, entry.edition, text, entry.pair.target, ruled, moment)
+    ruled = tuple((word, made_by.name) for word, made_by in enumerate(provenance, 1) if made_by.kind == "rule")
+    state = entry.stored.status, provenance[0].round_id, entry.revision_id
+    return Version(entry.id, *state, entry.source_version, text, entry.pair.target, ruled, moment)
 
 
 def remember(project: Project, given_out: Iterable[Version]) -> None:

@@ -37,13 +37,13 @@ small { color: #555; }
 class _Use(NamedTuple):
     entry: Entry
     arc: Arc
-    maker: Provenance
+    made_by: Provenance
     part: str
 
     @property
     def is_seen(self) -> bool:
         """By whoever is said to have checked or given it."""
-        return self.maker.is_gold and not self.maker.rewritten
+        return self.made_by.is_gold and not self.made_by.rewritten
 
     @property
     def rank(self) -> tuple[bool, bool, int, int, Arc]:
@@ -56,7 +56,7 @@ class _Use(NamedTuple):
             return "Nobody has checked this arc."
         return (
             "This arc was given with the parallel set."
-            if self.maker.kind == "given file"
+            if self.made_by.kind == "given file"
             else "A person checked this arc."
         )
 
@@ -81,10 +81,10 @@ def guideline_page(guideline: Guideline, parts: Mapping[str, Iterable[Entry]]) -
     uses = defaultdict[str, _Uses](_Uses)
     for part, entries in parts.items():
         for entry in entries:
-            makers = entry.makers
+            provenance = entry.provenance
             for arc in entry.pair.target:
                 name = arc.label if arc.label in guideline.names else without_subtype(arc.label)
-                uses[name].add(_Use(entry, arc, makers[arc.dependent - 1], part))
+                uses[name].add(_Use(entry, arc, provenance[arc.dependent - 1], part))
     labels = list(guideline.labels)
     if guideline.root_label and all(label.name != guideline.root_label for label in labels):
         labels.insert(0, Label(name=guideline.root_label))
@@ -127,7 +127,7 @@ def _shape(guideline: Guideline) -> list[str]:
 def _section(guideline: Guideline, number: int, label: Label, uses: _Uses) -> Iterator[str]:
     yield _tag("h3", label.name, f' id="label-{number}"')
     yield _tag("p", label.definition, ' dir="auto"')
-    confirmed = (one.wording for one in guideline.constraints if one.label == label.name and one.state == "confirmed")
+    confirmed = (one.statement for one in guideline.constraints if one.label == label.name and one.state == "confirmed")
     yield _list([*label.examples, *confirmed])
     count = f"{uses.count:,} arc{'s' * (uses.count != 1)} in this release."
     yield f"<p>{_tag('small', count if uses.count else 'No arc in this release has it.')}</p>"

@@ -240,6 +240,6 @@ class _Judge:
         if now != then:
             who = now and (f"{now.cause.author}'s {now.cause.kind}" if now.cause else now.author)
             return f"{who} has worked on it here since." if who else "What was exported has been undone here since."
-        if entry.pair.sentence.wording != before.sentence.wording:
+        if entry.pair.sentence.token_hash != before.sentence.token_hash:
             return "A new release of the source has changed its words since."
         return f"{entry.author} has approved it." if entry.stored.status == "approved" else ""

@@ -105,7 +105,7 @@ def _store(project: Project, transaction: Transaction, corrections: Sequence[Cor
     both = list(zip(corrections, new, strict=True))
     exchanged.add(transaction, [_version(one, revision, cause) for one, revision in both])
     kept = [
-        {key: getattr(one.entry.stored, key) for key in ("id", "status", "twice", "wording")} | {"made": revision.id}
+        {key: getattr(one.entry.stored, key) for key in ("id", "status", "twice", "token_hash")} | {"made": revision.id}
         for one, revision in both
     ]
     bulk_changes.keep(transaction, cause.change_id, "sentences", kept)
@@ -117,8 +117,8 @@ def _store(project: Project, transaction: Transaction, corrections: Sequence[Cor
 def _revision(project: Project, one: Correction, cause: Cause) -> Revision:
     """One that is in conflict is kept beside the project's version, and never becomes current."""
     stored, sentence = one.entry.stored, one.after.sentence
-    source = stored.text_in(one.base.edition) or stored.text
-    is_plain = source.wording == stored.wording and sentence == project.imported_pair(source.conllu).sentence
+    source = stored.text_in(one.base.source_version) or stored.text
+    is_plain = source.token_hash == stored.token_hash and sentence == project.imported_pair(source.conllu).sentence
     revision = Revision(
         sentence_id=stored.id,
         parent_id=one.entry.revision_id,
@@ -127,33 +127,33 @@ def _revision(project: Project, one: Correction, cause: Cause) -> Revision:
         created=time.time(),
         status="accepted" if one.fate == "accepted" else "draft",
         origin="import",
-        wording=sentence.wording,
-        edition=source.edition,
+        token_hash=sentence.token_hash,
+        source_version=source.source_version,
         conllu=None if is_plain else conllu.serialize([sentence]),
         target=one.after.target,
         writer=f"bulk-{cause.change_id}",
         refused=one.fate == "conflict",
     )
-    return _with_makers(revision, one) if one.fate == "draft" else revision
+    return _with_provenance(revision, one) if one.fate == "draft" else revision
 
 
-def _with_makers(revision: Revision, one: Correction) -> Revision:
+def _with_provenance(revision: Revision, one: Correction) -> Revision:
     """The words that were left alone keep the makers that they had in the export."""
     before, after, numbers = one.before, one.after, aligned(one.before.sentence, one.after.sentence)
     same = {new for old, new in numbers.items() if old and before.sentence.word(old) == after.sentence.word(new)}
     edited = changed_nodes(before.target.renumbered(numbers), after.target)
     edited |= changed_nodes(before.source.renumbered(numbers), after.source)
     edited |= set(range(1, after.sentence.size + 1)) - same
-    makers = {numbers[old]: maker for old, maker in enumerate(one.entry.makers, 1) if old in numbers}
+    provenance = {numbers[old]: made_by for old, made_by in enumerate(one.entry.provenance, 1) if old in numbers}
     marks = {word: Mark(word, "rule", rule, False) for word, rule in _ruled(one)}
     marks |= {
-        word: Mark(word, maker.kind, maker.name, maker.is_gold and not one.entry.accepted)
-        for word, maker in makers.items()
-        if maker.kind not in ("round", "rule")
+        word: Mark(word, made_by.kind, made_by.name, made_by.is_gold and not one.entry.accepted)
+        for word, made_by in provenance.items()
+        if made_by.kind not in ("round", "rule")
     }
     editors = dict(one.offer.editors)
     marks |= {word: Mark(word, "person", editors.get(word, revision.author), False) for word in edited}
-    held = {word for word, maker in makers.items() if maker.rewritten} - edited
+    held = {word for word, made_by in provenance.items() if made_by.rewritten} - edited
     return replace(revision, marks=tuple(sorted(marks.values())), held=tuple(sorted(held)))
 
 

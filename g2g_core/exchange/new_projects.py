@@ -125,9 +125,9 @@ def _given(row: NewSentence, source: Sentence, pair: Pair) -> Revision:
     return given_revision(row, pair, has_own_words=has_own_words)
 
 
-def folder_for(name: str, maker: Person) -> Path:
+def folder_for(name: str, made_by: Person) -> Path:
     """Where a project made in the app goes. Whatever the name holds, it is one folder among the projects."""
-    if maker.in_team:
+    if made_by.in_team:
         raise G2GError("A team's server has one project. Make another with: g2g init PROJECT SOURCE")
     slug = re.sub(r"[\W_]+", "-", name).strip("-").lower()[:60]
     if not slug:
@@ -153,7 +153,7 @@ def open_demo() -> Project:
 
 class Restored(NamedTuple):
     folder: Path
-    news: str
+    message: str
 
 
 def restore_upload(backup: BinaryIO, file: str, name: str, person: Person, served: Path | None = None) -> Restored:

@@ -36,8 +36,8 @@ def given_revision(row: NewSentence | StoredSentence, pair: Pair, *, has_own_wor
         created=time.time(),
         status="accepted",
         origin="parallel set",
-        wording=pair.sentence.wording,
-        edition=Text(row.wording, row.conllu).edition,
+        token_hash=pair.sentence.token_hash,
+        source_version=Text(row.token_hash, row.conllu).source_version,
         conllu=conllu.serialize([pair.sentence]) if has_own_words else None,
         target=pair.target,
         writer="import",
@@ -177,12 +177,12 @@ def _without_unchecked(read: Sequence[Sentence]) -> tuple[list[Sentence], list[s
 
 
 def _obstacle(one: Given, in_use: Mapping[int, str]) -> str:
-    entry, makers = one.entry, {maker.kind for maker in one.entry.makers}
+    entry, provenance = one.entry, {made_by.kind for made_by in one.entry.provenance}
     if entry.accepted and entry.pair.target == one.pair.target:
         return _PRESENT
-    if not one.is_whole and "given file" in makers and set(one.pair.target) <= set(entry.pair.target):
+    if not one.is_whole and "given file" in provenance and set(one.pair.target) <= set(entry.pair.target):
         return _PRESENT
-    if makers & {"person", "two people"} or entry.stored.status == "approved":
+    if provenance & {"person", "two people"} or entry.stored.status == "approved":
         return "It keeps what people have made of it."
     if entry.accepted and not one.is_whole:
         return "It keeps the whole graph that it has."
@@ -196,7 +196,7 @@ def parallel_set_change(project: Project, plan: ParallelPlan) -> BulkChange:
         before = {one.id: one for one in sentences.by_ids(transaction, [one.sentence_id for one in new])}
         made = revisions.append_all(transaction, [replace(one, writer=f"bulk-{cause.change_id}") for one in new])
         kept = [
-            {key: getattr(before[one.sentence_id], key) for key in ("id", "status", "twice", "wording")}
+            {key: getattr(before[one.sentence_id], key) for key in ("id", "status", "twice", "token_hash")}
             | {"made": one.id}
             for one in made
         ]

@@ -178,11 +178,13 @@ def label_statistics(guideline: Guideline, parts: Parts) -> bytes:
     counts = defaultdict[str, Counter[str]](Counter, {name: Counter() for name in guideline.names})
     for part, entries in parts.items():
         for entry in entries:
-            makers = entry.makers
+            provenance = entry.provenance
             for _, word, label in entry.pair.target:
-                maker = makers[word - 1]
-                is_seen = maker.is_gold and not maker.rewritten
-                made = "not checked" if not is_seen else "given" if maker.kind == "given file" else "checked by people"
+                made_by = provenance[word - 1]
+                is_seen = made_by.is_gold and not made_by.rewritten
+                made = (
+                    "not checked" if not is_seen else "given" if made_by.kind == "given file" else "checked by people"
+                )
                 counts[label].update(("arcs", part, made))
     columns = "arcs", *parts, "checked by people", "given", "not checked"
     ordered = sorted(counts, key=lambda label: (-counts[label]["arcs"], label))
@@ -198,7 +200,7 @@ def validated(guideline: Guideline, parts: Parts) -> Findings:
         for entry in entries:
             at, stored, sentence = f"{entry.name} ({part})", entry.stored, entry.pair.sentence
             faults += [f"{at}: {one.reason}" for one in violations(entry.pair, guideline)]
-            exceptions += [f"{at}: {one.constraint.wording}" for one in checker.breaches(entry.pair)]
+            exceptions += [f"{at}: {one.constraint.statement}" for one in checker.breaches(entry.pair)]
             empty += [at] * (not entry.pair.target)
             disputed += [at] * (stored.status == "conflict")
             flagged += [at] * stored.flagged

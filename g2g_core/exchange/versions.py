@@ -35,25 +35,25 @@ class _Known(NamedTuple):
     id: int
     position: int  # not counting retired sentences, which no export has any more
     in_corpus: bool
-    wordings: tuple[str, ...]  # all that it has had
+    token_hashes: tuple[str, ...]  # all that it has had
 
 
 class Finder:
-    """It keeps only each sentence's name and wordings."""
+    """It keeps only each sentence's name and token hashes."""
 
     def __init__(self, transaction: Transaction) -> None:
         self._transaction, self._edited = transaction, exchanged.edited_texts(transaction)
         self._by_name = defaultdict[str, list[_Known]](list)
-        self._by_wording = defaultdict[str, list[_Known]](list)
+        self._by_token_hash = defaultdict[str, list[_Known]](list)
         self._by_position: dict[int, _Known] = {}
         place = 1
         for one in sentences.everything(transaction):
-            wordings = {text.wording for text in (one.text, *one.earlier)}
-            wordings.update(conllu.parse(text)[0].wording for text in self._edited_texts(one))
-            known = self._by_position[place] = _Known(one.id, place, one.in_corpus, tuple(wordings))
+            token_hashes = {text.token_hash for text in (one.text, *one.earlier)}
+            token_hashes.update(conllu.parse(text)[0].token_hash for text in self._edited_texts(one))
+            known = self._by_position[place] = _Known(one.id, place, one.in_corpus, tuple(token_hashes))
             place += one.status != "retired"
-            for wording in wordings:
-                self._by_wording[wording].append(known)
+            for token_hash in token_hashes:
+                self._by_token_hash[token_hash].append(known)
             if one.name:
                 self._by_name[one.name].append(known)
 
@@ -67,13 +67,13 @@ class Finder:
 
     def find(self, read: Sequence[Sentence]) -> dict[int, int]:
         """The id for each index, in order. A file may have several versions of a sentence under one id."""
-        found, wordings, named = dict[int, _Known](), list[str](), list[Sequence[_Known]]()
+        found, token_hashes, named = dict[int, _Known](), list[str](), list[Sequence[_Known]]()
         for one in read:
-            wordings.append(one.wording)
+            token_hashes.append(one.token_hash)
             named.append(self._by_name.get(one.id, ()))
 
         def by_words(at: int) -> list[_Known]:
-            return self._by_wording.get(wordings[at], [])
+            return self._by_token_hash.get(token_hashes[at], [])
 
         def by_id(at: int) -> list[_Known]:
             return [one for one in named[at] if self._resembles(read[at], one)]
@@ -83,7 +83,7 @@ class Finder:
             return [one for one in beside if one and self._resembles(read[at], one)]
 
         def by_both(at: int) -> list[_Known]:
-            return [one for one in named[at] if wordings[at] in one.wordings]
+            return [one for one in named[at] if token_hashes[at] in one.token_hashes]
 
         _match(len(read), found, by_both, again=True)
         has_our_ids = 2 * len(found) >= len(read)  # a tool may have numbered the sentences afresh
@@ -202,7 +202,7 @@ class Memory:
         if version.conllu:
             [sentence] = conllu.parse(version.conllu)
             return Pair(sentence, sentence.layer(self.project.layers.source), version.target)
-        text = stored.text_in(version.edition) or stored.text
+        text = stored.text_in(version.source_version) or stored.text
         return self.project.imported_pair(text.conllu).with_target(version.target)
 
     def bare(self, sentence: Sentence, stored: StoredSentence) -> Sentence:

@@ -46,7 +46,7 @@ class Constraint(BaseModel):
         return self.kind, self.label
 
     @property
-    def wording(self) -> str:
+    def statement(self) -> str:
         pos = " or ".join(self.pos)
         return {
             "once": f"A head has at most one {self.label}.",

@@ -9,7 +9,7 @@ import re
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 
-from pydantic import BaseModel
+from pydantic import AliasChoices, BaseModel, Field
 
 from g2g_core.graphs.comment_lines import FIXED, free_comments, with_free_comments
 from g2g_core.graphs.errors import G2GError
@@ -60,7 +60,8 @@ class Document(BaseModel):
     graph: list[Triple]
     target: list[Triple]
     comments: list[str] | None = None  # the free ones; None from an editor that could not change them
-    edition: str = ""  # of the source's text, when the sentence was opened
+    # Of the text when the sentence was opened. Edits that a browser kept unsent may call it "edition".
+    source_version: str = Field("", validation_alias=AliasChoices("source_version", "edition"))
     rules: int = 0  # the version of the project's rules then
     suggested: list[Triple] | None = None  # what stood in for the round's graph then, before the rules
 
@@ -69,7 +70,7 @@ def _one_line(field: str) -> str:
     return " ".join(part for part in re.split(r"[\t\r\n\0]+", field) if part).strip(" \xa0") or "_"
 
 
-def to_document(pair: Pair, edition: str = "", rules: int = 0) -> Document:
+def to_document(pair: Pair, source_version: str = "", rules: int = 0) -> Document:
     """Keys are the nodes' present numbers."""
     sentence = pair.sentence
     words = len(sentence.words)
@@ -83,7 +84,7 @@ def to_document(pair: Pair, edition: str = "", rules: int = 0) -> Document:
         graph=list(sentence.graph),
         target=list(pair.target),
         comments=free_comments(sentence),
-        edition=edition,
+        source_version=source_version,
         rules=rules,
     )
 

@@ -37,15 +37,15 @@ MAX_WORDS = 1000
 ID_COMMENT = re.compile(r"#\s*sent_id(?:\s*[=:]|\s)(.*)")  # UD 1 had no equals sign
 
 
-def wording_of(forms: Sequence[str]) -> str:
+def token_hash_of(forms: Sequence[str]) -> str:
     """Names one version of a sentence's words. It is stored, so it must never change."""
     # Without what a reader takes for a spreadsheet's quoting or for an empty field.
     plain = (unicodedata.normalize("NFC", form).replace('"', "").strip(" \xa0_") for form in forms)
     return f"{len(forms)}:" + hashlib.blake2b("\n".join(plain).encode(), digest_size=8).hexdigest()
 
 
-def words_in(wording: str) -> int:
-    return int(wording.partition(":")[0])
+def words_in(token_hash: str) -> int:
+    return int(token_hash.partition(":")[0])
 
 
 class Word(NamedTuple):
@@ -148,8 +148,8 @@ class Sentence:
         return tuple(unicodedata.normalize("NFC", word.form) for word in self.words)
 
     @property
-    def wording(self) -> str:
-        return wording_of([word.form for word in self.words])
+    def token_hash(self) -> str:
+        return token_hash_of([word.form for word in self.words])
 
     @property
     def text(self) -> str:

@@ -84,7 +84,7 @@ def rulebook(guideline: Guideline) -> Rulebook:
 
 def _caution(constraint: Constraint) -> Caution:
     end: Literal["head", "dependent"] = "head" if constraint.kind == "head_pos" else "dependent"
-    return Caution(_CAUTIOUS_SEARCHES[constraint.kind], constraint.wording, constraint.label, end, constraint.pos)
+    return Caution(_CAUTIOUS_SEARCHES[constraint.kind], constraint.statement, constraint.label, end, constraint.pos)
 
 
 @lru_cache

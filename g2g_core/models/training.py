@@ -65,11 +65,14 @@ def train_committee(
     trainer = _Trainer(blank, first, checkpoints, progress)
     is_weighed = len(settings.members) > 1 and not settings.is_plain
     learned, aside = _set_aside(parallel, settings.seed) if is_weighed and not (held_out or earlier) else (parallel, [])
-    committee = trainer.train(learned, earlier, trainer.lesson(earlier, reminders, 1)).weighed(held_out or aside)
+    committee = trainer.train(learned, earlier, trainer.training_data(earlier, reminders, 1)).weighed(held_out or aside)
     if aside:
         committee = replace(trainer.train(parallel, committee, None), weights=committee.weights)
-    if lesson := trainer.lesson(committee, taught, recipe.taught_epochs):
-        threshold, committee = committee.weights.threshold, trainer.teach(committee, parallel, lesson).weighed(held_out)
+    if training_data := trainer.training_data(committee, taught, recipe.taught_epochs):
+        threshold, committee = (
+            committee.weights.threshold,
+            trainer.teach(committee, parallel, training_data).weighed(held_out),
+        )
         if aside:  # those sentences have been learned by now, so only what was found before is of use
             committee = replace(committee, weights=committee.weights.model_copy(update={"threshold": threshold}))
     return committee
@@ -112,9 +115,11 @@ class _Trainer:
     checkpoints: Path | None
     progress: Progress
 
-    def train(self, parallel: Sequence[Pair], earlier: Committee | None, lesson: Distillation | None) -> Committee:
+    def train(
+        self, parallel: Sequence[Pair], earlier: Committee | None, training_data: Distillation | None
+    ) -> Committee:
         settings = self.blank.settings
-        course = self._course(parallel, earlier, lesson)
+        course = self._course(parallel, earlier, training_data)
         guide = next((name for name in settings.members if not KINDS[name].is_neural), None)
         size, analogies = settings.recipe.analogy_arcs if self.blank.encoder else 0, list[KernelRescorer | None]()
 
@@ -127,12 +132,12 @@ class _Trainer:
         is_taught = bool(earlier and earlier.is_taught)
         return replace(self.blank, members=members, analogy=next(iter(analogies), None), is_taught=is_taught)
 
-    def teach(self, teacher: Committee, parallel: Sequence[Pair], lesson: Distillation) -> Committee:
+    def teach(self, teacher: Committee, parallel: Sequence[Pair], training_data: Distillation) -> Committee:
         pupils = [name for name in teacher.members if KINDS[name].is_neural]
-        taught = self._members(pupils, self._course(parallel, teacher, lesson), teacher, "Teaching")
+        taught = self._members(pupils, self._course(parallel, teacher, training_data), teacher, "Teaching")
         return replace(teacher, members={**teacher.members, **taught}, is_taught=True)
 
-    def lesson(self, teacher: Committee | None, pairs: Sequence[Pair], epochs: int) -> Distillation | None:
+    def training_data(self, teacher: Committee | None, pairs: Sequence[Pair], epochs: int) -> Distillation | None:
         """The teacher's guesses, less the sentences for which it uses a label that is no longer in use."""
         if not (teacher and pairs):
             return None
@@ -149,16 +154,16 @@ class _Trainer:
         return Distillation(batch, [renumbered[at] for at in usable], epochs) if usable else None
 
     def _course(
-        self, parallel: Sequence[Pair], earlier: Committee | None, lesson: Distillation | None
+        self, parallel: Sequence[Pair], earlier: Committee | None, training_data: Distillation | None
     ) -> TrainingBatches:
         settings, read = self.blank.settings, partial(self.blank.read, progress=self.progress)
         reads_corpus = not earlier and any(KINDS[name].reads_corpus for name in settings.members)
         folder = self.checkpoints
         if folder:
-            guessed = lesson.batch.pairs if lesson else ()
+            guessed = training_data.batch.pairs if training_data else ()
             folder /= _fingerprint(parallel, [*self.first_stage, *guessed], settings)
         return TrainingBatches(
-            self.blank.basis, read(parallel), read(self.first_stage if reads_corpus else []), folder, lesson
+            self.blank.basis, read(parallel), read(self.first_stage if reads_corpus else []), folder, training_data
         )
 
     def _members(

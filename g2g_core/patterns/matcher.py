@@ -133,23 +133,23 @@ class _Chain:
     def to(self, last: _Step, given: Collection[str] = ()) -> _Step:
         """`given` names are bound before it starts."""
         clauses, bound, orders = self._clauses, set(given), list(self._clauses.orders)
-        makers = [partial(self._check, name) for name in given if self._sieves.get(name)]
+        provenance = [partial(self._check, name) for name in given if self._sieves.get(name)]
         edges = list(dict.fromkeys(clauses.edges))
         while True:
             for order in [one for one in orders if bound.issuperset(one[:2])]:
                 orders.remove(order)
-                makers.append(partial(_in_order, order))
+                provenance.append(partial(_in_order, order))
             waiting: list[Edge | str] = [*edges, *(name for name in clauses.nodes if name not in bound)]
             if not waiting:
                 break
             if isinstance(item := min(waiting, key=partial(_cost, clauses, bound)), Edge):
                 edges.remove(item)
-                makers.append(partial(self._bind_edge, item, frozenset(bound)))
+                provenance.append(partial(self._bind_edge, item, frozenset(bound)))
                 bound.update(item[:2])
             else:
-                makers.append(partial(self._bind_node, item, frozenset(bound)))
+                provenance.append(partial(self._bind_node, item, frozenset(bound)))
                 bound.add(item)
-        for make in reversed(makers):
+        for make in reversed(provenance):
             last = make(last)
         return last
 

@@ -187,7 +187,7 @@ class RuleSet:
             old = self._constraints.breaches(before)
             for constraint, arcs in breaches:
                 if not any(one.constraint == constraint and set(arcs) <= set(one.arcs) for one in old):
-                    yield f"The guideline says: {constraint.wording}"
+                    yield f"The guideline says: {constraint.statement}"
 
     def _is_harmless(self, before: Pair, added: set[Arc], removed: set[Arc]) -> bool:
         """The commonest changes can break nothing: a new label, or a further head where any is allowed."""

@@ -77,7 +77,7 @@ def faults(project: Project) -> Iterator[str]:
             except G2GError as error:
                 yield f"sentence {stored.id} cannot be read: {error}"
                 continue
-            if stored.wording != project.imported_pair(stored.conllu).sentence.wording:
+            if stored.token_hash != project.imported_pair(stored.conllu).sentence.token_hash:
                 yield f"sentence {stored.id} has other words than its graphs were made for"
             nodes = len(entry.pair.sentence.words) + len(entry.pair.sentence.empty_nodes)
             if any(max(arc[:2]) > nodes for arc in entry.pair.target):

@@ -30,10 +30,10 @@ def imported_pair(layers: Layers, text: str) -> Pair:
 
 def source_of(stored: StoredSentence, revision: Revision | None) -> Text:
     """The newest text of the source that has the revision's words or, failing that, those it was made from."""
-    if not revision or revision.target is None or revision.wording == stored.wording:
+    if not revision or revision.target is None or revision.token_hash == stored.token_hash:
         return stored.text
-    base = stored.text_in(revision.edition) or stored.text
-    return stored.text_with(revision.wording) or stored.text_with(base.wording) or base
+    base = stored.text_in(revision.source_version) or stored.text
+    return stored.text_with(revision.token_hash) or stored.text_with(base.token_hash) or base
 
 
 def pair_at(layers: Layers, stored: StoredSentence, revision: Revision | None) -> Pair:
@@ -45,9 +45,9 @@ def pair_at(layers: Layers, stored: StoredSentence, revision: Revision | None) -
     if not revision.conllu:
         return pair.with_target(revision.target)
     [sentence] = conllu.parse(revision.conllu)
-    if revision.edition != source.edition:
-        base = imported_pair(layers, (stored.text_in(revision.edition) or source).conllu).sentence
-        if not revision.edition and base.forms == sentence.forms:
+    if revision.source_version != source.source_version:
+        base = imported_pair(layers, (stored.text_in(revision.source_version) or source).conllu).sentence
+        if not revision.source_version and base.forms == sentence.forms:
             # In format 2 nobody could mend source arcs or comments, so where those differ, a release has changed them.
             base = with_free_comments(replace(base, tree=sentence.tree, graph=sentence.graph), free_comments(sentence))
         sentence = merged(base, sentence, pair.sentence)
@@ -67,14 +67,14 @@ def layered(layers: Layers, stored: StoredSentence, rules: Callable[[], RuleSet]
         pair = (known or imported_pair(layers, stored.conllu)).with_target(stored.predicted)
         ruled = rules().apply(pair)
         return Layered(pair.with_target(ruled.graph) if ruled.steps else pair, revision, ruled)
-    if known and revision.wording == stored.wording:
+    if known and revision.token_hash == stored.token_hash:
         decided = known.with_target(revision.target)
     else:
         decided = pair_at(layers, stored, revision)
     if (settled := revision.settled) is None or not stored.predicted:
         return Layered(decided, revision, None)
     guideline = rules().guideline
-    if revision.wording != stored.wording:
+    if revision.token_hash != stored.token_hash:
         ruled = rules().apply(imported_pair(layers, stored.conllu).with_target(stored.predicted))
         pair, revision = _on_new_words(layers, stored._replace(predicted=ruled.graph), revision, decided, guideline)
         return Layered(pair, revision, ruled)
@@ -106,7 +106,7 @@ def on_source_words(layers: Layers, stored: StoredSentence, revision: Revision, 
     """The source's present words, with all of a graph that can follow them; and the words whose arcs came whole."""
     source, base = imported_pair(layers, stored.conllu), source_of(stored, revision)
     sentence = source.sentence
-    if base.wording == revision.wording:
+    if base.token_hash == revision.token_hash:
         sentence = on_other_words(sentence, imported_pair(layers, base.conllu).sentence, decided.sentence)
     numbers = {old: new for old, new in aligned(decided.sentence, sentence).items() if new <= len(sentence.words)}
     torn = {arc.dependent for arc in decided.target if arc.head not in numbers}
@@ -143,8 +143,8 @@ def _on_new_words(
     is_plain = pair.sentence == imported_pair(layers, stored.conllu).sentence
     return pair.with_target(graph), replace(
         revision,
-        wording=stored.wording,
-        edition=stored.text.edition,
+        token_hash=stored.token_hash,
+        source_version=stored.text.source_version,
         conllu=None if is_plain else conllu.serialize([pair.sentence]),
         target=graph,
         settled=tuple(numbers[word] for word in revision.settled or () if word in numbers),

@@ -69,18 +69,18 @@ class Entry:
         return self.stored.status in TRAINED_ON
 
     @property
-    def makers(self) -> list[Provenance]:
+    def provenance(self) -> list[Provenance]:
         """Who decided each word's arcs."""
         return provenance_of(self.stored, self.pair.sentence.size, self.ruled)
 
     @property
-    def edition(self) -> str:
+    def source_version(self) -> str:
         """Of the source's text that it is shown with."""
-        return layers.source_of(self.stored, self.stored.revision).edition
+        return layers.source_of(self.stored, self.stored.revision).source_version
 
     @property
     def document(self) -> Document:
-        return to_document(self.pair, self.edition, self.rules_version)
+        return to_document(self.pair, self.source_version, self.rules_version)
 
 
 class Project:

@@ -62,33 +62,33 @@ def provenance_of(stored: StoredSentence, size: int, ruled: Ruled | None = None)
     is_whole = revision and revision.target is not None and revision.settled is None
     round_id = (revision.round_id if revision and is_whole else stored.round_id) or 0
     unchecked = Provenance("round", "", round_id, False, start=None if round_id else stored.start)
-    makers = [unchecked] * size
+    provenance = [unchecked] * size
     for word, rule in ruled.words().items() if ruled else ():
-        makers[word - 1] = unchecked._replace(kind="rule", name=rule)
+        provenance[word - 1] = unchecked._replace(kind="rule", name=rule)
     if not revision:
-        return makers
+        return provenance
     is_suspended = stored.status in ("conflict", "retired")  # that leaves the makers, and suspends the checking
     if stored.status in TRAINED_ON or (is_suspended and revision.status in TRAINED_ON):
         kind = _KINDS.get(revision.origin, "person")
-        makers = [unchecked._replace(kind=kind, name=revision.author, is_gold=not is_suspended)] * size
+        provenance = [unchecked._replace(kind=kind, name=revision.author, is_gold=not is_suspended)] * size
     for word, kind, name, checked in revision.marks:
         if word <= size and not (ruled and kind == "rule"):  # those count only where the revision's own graph is shown
-            makers[word - 1] = unchecked._replace(kind=kind, name=name, is_gold=checked and not is_suspended)
+            provenance[word - 1] = unchecked._replace(kind=kind, name=name, is_gold=checked and not is_suspended)
     for word in revision.held:
         if word <= size:
-            makers[word - 1] = makers[word - 1]._replace(rewritten=True)
-    return makers
+            provenance[word - 1] = provenance[word - 1]._replace(rewritten=True)
+    return provenance
 
 
 def untouched(start: Start | None) -> Checking:
     return _UNFINISHED[start][0]
 
 
-def checking(makers: Sequence[Provenance]) -> Checking:
+def checking(provenance: Sequence[Provenance]) -> Checking:
     """Of a whole sentence."""
-    kinds = {maker.kind for maker in makers}
-    if not all(maker.is_gold for maker in makers):
-        return _UNFINISHED[makers[0].start][not kinds <= {"round", "rule"}]
+    kinds = {made_by.kind for made_by in provenance}
+    if not all(made_by.is_gold for made_by in provenance):
+        return _UNFINISHED[provenance[0].start][not kinds <= {"round", "rule"}]
     if "given file" in kinds:  # a person may have decided single words since
         return "Given with the parallel set"
     return "Checked by two people" if kinds == {"two people"} else "Checked by a person"

@@ -186,7 +186,7 @@ def _sample(project: Project, transaction: Transaction, audit: Audit) -> Sample:
     for at, one in enumerate(drawn):
         if revision := accepted.get(one.sentence_id):
             checked[one.sentence_id] = revision.target or Graph()
-            if revision.conllu or revision.wording != one.sentence.wording:  # a split or a merge moves the arcs
+            if revision.conllu or revision.token_hash != one.sentence.token_hash:  # a split or a merge moves the arcs
                 words = project.pair_at(project.entry(transaction, one.sentence_id).stored, revision).sentence
                 drawn[at] = one._replace(graph=one.graph.renumbered(aligned(one.sentence, words)), sentence=words)
     return Sample(audit, drawn, checked, audits.count_withdrawn(transaction, audit.id))

@@ -68,7 +68,7 @@ class Card:
     document: Document
     fixed_comments: Sequence[str]  # the lines of its file that nobody edits
     more_columns: Sequence[str]  # of a CoNLL-U Plus file
-    makers: Mapping[int, str]  # who decided each word's arcs
+    provenance: Mapping[int, str]  # who decided each word's arcs
     neighbours: Sequence[Neighbour | None]  # before and after
     comments: Sequence[Remark]
     mode: Literal["whole", "spot", "audit", "adjudication"] = "whole"
@@ -137,12 +137,12 @@ def cards(
 
 def _suggested(card: Card, suggestion: Suggestion, words: set[int]) -> Card:
     """The changed words are pointed out, so that a spot review settles them."""
-    news = f"Suggested by {suggestion.origin}"
-    changed = f" {news}: the arcs of {counted_words(len(words))}." if words else ""
+    message = f"Suggested by {suggestion.origin}"
+    changed = f" {message}: the arcs of {counted_words(len(words))}." if words else ""
     return replace(
         card,
         document=card.document.model_copy(update={"suggested": list(suggestion.prediction.graph)}),
-        makers={**card.makers, **dict.fromkeys(words, f"{news}, not checked")},
+        provenance={**card.provenance, **dict.fromkeys(words, f"{message}, not checked")},
         doubtful=list(dict.fromkeys([*card.doubtful, *sorted(words)])),
         reason=(card.reason + changed).lstrip(),
     )
@@ -150,12 +150,12 @@ def _suggested(card: Card, suggestion: Suggestion, words: set[int]) -> Card:
 
 def _made_by_rules(entry: Entry) -> list[tuple[Arc, str]]:
     """A draft remembers only which words a rule made."""
-    makers, named = entry.makers, entry.ruled.arcs() if entry.ruled else None
+    provenance, named = entry.provenance, entry.ruled.arcs() if entry.ruled else None
     return [
-        (arc, named[arc] if named else maker.name)
+        (arc, named[arc] if named else made_by.name)
         for arc in entry.pair.target
-        if (maker := makers[arc.dependent - 1]).kind == "rule"
-        and not maker.rewritten
+        if (made_by := provenance[arc.dependent - 1]).kind == "rule"
+        and not made_by.rewritten
         and (named is None or arc in named)
     ]
 
@@ -193,7 +193,7 @@ def _plain_card(
         document=entry.document,
         fixed_comments=[line for line in entry.pair.sentence.comments if FIXED.match(line)],
         more_columns=[name for name in entry.pair.sentence.columns if name not in COLUMNS],
-        makers=dict(enumerate(map(str, entry.makers), 1)),
+        provenance=dict(enumerate(map(str, entry.provenance), 1)),
         neighbours=[
             Neighbour(other.id, other.pair.sentence.text)
             if other and other.stored.document == stored.document
@@ -212,10 +212,10 @@ def _plain_card(
 def _audited(card: Card, entry: Entry, *, blind: bool) -> Card:
     revision = entry.stored.revision
     if blind:
-        card = replace(card, makers={})  # they would tell where the person's arcs are the model's
+        card = replace(card, provenance={})  # they would tell where the person's arcs are the model's
     if blind and (not revision or revision.target is None or revision.settled is not None):
         bare, why = entry.pair.with_target(Graph()), "Drawn at random for a blind audit. Annotate it from nothing."
-        return replace(card, mode="audit", document=to_document(bare, entry.edition), reason=why)
+        return replace(card, mode="audit", document=to_document(bare, entry.source_version), reason=why)
     return replace(card, mode="audit", reason="Drawn at random for the audit, so nothing is marked. Check every word.")
 
 
@@ -235,8 +235,8 @@ def _in_conflict(card: Card, project: Project, transaction: Transaction, entry: 
             card,
             mode="adjudication",
             note=note,
-            document=to_document(entry.pair if begun else first, entry.edition),
-            makers={},
+            document=to_document(entry.pair if begun else first, entry.source_version),
+            provenance={},
         )
     sentence = merged(project.imported_pair(entry.stored.conllu).sentence, first.sentence, second.sentence)
     shared = Pair(sentence, sentence.layer(project.layers.source), Graph.of(set(first.target) & set(second.target)))
@@ -247,8 +247,8 @@ def _in_conflict(card: Card, project: Project, transaction: Transaction, entry: 
     return replace(
         card,
         mode="adjudication",
-        document=to_document(shown, entry.edition),
-        makers={},
+        document=to_document(shown, entry.source_version),
+        provenance={},
         note=_other_differences(sides),
         reason=f"{both} differ on the marked words. Press 1 or 2 for each."
         if differences

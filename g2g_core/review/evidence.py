@@ -166,7 +166,7 @@ class DecidedPlaces:
         }
         return rivals(prediction, rules, votes)
 
-    def grounds(self, entry: Entry, prediction: Prediction | None) -> list[Evidence]:
+    def evidence(self, entry: Entry, prediction: Prediction | None) -> list[Evidence]:
         """For each arc between words, and for a word with none its arcs in the source."""
         pair, size = entry.pair, len(entry.pair.sentence.words)
         attached = {arc.dependent for arc in pair.target}
@@ -198,7 +198,7 @@ class DecidedPlaces:
 
 
 def _decided(entry: Entry) -> list[int]:
-    return [word for word, maker in enumerate(entry.makers, 1) if maker.is_gold and not maker.rewritten]
+    return [word for word, made_by in enumerate(entry.provenance, 1) if made_by.is_gold and not made_by.rewritten]
 
 
 def _says(prediction: Prediction, head: int, word: int) -> list[Say]:

@@ -75,7 +75,7 @@ def versions(project: Project, entry: Entry) -> list[Version]:
         after, before = at(revision, revision.round_id), at(by_id.get(revision.parent_id or 0), revision.round_id)
         is_given = revision.origin == "parallel set" and not revision.cause
         found.append(Version(revision, after, diff(after if is_given else before, after)))
-    if (current := entry.stored.revision) and entry.pair.sentence.wording != entry.stored.wording:
+    if (current := entry.stored.revision) and entry.pair.sentence.token_hash != entry.stored.token_hash:
         offered, _ = on_source_words(project.layers, entry.stored, current, entry.pair)
         found.insert(0, Version(None, offered, diff(entry.pair, offered), "With the words that the source has now"))
     return found[::-1]
@@ -92,7 +92,7 @@ def whole_history(project: Project, entry: Entry) -> list[Version]:
 def starting_graph(project: Project, entry: Entry) -> Graph | None:
     """The graph that a person corrected, from the model and the rules, if its words are still the same."""
     revision = entry.stored.revision
-    if not revision or revision.wording != entry.stored.wording:
+    if not revision or revision.token_hash != entry.stored.token_hash:
         return None
     with project.database.reading() as transaction:
         prediction = predictions.of_sentence(transaction, revision.round_id, entry.id)

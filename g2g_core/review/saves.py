@@ -21,7 +21,7 @@ from g2g_core.graphs.document import Document, Triple, from_document, unwritable
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph, changed_nodes
 from g2g_core.graphs.pair import Pair
-from g2g_core.graphs.sentence import wording_of, words_in
+from g2g_core.graphs.sentence import token_hash_of, words_in
 from g2g_core.graphs.validation import violations
 from g2g_core.project.project import Entry, Project
 from g2g_core.review.double_annotation import is_private, own_view, take_in, with_ruling_provenance
@@ -179,7 +179,7 @@ def _with_status(
         problem = broken[0].reason
     elif revision.status == "spot" and (revision.private or entry.id in audits.in_open_audit(transaction)):
         problem = "This sentence is to be checked whole."
-    elif revision.status == "spot" and (revision.wording != entry.stored.wording or pair.sentence.empty_nodes):
+    elif revision.status == "spot" and (revision.token_hash != entry.stored.token_hash or pair.sentence.empty_nodes):
         problem = "Its words have changed, so check it whole and accept it."
     if problem:
         return replace(revision, status="draft"), f"Saved as a draft only. {problem}"
@@ -226,19 +226,21 @@ def check_writable(transaction: Transaction, entry: Entry, document: Document) -
 
 def with_document(project: Project, entry: Entry, document: Document, revision: Revision) -> tuple[Revision, Pair]:
     """The editor may have been opened before a release, so the document is read against the text that it names."""
-    stored, wording = entry.stored, wording_of([node.word().form for node in document.nodes if not node.empty])
-    base = stored.text_in(document.edition) or stored.text_with(wording) or stored.text
+    stored, token_hash = entry.stored, token_hash_of([node.word().form for node in document.nodes if not node.empty])
+    base = stored.text_in(document.source_version) or stored.text_with(token_hash) or stored.text
     source = project.imported_pair(base.conllu).sentence
     pair = from_document(document, source, project.layers)
-    text = None if pair.sentence == source and wording == stored.wording else conllu.serialize([pair.sentence])
+    text = None if pair.sentence == source and token_hash == stored.token_hash else conllu.serialize([pair.sentence])
     if text:
-        wording = conllu.parse(text, entry.name)[0].wording  # what is stored must open again
-    return replace(revision, conllu=text, target=pair.target, wording=wording, edition=base.edition), pair
+        token_hash = conllu.parse(text, entry.name)[0].token_hash  # what is stored must open again
+    return replace(
+        revision, conllu=text, target=pair.target, token_hash=token_hash, source_version=base.source_version
+    ), pair
 
 
 def with_graph_of(current: Revision, revision: Revision) -> Revision:
     """A skip decides nothing."""
-    kept = ("wording", "edition", "conllu", "target", "settled", "held", "marks")
+    kept = ("token_hash", "source_version", "conllu", "target", "settled", "held", "marks")
     return replace(revision, **{name: getattr(current, name) for name in kept})
 
 
@@ -251,7 +253,7 @@ def _leaves_the_target_open(transaction: Transaction, entry: Entry, revision: Re
     return (
         pair.sentence != entry.pair.sentence
         and pair.target in (entry.pair.target, current and current.target)
-        and revision.wording == entry.stored.wording
+        and revision.token_hash == entry.stored.token_hash
         and pair.sentence.empty_nodes == entry.pair.sentence.empty_nodes
         and entry.id not in audits.in_open_audit(transaction)
     )
@@ -272,7 +274,7 @@ def with_provenance(
     guess = predictions.of_sentence(transaction, revision.round_id, entry.id)
     seen, rules = guess.graph if guess else None, rule_sets.in_force(transaction, up_to=document.rules)
     if document.suggested is not None:  # the person has not made those changes
-        nodes = range(words_in(entry.stored.wording) + 1)
+        nodes = range(words_in(entry.stored.token_hash) + 1)
         seen = Graph.of(arc for arc in document.suggested if arc[0] in nodes and arc[1] in nodes[1:])
         [entry] = project.entries([entry.stored._replace(predicted=seen)], rules=rules)
     if _leaves_the_target_open(transaction, entry, revision, pair):
@@ -283,15 +285,15 @@ def with_provenance(
     before, numbers = entry.pair, aligned(entry.pair.sentence, pair.sentence)
     same = {new for old, new in numbers.items() if old and before.sentence.word(old) == pair.sentence.word(new)}
     edited = changed_nodes(before.target.renumbered(numbers), pair.target)
-    makers = {numbers[old]: maker for old, maker in enumerate(entry.makers, 1) if old in numbers}
+    provenance = {numbers[old]: made_by for old, made_by in enumerate(entry.provenance, 1) if old in numbers}
     marks = {
-        word: Mark(word, maker.kind, maker.name, maker.is_gold and not entry.accepted)
-        for word, maker in makers.items()
-        if maker.kind != "round"
+        word: Mark(word, made_by.kind, made_by.name, made_by.is_gold and not entry.accepted)
+        for word, made_by in provenance.items()
+        if made_by.kind != "round"
     }
     for word in edited | (set(range(1, pair.sentence.size + 1)) - same):
         marks[word] = Mark(word, "person", revision.author, word in marks and marks[word].checked)
-    held, settled = {word for word, maker in makers.items() if maker.rewritten} - edited, None
+    held, settled = {word for word, made_by in provenance.items() if made_by.rewritten} - edited, None
     if revision.status == "spot":
         words = set(range(1, len(pair.sentence.words) + 1))
         source = project.imported_pair(entry.stored.conllu)

@@ -83,7 +83,7 @@ class Suggester:
         decided: dict[int, Pair | None] = dict.fromkeys(reversed(ids))
         for entry in self._project.each_entry(sentences.by_ids(transaction, ids[:_MOST_AT_ONCE])):
             sentence = entry.pair.sentence
-            if sentence.wording == entry.stored.wording and not sentence.empty_nodes and entry.stored.in_corpus:
-                checked = [word for word, maker in enumerate(entry.makers, 1) if maker.is_gold]
+            if sentence.token_hash == entry.stored.token_hash and not sentence.empty_nodes and entry.stored.in_corpus:
+                checked = [word for word, made_by in enumerate(entry.provenance, 1) if made_by.is_gold]
                 decided[entry.id] = entry.pair.known_only_at(checked) if checked else None
         return decided, max(made, default=revision_id)

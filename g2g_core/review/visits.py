@@ -20,7 +20,7 @@ _FETCHED_AHEAD = 4
 class Prefetch:
     upcoming: list[int]
     cards: list[Card]
-    grounds: list[Evidence]
+    evidence: list[Evidence]
     place: str  # in the queue, in words
 
 
@@ -62,15 +62,15 @@ def prefetch(
     ids = dict.fromkeys([*([current] if current else []), *ahead, *changed])
     decided.catch_up()
     shown = cards(project, ids, queue, decided, suggester)
-    grounds = _grounds(project, decided, current) if current and shown and shown[0].id == current else []
-    return Prefetch(ahead, shown, grounds, queue_line(project, queue, current))
+    evidence = _evidence(project, decided, current) if current and shown and shown[0].id == current else []
+    return Prefetch(ahead, shown, evidence, queue_line(project, queue, current))
 
 
-def _grounds(project: Project, decided: DecidedPlaces, number: int) -> list[Evidence]:
+def _evidence(project: Project, decided: DecidedPlaces, number: int) -> list[Evidence]:
     with project.database.reading() as transaction:
         entry = own_view(project, transaction, project.entry(transaction, number))
         prediction = predictions.of_sentence(transaction, entry.stored.round_id, number)
-    return decided.grounds(entry, prediction if has_imported_words(project, entry) else None)
+    return decided.evidence(entry, prediction if has_imported_words(project, entry) else None)
 
 
 def _rest(queue: Queue, current: int | None, trail: Sequence[int]) -> Queue:

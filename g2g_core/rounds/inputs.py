@@ -108,7 +108,7 @@ def _mended(project: Project, transaction: Transaction) -> dict[int, Pair]:
     pairs = {
         entry.id: project.layers.unconverted(entry.pair.sentence)
         for entry in project.each_entry(one for one in edited if one.in_corpus)
-        if entry.pair.sentence.wording == entry.stored.wording
+        if entry.pair.sentence.token_hash == entry.stored.token_hash
     }
     return {number: pair for number, pair in pairs.items() if pair.source}  # plain text is parsed as it came
 
@@ -263,7 +263,7 @@ def _corrections(transaction: Transaction, data: RoundData) -> Iterator[Checked]
     revised = [
         (revision, pair)
         for entry, pair in zip((*data.training, *data.spots), data.pairs, strict=True)
-        if (revision := entry.stored.revision) and revision.round_id and revision.wording == entry.stored.wording
+        if (revision := entry.stored.revision) and revision.round_id and revision.token_hash == entry.stored.token_hash
     ]
     for revision, pair in sorted(revised, key=lambda both: both[0].id)[-_RECENT:]:
         if guess := predictions.of_sentence(transaction, revision.round_id, revision.sentence_id):

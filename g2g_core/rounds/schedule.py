@@ -113,7 +113,7 @@ def corpus_language(project: Project) -> Language:
 
 
 def retune(project: Project, *, encoder: str | None = None, preset: Preset | None = None) -> str:
-    """Both changes or neither; None is no change. Gives the news."""
+    """Both changes or neither; None is no change. Gives the message."""
     project.require("lead")
     if (
         encoder is not None
@@ -125,13 +125,13 @@ def retune(project: Project, *, encoder: str | None = None, preset: Preset | Non
         properties.SETTINGS.set(transaction, new := _changed(saved, encoder, preset))
     if new == saved:
         return "The project has these settings already."
-    news = [f"Rounds that start from now on use the encoder {title_of(new.encoder)} and the preset {new.preset}."]
+    message = [f"Rounds that start from now on use the encoder {title_of(new.encoder)} and the preset {new.preset}."]
     if (shown := latest_report(project)) and not shown[1].settings.trains_like(new):
-        news.append("The next one trains from scratch. No graph changes until then.")
-    news += [
+        message.append("The next one trains from scratch. No graph changes until then.")
+    message += [
         f"Round {one.id} has started already; you can cancel it." for one in all_rounds(project) if not one.finished
     ]
-    return " ".join(news)
+    return " ".join(message)
 
 
 def _changed(settings: Settings, encoder: str | None, preset: Preset | None) -> Settings:

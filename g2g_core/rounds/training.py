@@ -52,7 +52,7 @@ def train(project: Project, gathered: Gathered, monitor: Monitor) -> Trained:
     found = _earlier_parsers(project, gathered)
     earlier = None if isinstance(found, str) else found
     monitor.note(f"Going on from round {gathered.shown_id}." if earlier else f"Starting from scratch: {found}.")
-    lesson = TrainingData(
+    training_data = TrainingData(
         parallel=[*data.pairs, *gathered.self_trained.values()],
         corpus=gathered.corpus.pairs,
         has_text=bool(gathered.corpus.texts),
@@ -64,7 +64,7 @@ def train(project: Project, gathered: Gathered, monitor: Monitor) -> Trained:
         earlier=earlier,
         checkpoints=checkpoint_folder(project) if settings.recipe.fine_tune else None,
     )
-    pipeline = train_pipeline(lesson, monitor)
+    pipeline = train_pipeline(training_data, monitor)
     monitor.note(str(pipeline.committee.weights))
     return Trained(pipeline, gathered.shown_id if earlier else None)
 

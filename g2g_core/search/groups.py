@@ -36,7 +36,7 @@ class Line(NamedTuple):
     entry: Entry
     head: int
     word: int
-    maker: Provenance  # of the word's arcs
+    made_by: Provenance  # of the word's arcs
 
     @property
     def arcs(self) -> tuple[Arc, ...]:
@@ -46,11 +46,11 @@ class Line(NamedTuple):
     @property
     def identity(self) -> tuple[object, ...]:
         """What someone who ticks it relies on."""
-        return self.entry.id, self.entry.pair.sentence.wording, self.head, self.word, self.arcs
+        return self.entry.id, self.entry.pair.sentence.token_hash, self.head, self.word, self.arcs
 
     @property
     def is_decided(self) -> bool:
-        return self.maker.is_gold and not self.maker.rewritten
+        return self.made_by.is_gold and not self.made_by.rewritten
 
     @property
     def label(self) -> str:
@@ -151,7 +151,7 @@ def grouped(
 
     def line_at(place: tuple[int, int, int]) -> Line:
         entry, head, word = hits[place[0]].entry, *place[1:]
-        return Line(entry, head, word, entry.makers[word - 1])
+        return Line(entry, head, word, entry.provenance[word - 1])
 
     found = [
         Group(values, Lazy(line_at, sorted(own, key=own.__getitem__)), sum(own.values()))
@@ -161,12 +161,12 @@ def grouped(
 
 
 def _lines(hit: Hit, ends: Ends) -> Iterator[tuple[Line, Match]]:
-    makers, pair = hit.entry.makers, hit.entry.pair
+    provenance, pair = hit.entry.provenance, hit.entry.pair
     for match in hit.matches:
         if word := match.get(ends.word):
             own = (arc.head for arc in pair.target.arcs if arc.dependent == word)
             heads = [match[ends.head]] if ends.head else list(own) or [a.head for a in pair.source.incoming()[word]]
-            yield from ((Line(hit.entry, head, word, makers[word - 1]), match) for head in heads if head != word)
+            yield from ((Line(hit.entry, head, word, provenance[word - 1]), match) for head in heads if head != word)
 
 
 def group_rows(groups: Iterable[Group], keys: Sequence[str]) -> list[dict[str, object]]:
@@ -189,5 +189,5 @@ def _row(line: Line) -> dict[str, object]:
         "Label": line.label,
         "The word's other arcs": line.other_arcs,
         "Context": " ".join(marked),
-        "Who decided": str(line.maker),
+        "Who decided": str(line.made_by),
     }

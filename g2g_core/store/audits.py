@@ -81,10 +81,10 @@ def sample(transaction: Transaction, audit_id: int) -> list[Drawn]:
     ]
 
 
-def drawn_wordings(transaction: Transaction, audit_id: int) -> dict[int, str]:
+def drawn_token_hashes(transaction: Transaction, audit_id: int) -> dict[int, str]:
     """Of the withdrawn sentences too."""
     query = select(audited.c.sentence_id, audited.c.conllu).where(audited.c.audit_id == audit_id)
-    return {number: text and conllu.parse(text)[0].wording for number, text in transaction.execute(query)}
+    return {number: text and conllu.parse(text)[0].token_hash for number, text in transaction.execute(query)}
 
 
 def withdraw(transaction: Transaction, audit_id: int, ids: Collection[int]) -> None:

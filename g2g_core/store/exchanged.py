@@ -22,7 +22,7 @@ class Version(NamedTuple):
     status: Status
     round_id: int
     revision_id: int | None
-    edition: str
+    source_version: str
     conllu: str | None
     target: Graph
     ruled: tuple[tuple[int, str], ...]
@@ -33,7 +33,7 @@ class Version(NamedTuple):
 
     @property
     def digest(self) -> str:
-        content = self.status, self.round_id, self.revision_id, self.edition, self.conllu, self.ruled
+        content = self.status, self.round_id, self.revision_id, self.source_version, self.conllu, self.ruled
         arcs = sorted(map(tuple, self.target.arcs))
         return hashlib.blake2b(repr((content, arcs)).encode(), digest_size=8).hexdigest()
 

@@ -30,8 +30,8 @@ def extend(transaction: Transaction, name: str, graphs: Mapping[int, Graph], mad
     """With graphs of sentences that it has none of."""
     if graphs:
         rows = [
-            {"name": name, "sentence_id": number, "graph": graphs[number].arcs, "wording": wording}
-            for number, wording in check_graphs(transaction, graphs, made_for).items()
+            {"name": name, "sentence_id": number, "graph": graphs[number].arcs, "token_hash": token_hash}
+            for number, token_hash in check_graphs(transaction, graphs, made_for).items()
         ]
         transaction.execute(insert(opinions), rows)
         properties.OPINIONS.set(transaction, versions(transaction) | {name: time.time()})

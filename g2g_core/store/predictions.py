@@ -45,7 +45,7 @@ def add(
     transaction: Transaction, round_id: int, new: Mapping[int, Prediction], made_for: Mapping[int, Sentence]
 ) -> None:
     """Nobody sees them until `show`."""
-    wordings = check_graphs(transaction, {number: guess.graph for number, guess in new.items()}, made_for)
+    token_hashes = check_graphs(transaction, {number: guess.graph for number, guess in new.items()}, made_for)
     labelled = RenameLog(transaction).last_moment
     rows = [
         {
@@ -54,7 +54,7 @@ def add(
             "graph": guess.graph.arcs,
             "detail": _detail(guess),
             "labelled": labelled,
-            "wording": wordings[number],
+            "token_hash": token_hashes[number],
         }
         for number, guess in new.items()
     ]

@@ -11,7 +11,9 @@ from g2g_core.graphs.prediction import Start
 from g2g_core.graphs.sentence import Sentence
 
 RevisionStatus = Literal["draft", "skipped", "spot", "accepted", "approved"]
-Status = Literal["unreviewed", "draft", "skipped", "conflict", "accepted", "approved", "retired"]  # see `mending.log`
+Status = Literal[
+    "unreviewed", "draft", "skipped", "conflict", "accepted", "approved", "retired"
+]  # see `resegmentation.log`
 Origin = Literal["parallel set", "editor", "agreement", "adjudication", "import", "model"]
 ResegmentationKind = Literal["split", "join", "removal"]
 BulkKind = Literal[
@@ -40,16 +42,16 @@ def graph_from_json(arcs: Iterable[Iterable[Any]]) -> Graph:
 class Text(NamedTuple):
     """One that a sentence's source has had."""
 
-    wording: str
+    token_hash: str
     conllu: str
 
     @classmethod
     def of(cls, sentence: Sentence) -> "Text":
-        return cls(sentence.wording, conllu.serialize([sentence]))
+        return cls(sentence.token_hash, conllu.serialize([sentence]))
 
     @property
-    def edition(self) -> str:
-        """Unlike the wording, it also changes with a tag or a source arc."""
+    def source_version(self) -> str:
+        """Unlike the token hash, it also changes with a tag or a source arc."""
         return hashlib.blake2b(self.conllu.encode(), digest_size=8).hexdigest()
 
 
@@ -81,8 +83,8 @@ class Revision:
     status: RevisionStatus
     origin: Origin
     cause: Cause | None = None
-    wording: str = ""
-    edition: str = ""
+    token_hash: str = ""
+    source_version: str = ""
     conllu: str | None = None
     target: Graph | None
     settled: tuple[int, ...] | None = None
@@ -127,7 +129,7 @@ class StoredSentence(NamedTuple):
     file: str
     status: Status
     round_id: int | None
-    wording: str
+    token_hash: str
     earlier: tuple[Text, ...]
     predicted: Graph
     revision: Revision | None
@@ -135,14 +137,14 @@ class StoredSentence(NamedTuple):
 
     @property
     def text(self) -> Text:
-        return Text(self.wording, self.conllu)
+        return Text(self.token_hash, self.conllu)
 
-    def text_in(self, edition: str) -> Text | None:
-        return next((text for text in (self.text, *self.earlier) if text.edition == edition), None)
+    def text_in(self, source_version: str) -> Text | None:
+        return next((text for text in (self.text, *self.earlier) if text.source_version == source_version), None)
 
-    def text_with(self, wording: str) -> Text | None:
+    def text_with(self, token_hash: str) -> Text | None:
         """The newest."""
-        return next((text for text in (self.text, *self.earlier[::-1]) if text.wording == wording), None)
+        return next((text for text in (self.text, *self.earlier[::-1]) if text.token_hash == token_hash), None)
 
     @property
     def has_work(self) -> bool:
@@ -156,7 +158,7 @@ class Outline(NamedTuple):
     id: int
     name: str
     file: str
-    wording: str
+    token_hash: str
     in_corpus: bool
 
 
@@ -166,7 +168,7 @@ class NewSentence(NamedTuple):
     document: str
     file: str
     conllu: str
-    wording: str
+    token_hash: str
     in_corpus: bool
 
 

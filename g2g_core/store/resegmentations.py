@@ -1,9 +1,8 @@
-"""Which sentences took the place of which.
+"""The log of splits, joins and removals: which sentences took the place of which, and where they stand.
 
-A mending changes no stored sentence and no graph. The old sentences are retired, with all that was made for their
-words, and the new ones are added. So an undo is exact, and a round that is running can still store its graphs.
-
-Where sentences stand in the corpus. A retired one keeps its place, in case it comes back.
+A resegmentation changes no stored sentence and no graph. The old sentences are retired, with all that was made for
+their words, and keep their places in the corpus; the new ones are added. So an undo is exact, and a round that is
+running can still store its graphs.
 """
 
 from collections.abc import Collection, Sequence
@@ -37,9 +36,9 @@ class Resegmentation(BaseModel, frozen=True):
     undone: Signature | None = None
 
 
-def put(transaction: Transaction, mending: Resegmentation) -> None:
-    transaction.execute(delete(set_aside).where(set_aside.c.change_id == mending.change_id))
-    keep(transaction, mending.change_id, _NAME, [mending.model_dump()])
+def put(transaction: Transaction, resegmentation: Resegmentation) -> None:
+    transaction.execute(delete(set_aside).where(set_aside.c.change_id == resegmentation.change_id))
+    keep(transaction, resegmentation.change_id, _NAME, [resegmentation.model_dump()])
 
 
 def everything(transaction: Transaction) -> list[Resegmentation]:

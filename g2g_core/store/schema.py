@@ -12,7 +12,7 @@ from g2g_core.store.records import OF_LABELS
 from g2g_core.store.tables import accounts, bulk_changes, metadata, predictions, revisions, rounds, sentences
 from g2g_core.store.token_hashes import mismatches
 
-FORMAT = 3  # the newest migration
+FORMAT = 4  # the newest migration
 _ROWS_AT_A_TIME = 2000
 _OF_ACCOUNTS = ("accounts", "sessions", "attempts", "claims")
 

@@ -46,7 +46,7 @@ _WITH_NEIGHBOURS = select(
 def add(transaction: Transaction, new: Sequence[NewSentence]) -> None:
     blank = {"held_out": False, "flagged": False, "twice": False, "status": "unreviewed", "priority": 0.0}
     if new:
-        own = ({"position": one.id, "words": words_in(one.wording), "earlier": [], **one._asdict()} for one in new)
+        own = ({"position": one.id, "words": words_in(one.token_hash), "earlier": [], **one._asdict()} for one in new)
         transaction.execute(insert(sentences), [blank | row for row in own])
 
 
@@ -54,13 +54,13 @@ def replace_texts(transaction: Transaction, new: Mapping[int, Text]) -> None:
     """The old text is kept, since revisions and open editors rest on it. Graphs of other words must be gone."""
     for part in chunks(new):
         values = {}
-        query = select(sentences.c.id, sentences.c.earlier, sentences.c.wording, sentences.c.conllu)
+        query = select(sentences.c.id, sentences.c.earlier, sentences.c.token_hash, sentences.c.conllu)
         for number, earlier, *present in transaction.execute(query.where(sentences.c.id.in_(part))):
             kept = [text for text in (*map(Text._make, earlier), Text._make(present)) if text != new[number]]
-            values[number] = new[number]._asdict() | {"words": words_in(new[number].wording), "earlier": kept}
+            values[number] = new[number]._asdict() | {"words": words_in(new[number].token_hash), "earlier": kept}
         change(transaction, values)
         for table in (predictions, opinions):
-            stale = select(table.c.sentence_id).join(sentences).where(table.c.wording != sentences.c.wording)
+            stale = select(table.c.sentence_id).join(sentences).where(table.c.token_hash != sentences.c.token_hash)
             if number := transaction.scalar(stale.where(sentences.c.id.in_(part)).limit(1)):
                 raise G2GError(f"Sentence {number} has a parser's graph for other words. Nothing was changed.")
 
@@ -109,11 +109,11 @@ def _revised(transaction: Transaction, *conditions: ColumnElement[bool]) -> Iter
 
 
 def states(transaction: Transaction, ids: Collection[int]) -> dict[int, dict[str, Any]]:
-    """What a change to the source may change in each, with the edition for the text."""
+    """What a change to the source may change in each, with the source version for the text."""
     names = ("id", "name", "document", "file", "in_corpus", "flagged", "status", "round_id", "priority")
-    query = select(sentences.c.wording, sentences.c.conllu, *(sentences.c[name] for name in names))
+    query = select(sentences.c.token_hash, sentences.c.conllu, *(sentences.c[name] for name in names))
     return {
-        row.id: dict(zip(names, row[2:], strict=True), edition=Text._make(row[:2]).edition)
+        row.id: dict(zip(names, row[2:], strict=True), source_version=Text._make(row[:2]).source_version)
         for part in in_parts(ids)
         for row in transaction.execute(query.where(sentences.c.id.in_(part)))
     }
@@ -237,7 +237,7 @@ Clue = Collection[str]  # a sentence must have one of these
 
 _own = sentences.c
 _WITH_WORK = sentences.outerjoin(revisions, revisions.c.id == _own.revision_id)
-_HAS_OTHER_TEXT = or_(revisions.c.conllu.is_not(None), revisions.c.wording != _own.wording)
+_HAS_OTHER_TEXT = or_(revisions.c.conllu.is_not(None), revisions.c.token_hash != _own.token_hash)
 
 
 def _has_all(column: ColumnElement[str], clues: Sequence[Clue]) -> ColumnElement[bool]:

@@ -20,8 +20,8 @@ sentences = Table(
     Column("file", Text, nullable=False),
     Column("conllu", Text, nullable=False),  # as imported
     Column("words", Integer, nullable=False),
-    Column("wording", String, nullable=False),  # the version of those words, which each of its graphs names too
-    Column("earlier", JSON, nullable=False),  # the texts that it had before, as (wording, conllu), the newest last
+    Column("token_hash", String, nullable=False),  # the version of those words, which each of its graphs names too
+    Column("earlier", JSON, nullable=False),  # the texts that it had before, as (token hash, conllu), the newest last
     Column("in_corpus", Boolean, nullable=False),  # if not, and unless it is retired, it only teaches the parsers
     Column("held_out", Boolean, nullable=False),
     Column("flagged", Boolean, nullable=False),
@@ -47,8 +47,8 @@ revisions = Table(
     Column("status", String, nullable=False),
     Column("origin", String, nullable=False),
     Column("change_id", Integer, index=True),  # the bulk change that caused it, if one did
-    Column("wording", String, nullable=False),  # of the words that the target is for
-    Column("edition", String, nullable=False),  # of the source's text that it was made from; empty in format 2
+    Column("token_hash", String, nullable=False),  # of the words that the target is for
+    Column("source_version", String, nullable=False),  # of the source's text that it was made from; empty in format 2
     Column("conllu", Text),  # null if it is that text unchanged
     Column("target", JSON(none_as_null=True)),  # null where the model's graph still stands
     Column("settled", JSON(none_as_null=True)),  # the only words that people checked; null for a whole graph
@@ -74,7 +74,7 @@ bulk_changes = Table(
 )
 
 # What undoing a change of the source puts back. Some are rows of the table with that name: migrate them with it.
-# It also holds `mending.log`.
+# It also holds `resegmentation.log`.
 set_aside = Table(
     "set_aside",
     metadata,
@@ -94,8 +94,8 @@ exchanged = Table(
     Column("status", String, nullable=False),
     Column("round_id", Integer, nullable=False),
     Column("revision_id", Integer),
-    Column("edition", String, nullable=False),
-    Column("conllu", Text),  # null if it is that edition of the source unchanged
+    Column("source_version", String, nullable=False),
+    Column("conllu", Text),  # null if it is that source version of the source unchanged
     Column("target", JSON, nullable=False),
     Column("ruled", JSON, nullable=False),  # (word, the rule that made its arcs)
     Column("digest", String, nullable=False),
@@ -135,7 +135,7 @@ predictions = Table(
     Column("graph", JSON, nullable=False),
     Column("detail", JSON, nullable=False),
     Column("labelled", Float, nullable=False),  # its labels are those of this time: see `exchange.renames`
-    Column("wording", String, nullable=False),
+    Column("token_hash", String, nullable=False),
 )
 
 disputes = Table(
@@ -153,7 +153,7 @@ opinions = Table(
     Column("name", Text, primary_key=True),
     Column("sentence_id", ForeignKey("sentences.id"), primary_key=True),
     Column("graph", JSON, nullable=False),
-    Column("wording", String, nullable=False),
+    Column("token_hash", String, nullable=False),
 )
 
 comments = Table(

@@ -1,4 +1,4 @@
-"""Every stored graph names the version of the words that it was made for: its `Sentence.wording`."""
+"""Every stored graph names the version of the words that it was made for: its `Sentence.token_hash`."""
 
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
@@ -23,12 +23,12 @@ def in_parts(ids: Collection[int]) -> Iterator[list[int]]:
 
 
 def _known(transaction: Transaction, ids: Collection[int]) -> dict[int, list[str]]:
-    """The wordings that each sentence's source has had, the present one first."""
-    query = select(sentences.c.id, sentences.c.wording, sentences.c.earlier)
+    """The token hashes that each sentence's source has had, the present one first."""
+    query = select(sentences.c.id, sentences.c.token_hash, sentences.c.earlier)
     return {
-        number: [wording, *(Text._make(text).wording for text in earlier)]
+        number: [token_hash, *(Text._make(text).token_hash for text in earlier)]
         for part in in_parts(ids)
-        for number, wording, earlier in transaction.execute(query.where(sentences.c.id.in_(part)))
+        for number, token_hash, earlier in transaction.execute(query.where(sentences.c.id.in_(part)))
     }
 
 
@@ -36,11 +36,11 @@ def _fits(graph: Graph, size: int) -> bool:
     return all(head <= size and dependent <= size for head, dependent, _ in graph)
 
 
-def _is_sound(wording: str, own_text: str | None, target: Graph, known: Collection[str]) -> bool:
+def _is_sound(token_hash: str, own_text: str | None, target: Graph, known: Collection[str]) -> bool:
     if not own_text:
-        return wording in known and _fits(target, words_in(wording))
+        return token_hash in known and _fits(target, words_in(token_hash))
     [sentence] = conllu.parse(own_text)
-    return wording == sentence.wording and _fits(target, sentence.size)
+    return token_hash == sentence.token_hash and _fits(target, sentence.size)
 
 
 def _refusal(sentence_id: int) -> G2GError:
@@ -50,19 +50,19 @@ def _refusal(sentence_id: int) -> G2GError:
 def check_graphs(
     transaction: Transaction, graphs: Mapping[int, Graph], made_for: Mapping[int, Sentence]
 ) -> dict[int, str]:
-    """A parser's graph must be for the source's present words. Gives their wordings."""
-    wordings = {number: known[0] for number, known in _known(transaction, graphs).items()}
-    for number, wording in wordings.items():
-        if made_for[number].wording != wording or not _fits(graphs[number], words_in(wording)):
+    """A parser's graph must be for the source's present words. Gives their token hashes."""
+    token_hashes = {number: known[0] for number, known in _known(transaction, graphs).items()}
+    for number, token_hash in token_hashes.items():
+        if made_for[number].token_hash != token_hash or not _fits(graphs[number], words_in(token_hash)):
             raise _refusal(number)
-    return wordings
+    return token_hashes
 
 
 def check_revisions(transaction: Transaction, new: Collection[Revision]) -> None:
     """A person's graph may also be for earlier words of the source, or for words of its own."""
     known = _known(transaction, {one.sentence_id for one in new})
     for one in new:
-        if one.target is not None and not _is_sound(one.wording, one.conllu, one.target, known[one.sentence_id]):
+        if one.target is not None and not _is_sound(one.token_hash, one.conllu, one.target, known[one.sentence_id]):
             raise _refusal(one.sentence_id)
 
 
@@ -74,13 +74,13 @@ def mismatches(transaction: Transaction) -> Iterator[tuple[str, int]]:
 
     known = _known(transaction, list(transaction.scalars(select(sentences.c.id))))
     for kind, table in (("a prediction", predictions), ("an opinion", opinions)):
-        for number, wording, arcs in rows(table.c.sentence_id, table.c.wording, table.c.graph):
-            if not _is_sound(wording, None, graph_from_json(arcs), known.get(number, [])[:1]):
+        for number, token_hash, arcs in rows(table.c.sentence_id, table.c.token_hash, table.c.graph):
+            if not _is_sound(token_hash, None, graph_from_json(arcs), known.get(number, [])[:1]):
                 yield kind, number
     own = revisions.c
-    for number, wording, text, arcs in rows(own.sentence_id, own.wording, own.conllu, own.target):
+    for number, token_hash, text, arcs in rows(own.sentence_id, own.token_hash, own.conllu, own.target):
         try:
-            if arcs is not None and not _is_sound(wording, text, graph_from_json(arcs), known.get(number, [])):
+            if arcs is not None and not _is_sound(token_hash, text, graph_from_json(arcs), known.get(number, [])):
                 yield "a revision", number
         except G2GError:
             yield "a revision", number

@@ -68,6 +68,6 @@ class PageData:
     current: int | None
     upcoming: list[int]
     cards: list[Card]
-    grounds: list[Evidence]  # of the current sentence
+    evidence: list[Evidence]  # of the current sentence
     receipts: dict[str, Receipt]
     restore: Restore | None

@@ -139,7 +139,8 @@ export class Sheet {
   get outdated() {
     const { latest, card } = this;
     const [now, then] = [latest.document, card.document];
-    const isNewer = latest.round !== card.round || now.edition !== then.edition || now.rules !== then.rules;
+    const isNewer =
+      latest.round !== card.round || now.source_version !== then.source_version || now.rules !== then.rules;
     const arcsIn = (/** @type {Doc} */ doc) => String(doc.target.map(String).sort());
     // Whoever mends only the source leaves the target to the rounds.
     const isLeft = !this.touched || (arcsIn(this.doc) === arcsIn(then) && arcsIn(now) !== arcsIn(then));

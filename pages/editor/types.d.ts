@@ -28,7 +28,7 @@ type Card = {
   document: Doc;
   fixed_comments: string[];
   more_columns: string[];
-  makers: Record<string, string>;
+  provenance: Record<string, string>;
   neighbours: (Neighbour | null)[];
   comments: Remark[];
   mode: "whole" | "spot" | "audit" | "adjudication";
@@ -71,7 +71,7 @@ type Doc = {
   graph: [number, number, string][];
   target: [number, number, string][];
   comments: string[] | null;
-  edition: string;
+  source_version: string;
   rules: number;
   suggested: [number, number, string][] | null;
 };
@@ -85,18 +85,18 @@ type Draft = {
   kind: "draft";
   document: Doc;
 };
+type Evidence = {
+  head: number;
+  word: number;
+  members: Say[];
+  precedents: Precedent[];
+};
 type Flag = {
   writer: string;
   number: number;
   sentence: number;
   kind: "flag";
   flagged: boolean;
-};
-type Grounds = {
-  head: number;
-  word: number;
-  members: Say[];
-  precedents: Precedent[];
 };
 type Guideline = {
   name: string;
@@ -173,7 +173,7 @@ type PageData = {
   current: number | null;
   upcoming: number[];
   cards: Card[];
-  grounds: Grounds[];
+  evidence: Evidence[];
   receipts: Record<string, Receipt>;
   restore: Restore | null;
 };

@@ -3,7 +3,7 @@ import { button, classes, html, refill } from "./dom.js";
 import { draw } from "./drawing.js";
 import { sameArc } from "./edits.js";
 import { faultList, isUnfinished } from "./faults.js";
-import { groundsFor, groundsList } from "./grounds.js";
+import { evidenceFor, evidenceList } from "./evidence.js";
 import { describeKey, REPEATING } from "./keys.js";
 import { metadataLines } from "./metadata.js";
 import { rivalList } from "./rivals.js";
@@ -31,7 +31,7 @@ export class View {
     this.selected = html("div", { class: "row selection" });
     this.stage = html("div", { class: "stage" });
     this.below = html("div", { class: "below" });
-    this.grounds = html("div", { class: "grounds" });
+    this.evidence = html("div", { class: "evidence" });
     this.comments = html("div", { class: "comments" });
     this.root = html("div", {
       class: "editor",
@@ -112,9 +112,9 @@ export class View {
     );
     if (sheet) this.replace(this.tools, toolButtons(this.editor, sheet));
     this.renderNotices(sheet);
-    const grounds = sheet && groundsFor(data, sheet);
-    this.update(this.grounds, [sheet?.card.id, grounds], () =>
-      sheet && grounds ? groundsList(this.editor, sheet, grounds) : [],
+    const evidence = sheet && evidenceFor(data, sheet);
+    this.update(this.evidence, [sheet?.card.id, evidence], () =>
+      sheet && evidence ? evidenceList(this.editor, sheet, evidence) : [],
     );
     const unsent = sheet ? outbox.waitingFor(sheet.card.id).filter((change) => change.kind === "comment") : [];
     const remarks = [
@@ -210,7 +210,7 @@ export class View {
     refill(
       this.below,
       rivalList(this.editor, sheet),
-      html("div", {}, ...faultList(this.editor, sheet, faults, unusual), this.grounds, this.legend(sheet)),
+      html("div", {}, ...faultList(this.editor, sheet, faults, unusual), this.evidence, this.legend(sheet)),
     );
 
     const edited = sheet.edited("target");
@@ -292,7 +292,7 @@ export class View {
   legend(sheet) {
     const { card, reviewed, touched, word } = sheet;
     const asOpened = sheet.isUntouched(word.key) && (sheet.status === card.status || sheet.status === "draft");
-    const maker = asOpened && card.makers[word.key];
+    const madeBy = asOpened && card.provenance[word.key];
     const isBegun = card.mode === "whole" && !card.document.target.length && sheet.doc.target.length > 0;
     const why = reviewed
       ? !touched && `Accepted by: ${card.author}.`
@@ -301,7 +301,7 @@ export class View {
       "div",
       {},
       html("p", { class: "reason" }, why),
-      html("p", { class: "muted maker" }, maker ? `“${word.form}”: ${maker}.` : "\u00a0"),
+      html("p", { class: "muted provenance" }, madeBy ? `“${word.form}”: ${madeBy}.` : "\u00a0"),
       html(
         "p",
         { class: "muted" },

@@ -63,8 +63,8 @@ def show_constraints(workspace: Workspace) -> None:
 
 def _show(project: Project, constraint: Constraint) -> None:
     name = f"{constraint.kind} {constraint.label}"
-    wording, counts, state, buttons = st.columns([5, 3, 1.2, 3.8], vertical_alignment="center")
-    wording.markdown(plain(constraint.wording))
+    statement, counts, state, buttons = st.columns([5, 3, 1.2, 3.8], vertical_alignment="center")
+    statement.markdown(plain(constraint.statement))
     counts.markdown(f"{counted(constraint.cases, 'case')}, {counted(constraint.exceptions, 'exception')}")
     state.badge(constraint.state, color="green" if constraint.state == "confirmed" else "gray")
     with buttons, st.container(horizontal=True):
@@ -78,12 +78,12 @@ def _show(project: Project, constraint: Constraint) -> None:
                 disabled=constraint.state == wanted or not project.person.may("lead"),
             )
         if constraint.exceptions and st.button("Exceptions", key=f"exceptions {name}", help="Open them in Review"):
-            open_hits(project, f"Exceptions to “{constraint.wording}”", exceptions_to(project, constraint))
+            open_hits(project, f"Exceptions to “{constraint.statement}”", exceptions_to(project, constraint))
 
 
 def _decide(project: Project, constraint: Constraint, state: State) -> str:
     set_constraint_state(project, constraint, state)
-    return f"{state.capitalize()}: {constraint.wording}"
+    return f"{state.capitalize()}: {constraint.statement}"
 
 
 def _adding_form(workspace: Workspace, labels: list[str]) -> None:
@@ -101,11 +101,11 @@ def _adding_form(workspace: Workspace, labels: list[str]) -> None:
     def add() -> str:
         made = add_constraint(workspace.project, kind, label or "", tags if kind in POS_KINDS else [])
         return (
-            f"Added: {made.wording} It has {counted(made.cases, 'case')} and {counted(made.exceptions, 'exception')}."
+            f"Added: {made.statement} It has {counted(made.cases, 'case')} and {counted(made.exceptions, 'exception')}."
         )
 
     earlier = [one for one in workspace.project.guideline.constraints if one.key == (kind, label) and one.pos]
-    action("Add the constraint", add, ask=f"This replaces “{earlier[0].wording}”" if earlier else "")
+    action("Add the constraint", add, ask=f"This replaces “{earlier[0].statement}”" if earlier else "")
 
 
 _OLD, _NEW, _INTO, _PARTS = "label to change", "label's new name", "label to join", "labels to add"

@@ -16,7 +16,7 @@ from pages.shared.text import explained, plain
 from pages.shared.widget_state import as_first_shown
 
 DESK = "desk"
-_NEWS_SECONDS = 5  # news outlasts the runs that a second click or a finished round starts
+_NEWS_SECONDS = 5  # message outlasts the runs that a second click or a finished round starts
 
 
 class _Deed(NamedTuple):
@@ -29,7 +29,7 @@ class _Deed(NamedTuple):
 
 
 @dataclass
-class _News:
+class _Message:
     text: str
     is_refusal: bool
     shown_since: float | None = None
@@ -45,7 +45,7 @@ class _Desk:
     seen: dict[str, object] = field(default_factory=dict)
     to_set: dict[str, object] = field(default_factory=dict)
     asking: _Deed | None = None
-    news: _News | None = None
+    message: _Message | None = None
 
 
 def _desk() -> _Desk:
@@ -56,13 +56,13 @@ def _desk() -> _Desk:
 def show_message(*, new_page: bool) -> None:
     """What the last action did."""
     desk = _desk()
-    if desk.news and (since := desk.news.shown_since) and (new_page or time.time() > since + _NEWS_SECONDS):
-        desk.news = None
-    with st.container(key="news", horizontal=True, vertical_alignment="center", wrap=False):
-        if news := desk.news:
-            (st.error if news.is_refusal else st.success)(plain(news.text))
-            st.button("Dismiss", type="tertiary", on_click=setattr, args=(desk, "news", None))
-            news.shown_since = news.shown_since or time.time()
+    if desk.message and (since := desk.message.shown_since) and (new_page or time.time() > since + _NEWS_SECONDS):
+        desk.message = None
+    with st.container(key="message", horizontal=True, vertical_alignment="center", wrap=False):
+        if message := desk.message:
+            (st.error if message.is_refusal else st.success)(plain(message.text))
+            st.button("Dismiss", type="tertiary", on_click=setattr, args=(desk, "message", None))
+            message.shown_since = message.shown_since or time.time()
 
 
 def open_desk(project: Project | None, *, new_page: bool) -> None:
@@ -100,12 +100,12 @@ def _perform(desk: _Desk, deed: _Deed) -> None:
                 desk.project.require("annotator")
             said = deed.work()
         except (G2GError, OSError) as error:
-            desk.news = _News(explained(error), is_refusal=True)
+            desk.message = _Message(explained(error), is_refusal=True)
         else:
             desk.done[deed.key] += 1
             desk.turns[deed.key] += 1
             desk.to_set |= deed.then
-            desk.news = _News(said, is_refusal=False) if said else None
+            desk.message = _Message(said, is_refusal=False) if said else None
 
 
 def action(
@@ -122,7 +122,7 @@ def action(
 ) -> None:
     """A button that does `work` once, however often it is pressed meanwhile, and then draws the page anew.
 
-    `work` makes one change through the workflow, uses no `st`, and returns the news in plain text. A `G2GError` is
+    `work` makes one change through the workflow, uses no `st`, and returns the message in plain text. A `G2GError` is
     shown as a refusal, and what was typed stays. `submit` is for a button in a form. `ask` is a question to confirm
     first. `seen` is whatever the person relies on: if it has changed since they saw it, nothing is done. `working` is
     shown meanwhile. `then` gives new values to widgets, by key, after a success; `work` may add to it.
@@ -137,7 +137,9 @@ def action(
     deed = _Deed(key, label, work, ask, working, then)
     if before != seen:
         desk.turns[key] += 1
-        desk.news = _News("This has changed since it was shown, so nothing was done. Look again.", is_refusal=True)
+        desk.message = _Message(
+            "This has changed since it was shown, so nothing was done. Look again.", is_refusal=True
+        )
     elif ask:
         desk.asking = deed
     else:
@@ -149,7 +151,7 @@ def save_widget(key: str, saved: object, work: Callable[[], str | None], *, work
     """An action with no button, for a widget that saves as it changes. A refusal puts it back to what is `saved`."""
     desk = _desk()
     _perform(desk, _Deed(key, "", work, "", working, {}))
-    if desk.news and desk.news.is_refusal:
+    if desk.message and desk.message.is_refusal:
         desk.to_set[key] = saved
     st.rerun()
 

@@ -46,7 +46,7 @@ def _row(hit: Hit) -> tuple[str, ...]:
         marked_text(hit),
         entry.stored.status + " ⚑" * entry.stored.flagged,
         entry.author,
-        checking(entry.makers),
+        checking(entry.provenance),
     )
 
 

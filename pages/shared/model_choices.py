@@ -78,8 +78,8 @@ def _form(project: Project, saved: str, saved_preset: Preset) -> None:
         then: dict[str, object] = {}
 
         def save() -> str:
-            news = retune(project, encoder=encoder, preset=preset)
+            message = retune(project, encoder=encoder, preset=preset)
             then["encoder"] = title_of(project.settings.encoder)
-            return news
+            return message
 
         action("Save these settings", save, submit=True, working="Trying the encoder…", then=then, disabled=not is_lead)

@@ -105,7 +105,7 @@ def _ask_scheme() -> _Scheme:
         return _Scheme(named, file, target, _one_of("A sentence starts from", _STARTS, as_radio=True, help=about))
 
 
-def new_project_form(maker: Person) -> None:
+def new_project_form(made_by: Person) -> None:
     making = _making()
     form = st.form(f"new project {making.done}", border=False)
     with form:
@@ -128,7 +128,7 @@ def new_project_form(maker: Person) -> None:
 
     def read() -> str | None:
         making.waiting = None
-        folder, name = folder_for(typed_name, maker), checked_name(typed_name)
+        folder, name = folder_for(typed_name, made_by), checked_name(typed_name)
         source = read_uploads(reader, sources)
         guideline = scheme.guideline(name, source, source_layer)
         if guideline and not (scheme.target or parallel or guidelines.tells_its_layer(guideline)):
@@ -201,8 +201,8 @@ def restoring_form(person: Person, served: Path | None) -> None:
     def restore() -> str:
         if not backup:
             raise G2GError("Choose a backup first.")
-        made[MADE], news = restore_upload(backup, backup.name, name, person, served)
-        return news
+        made[MADE], message = restore_upload(backup, backup.name, name, person, served)
+        return message
 
     with st.form(f"restore {times_done('restore')}", border=False):
         st.markdown("It becomes a new project. No project that you have is changed.")

@@ -58,8 +58,8 @@ def settled(page):
 
 
 def says(page, text):
-    """An action's news, which must be in sight."""
-    expect(page.locator(".st-key-news").get_by_text(text)).to_be_in_viewport()
+    """An action's message, which must be in sight."""
+    expect(page.locator(".st-key-message").get_by_text(text)).to_be_in_viewport()
     settled(page)
 
 

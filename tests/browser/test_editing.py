@@ -64,8 +64,8 @@ def test_a_keyboard_review_of_the_queue(server, trained, page):
     word = sorted(card.doubtful)[1]
     expect(page.locator(".word.selected")).to_have_attribute("data-key", str(word))
     expect(page.locator(".label.disputed").first).to_contain_text("Δ")
-    expect(page.locator(".grounds")).to_contain_text("GGLT:")
-    precedent = hand.grounds[[one.word for one in hand.grounds].index(word)].precedents[0]
+    expect(page.locator(".evidence")).to_contain_text("GGLT:")
+    precedent = hand.evidence[[one.word for one in hand.evidence].index(word)].precedents[0]
     page.locator(".precedent").first.click()
     expect(page.locator(".editor")).to_have_attribute("data-sentence", str(precedent.sentence))
     expect(page.locator(".word.selected")).to_have_attribute("data-key", str(precedent.word))
@@ -115,7 +115,7 @@ def test_violations_show_and_block_accepting_and_labels_can_be_added(ann):
 
 def test_a_lead_adds_and_drops_a_constraint_and_an_annotator_overrules_it(ann):
     project, review = ann
-    page, wording = review.page, "A word that is AGT has no second head."
+    page, statement = review.page, "A word that is AGT has no second head."
     page.get_by_role("link", name="Guideline").click()
     page.get_by_text("Add a constraint").click()
     button(page, "Add the constraint").click()
@@ -123,14 +123,14 @@ def test_a_lead_adds_and_drops_a_constraint_and_an_annotator_overrules_it(ann):
     choose(page.get_by_role("combobox", name="Label"), "AGT", exact=True, typed=True)
     choose(page.get_by_role("combobox", name="Constraint"), "no second head")
     button(page, "Add the constraint").click()
-    says(page, f"Added: {wording} It has 1 case and 1 exception.")
+    says(page, f"Added: {statement} It has 1 case and 1 exception.")
     for name, state in (("Drop", "dropped"), ("Confirm", "confirmed")) * 2:
         page.wait_for_timeout(550)  # or it would be the second half of a double click
         button(page, name).click()
-        says(page, f"{state.capitalize()}: {wording}")
+        says(page, f"{state.capitalize()}: {statement}")
         assert [one.state for one in project.guideline.constraints] == [state]
     button(page, "Exceptions").click()
-    expect(page.locator(".unusual")).to_contain_text(wording)
+    expect(page.locator(".unusual")).to_contain_text(statement)
     review.keys("lPAT\n\n\n")
     expect(page.locator(".notice")).to_contain_text("If this is an exception, accept once more.")
     review.saved()

@@ -102,7 +102,7 @@ def test_search_rewrite_undo_and_review(server, trained, page):
     page.get_by_role("button", name="Review these").click()
     expect(page.locator(".heading")).to_contain_text("Search results (1 of")
     expect(page.locator(".word.marked").first).to_be_visible()
-    expect(page.locator(".maker")).to_have_text("“The”: Given with the parallel set.")
+    expect(page.locator(".provenance")).to_have_text("“The”: Given with the parallel set.")
 
 
 def test_the_other_pages_show_their_content(server, trained, page):

@@ -68,11 +68,11 @@ def test_the_editor_warns_of_the_constraints_that_are_broken(in_the_editor):
         ]
         cases.append((random_pair(rng, 4), sdg.changed(constraints=constraints)))
     expected = [
-        {(arc.dependent, one.constraint.wording) for one in breaches(pair, guideline.constraints) for arc in one.arcs}
+        {(arc.dependent, one.constraint.statement) for one in breaches(pair, guideline.constraints) for arc in one.arcs}
         for pair, guideline in cases
     ]
     assert [{found[1:] for found in one} for one in in_the_editor(cases, "warnings")] == expected
-    assert len({wording for found in expected for _, wording in found}) == 8
+    assert len({token_hash for found in expected for _, token_hash in found}) == 8
 
 
 @needs_shared_data

@@ -61,7 +61,7 @@ def test_from_a_correction_to_a_rule_and_from_the_form_to_a_file(trained, serve,
     made = possessors(entry_of(trained, review.sentence).pair)[0]
     assert review.sentence != first and made.label == "EXP"
     expect(review.label(*made)).to_contain_text("§ EXP")
-    expect(page.locator(".maker")).to_contain_text("Made by the rule possessors, not checked")
+    expect(page.locator(".provenance")).to_contain_text("Made by the rule possessors, not checked")
 
     page.get_by_role("link", name="Rules").click()
     button(page.locator(".st-key-rule-2"), "Open").click()

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from g2g_core.edits import segmentation
-from g2g_core.edits import segmentation as mending
+from g2g_core.edits import segmentation as resegmentation
 from g2g_core.edits.bulk import carry_out
 from g2g_core.edits.labels import plan_relabelling
 from g2g_core.edits.rewrites import decision_change, plan_rewrite
@@ -58,7 +58,7 @@ def decide(project, lines, label=None):
 
 
 def mend(project, kind, sentence_id, **fields):
-    return mending.resegment(project, segmentation.plan(project, segmentation.Wish(kind, sentence_id, **fields)))
+    return resegmentation.resegment(project, segmentation.plan(project, segmentation.Wish(kind, sentence_id, **fields)))
 
 
 def undo(project, change_id=None):

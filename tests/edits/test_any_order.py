@@ -119,8 +119,8 @@ class Corpus(RuleBasedStateMachine):
         return {
             (entry.id, form)
             for entry in self.view.entries()
-            for form, maker in zip(entry.pair.sentence.forms, entry.makers, strict=True)
-            if maker.is_gold
+            for form, made_by in zip(entry.pair.sentence.forms, entry.provenance, strict=True)
+            if made_by.is_gold
         }
 
     @rule(number=IDS)
@@ -158,7 +158,7 @@ class Corpus(RuleBasedStateMachine):
                     entry.stored.status,
                     entry.author,
                     entry.pair.sentence,
-                    [(*one[:2], one.is_gold) for one in entry.makers],
+                    [(*one[:2], one.is_gold) for one in entry.provenance],
                 )
                 for entry in self.view.entries()
             ]
@@ -230,11 +230,13 @@ class Corpus(RuleBasedStateMachine):
         self.put_rule(labels)
         for old, new in zip(before, self.view.entries(), strict=True):
             assert old.stored.status == new.stored.status and old.revision_id == new.revision_id
-            gold = {word for word, maker in enumerate(old.makers, 1) if maker.is_gold}
+            gold = {word for word, made_by in enumerate(old.provenance, 1) if made_by.is_gold}
             assert gold.isdisjoint(changed_nodes(old.pair.target, new.pair.target))
         if is_undone:
             self.put_rule(self.relabelling)
-            assert [(one.pair, one.makers) for one in self.view.entries()] == [(one.pair, one.makers) for one in before]
+            assert [(one.pair, one.provenance) for one in self.view.entries()] == [
+                (one.pair, one.provenance) for one in before
+            ]
         else:
             self.relabelling = labels
 
@@ -244,10 +246,10 @@ class Corpus(RuleBasedStateMachine):
         for entry in self.view.entries():
             if entry.stored.status == "unreviewed":
                 predicted = {arc.dependent: arc.label for arc in entry.stored.predicted}
-                for (_, word, label), maker in zip(entry.pair.target, entry.makers, strict=True):
+                for (_, word, label), made_by in zip(entry.pair.target, entry.provenance, strict=True):
                     if word not in entry.fixed_words:
                         is_ruled = predicted[word] == old != new
-                        assert (label, maker.kind) == ((new, "rule") if is_ruled else (predicted[word], "round"))
+                        assert (label, made_by.kind) == ((new, "rule") if is_ruled else (predicted[word], "round"))
 
     @rule(at=st.integers(0, 3))
     def roll_back(self, at):
@@ -282,7 +284,9 @@ class Corpus(RuleBasedStateMachine):
                 assert {arc.label for arc in pair.source if arc.head} == {label} or entry.stored.revision.conllu
             else:
                 assert entry.stored.status in ("draft", "accepted")
-            gold = {form: one.name for form, one in zip(pair.sentence.forms, entry.makers, strict=True) if one.is_gold}
+            gold = {
+                form: one.name for form, one in zip(pair.sentence.forms, entry.provenance, strict=True) if one.is_gold
+            }
             if entry.id in self.accepted:
                 person, forms = self.accepted[entry.id]
                 assert entry.accepted and gold == dict.fromkeys(forms, person)

@@ -70,7 +70,7 @@ def all_graphs(project):
 
 
 def standings(project):
-    return [(one.stored.status, one.revision_id, one.makers) for one in CorpusView(project).entries()]
+    return [(one.stored.status, one.revision_id, one.provenance) for one in CorpusView(project).entries()]
 
 
 def the_rest(project):
@@ -258,7 +258,7 @@ def test_only_ticked_lines_are_decided_and_they_are_gold(team):
 
     def gold():
         entries = CorpusView(team.lead).entries()
-        return {(one.id, word) for one in entries for word, maker in enumerate(one.makers, 1) if maker.is_gold}
+        return {(one.id, word) for one in entries for word, made_by in enumerate(one.provenance, 1) if made_by.is_gold}
 
     before, exported = gold(), list(export(team.lead))
     first, second, stale, *_ = {line.entry.id: line for line in lines if not line.is_decided}.values()
@@ -268,8 +268,8 @@ def test_only_ticked_lines_are_decided_and_they_are_gold(team):
     with pytest.raises(G2GError, match="another line that is not ticked"):
         decision_change(team.one, [first], unticked=[first._replace(head=0)])
     decide(team.two, [stale], "TIME")
-    news = decide(team.one, [first, given, stale], "LOC")
-    assert news == "Decided 2 lines as LOC. Left alone, having changed since they were shown: 1."
+    message = decide(team.one, [first, given, stale], "LOC")
+    assert message == "Decided 2 lines as LOC. Left alone, having changed since they were shown: 1."
     assert decide(team.one, [second]) == "Decided 1 line."
     ticked = {(line.entry.id, line.word) for line in (first, second, stale)}
     assert gold() == before | ticked and standing(team.lead).new_spots == 3
@@ -278,7 +278,10 @@ def test_only_ticked_lines_are_decided_and_they_are_gold(team):
     for line, status in ((first, "unreviewed"), (given, "accepted")):
         entry = entry_of(team.lead, line.entry.id)
         assert (line.head, line.word, "LOC") in entry.pair.target.arcs and entry.stored.status == status
-        assert str(entry.makers[line.word - 1]) == "Checked by one" and checking(entry.makers) != "Checked by a person"
+        assert (
+            str(entry.provenance[line.word - 1]) == "Checked by one"
+            and checking(entry.provenance) != "Checked by a person"
+        )
     for _ in range(3):
         undo(team.judge)
     assert gold() == before and list(export(team.lead)) == exported

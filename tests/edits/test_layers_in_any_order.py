@@ -73,7 +73,7 @@ class Layers(RuleBasedStateMachine):
         return self.written[-1]
 
     def note(self, number, words, status, change=None):
-        own = {word: (self.write(name), maker) for word, (name, maker) in words.items()}
+        own = {word: (self.write(name), made_by) for word, (name, made_by) in words.items()}
         self.work[number].append(Work(own, status, change))
 
     def pick(self, at):
@@ -89,7 +89,7 @@ class Layers(RuleBasedStateMachine):
         return dict.fromkeys(WORDS, below) | self.own(number)
 
     def own(self, number):
-        return {word: (label.name, maker) for word, (label, maker) in self.work[number][-1].words.items()}
+        return {word: (label.name, made_by) for word, (label, made_by) in self.work[number][-1].words.items()}
 
     def status(self, number):
         return self.work[number][-1].status
@@ -97,7 +97,10 @@ class Layers(RuleBasedStateMachine):
     def reopened(self, number):
         """A draft takes back the checking of an accepted sentence."""
         stays = self.status(number) != "accepted"
-        return {word: (name, (*maker[:2], maker[2] and stays)) for word, (name, maker) in self.expected(number).items()}
+        return {
+            word: (name, (*made_by[:2], made_by[2] and stays))
+            for word, (name, made_by) in self.expected(number).items()
+        }
 
     @initialize(merges=st.booleans())
     def begin_with_all_three_layers_and_a_rename(self, merges):
@@ -160,7 +163,7 @@ class Layers(RuleBasedStateMachine):
     @rule()
     def export(self):
         shown = {
-            number: {word: (self.write(name), maker) for word, (name, maker) in self.expected(number).items()}
+            number: {word: (self.write(name), made_by) for word, (name, made_by) in self.expected(number).items()}
             for number in self.work
         }
         self.file = sent(self.project), shown, {number: own[-1] for number, own in self.work.items()}
@@ -187,15 +190,16 @@ class Layers(RuleBasedStateMachine):
             if self.status(number) != "draft":  # one that a merge has made equal to its parent is no work
                 assert fates(plan) == {number: "conflict"}
                 carry_out(self.project, import_change(self.project, plan))
-                assert not any(maker.is_gold for maker in entry_of(self.project, number).makers)
+                assert not any(made_by.is_gold for made_by in entry_of(self.project, number).provenance)
                 undo(self.project)
             return None
         carry_out(self.project, import_change(self.project, plan))
-        makers = {
-            key: shown[number][key][1] if maker in (BY_ROUND, BY_RULE) else maker for key, (_, maker) in now.items()
+        provenance = {
+            key: shown[number][key][1] if made_by in (BY_ROUND, BY_RULE) else made_by
+            for key, (_, made_by) in now.items()
         }
-        makers |= dict.fromkeys(WORDS if accept else [word], ("person", "Cy", accept))
-        words = {key: (name if key == word else theirs[key], makers[key]) for key in WORDS}
+        provenance |= dict.fromkeys(WORDS if accept else [word], ("person", "Cy", accept))
+        words = {key: (name if key == word else theirs[key], provenance[key]) for key in WORDS}
         return self.note(number, words, "accepted" if accept else "draft", self.last_change())
 
     @rule(at=st.integers(0, 2))
@@ -210,7 +214,9 @@ class Layers(RuleBasedStateMachine):
         for own in self.work.values():
             if own[-1].change == change:
                 own.pop()
-                own[-1].words = {key: (self.write(label.name), maker) for key, (label, maker) in own[-1].words.items()}
+                own[-1].words = {
+                    key: (self.write(label.name), made_by) for key, (label, made_by) in own[-1].words.items()
+                }
 
     @invariant()
     def each_word_has_the_label_and_the_maker_that_the_model_says(self):
@@ -218,7 +224,7 @@ class Layers(RuleBasedStateMachine):
         assert not {old for old, _, _ in self.renames.values()} & self.project.guideline.names
         for entry in self.view.entries():
             found = {
-                word: (label, (*entry.makers[word - 1][:2], entry.makers[word - 1].is_gold))
+                word: (label, (*entry.provenance[word - 1][:2], entry.provenance[word - 1].is_gold))
                 for head, word, label in entry.pair.target
                 if head
             }

@@ -96,7 +96,7 @@ def test_a_rule_checks_nothing_and_people_overrule_it(converted):
     arcs = {number: possessors(entry_of(project, number).pair)[0] for number in OWNED}
 
     def said(number):
-        return str(entry_of(project, number).makers[arcs[number].dependent - 1])
+        return str(entry_of(project, number).provenance[arcs[number].dependent - 1])
 
     def spot(entry, graph):
         top = entry.pair.target.outgoing()[0][0].dependent
@@ -136,7 +136,7 @@ def test_rules_give_way_where_they_do_not_fit_what_people_settled(converted):
     turn = POSSESSORS.replace("e.label = EXP", "del_edge e; shift_in H ==> W; add_edge W -[mDEPD]-> H")
     assert f"{entry.name}: Together with what people" in set_rules(converted, turn)
     assert entry_of(converted, OWNED[0]).pair.target == entry.pair.target
-    assert {maker.kind for maker in entry_of(converted, OWNED[0]).makers} == {"round", "person"}
+    assert {made_by.kind for made_by in entry_of(converted, OWNED[0]).provenance} == {"round", "person"}
     assert not possessors(entry_of(converted, OWNED[1]).pair)
 
 

@@ -86,7 +86,7 @@ def test_mending_while_a_round_runs_then_a_backup_and_the_undo(trained, monkeypa
     backups.back_up(trained, tmp_path / "backup.zip")
     backups.restore(tmp_path / "backup.zip", tmp_path / "copy")
     for project in (trained, Project(tmp_path / "copy")):
-        assert [(one.entry.id, one.mending.reason) for one in lineage.taken_out(project)] == [(70, "a heading")]
+        assert [(one.entry.id, one.resegmentation.reason) for one in lineage.taken_out(project)] == [(70, "a heading")]
         assert not list(backups.faults(project))
         for _ in range(3):
             undo(project)
@@ -146,7 +146,9 @@ def test_ids_documents_and_a_guideline_that_changed_meanwhile(project):
     with project.database.writing() as transaction:
         properties.GUIDELINE.set(transaction, project.guideline.changed(labels=[Label(name="ROOT")], constraints=[]))
     assert "is a draft now" in undo(project)
-    assert not entry_of(project, 21).accepted and {one.kind for one in entry_of(project, 21).makers} == {"given file"}
+    assert not entry_of(project, 21).accepted and {one.kind for one in entry_of(project, 21).provenance} == {
+        "given file"
+    }
 
 
 def test_a_release_keeps_mendings_unless_it_has_other_words_there(project):
@@ -188,7 +190,7 @@ def test_mended_tags_comments_and_source_arcs_reach_rounds_rules_search_releases
     assert is_mended(to_convert(project, 60)) and is_mended(sent(project)[59])
     assert [hit.entry.id for hit in search(CorpusView(project).entries(), "pattern { W [Odd=Yes] }")] == [60]
     set_rules(project, "rule r { pattern { W [Odd=Yes]; e: H -> W } commands { e.label = TIME } }")
-    assert entry_of(project, 60).makers[leaf - 1].name == "r"
+    assert entry_of(project, 60).provenance[leaf - 1].name == "r"
     relabel(project, "AGT", "DOER")
     assert not list(backups.faults(project))
 

@@ -117,7 +117,7 @@ class Mending(RuleBasedStateMachine):
             self.out[listed(self.project)[0].record.id] = entry.pair.sentence.forms
 
     @initialize(first=st.tuples(st.sampled_from(["split", "join"]), PLACES, PLACES), place=PLACES)
-    def begin_with_mendings_over_work(self, first, place):
+    def begin_with_resegmentations_over_work(self, first, place):
         self.review(1, "spot", "EXP")
         self.save_late_and_open_an_editor(first[1])
         self.mend(*first, is_undone=False)
@@ -201,7 +201,9 @@ class Mending(RuleBasedStateMachine):
         assert beside == [list(both) for both in zip([None, *ids], [*ids[1:], None], strict=False)]
         for entry in entries:
             assert not violations(entry.pair, guideline)
-            assert {one for one, maker in zip(analyses(entry), entry.makers, strict=True) if maker.is_gold} <= self.seen
+            assert {
+                one for one, made_by in zip(analyses(entry), entry.provenance, strict=True) if made_by.is_gold
+            } <= self.seen
 
 
 def test_the_corpus_stays_whole_in_any_order(tmp_path, small):

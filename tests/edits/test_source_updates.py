@@ -91,7 +91,7 @@ def test_the_store_refuses_a_graph_for_other_words_and_check_finds_one(project):
         store_opinion(project, "other", {60: old.pair.target}, corpus)
     with project.database.writing() as transaction:
         for table in ("predictions", "revisions"):
-            transaction.exec_driver_sql(f"UPDATE {table} SET wording = '99:0' WHERE sentence_id IN (7, 70)")
+            transaction.exec_driver_sql(f"UPDATE {table} SET token_hash = '99:0' WHERE sentence_id IN (7, 70)")
     assert [fault.split()[4::11] for fault in backups.faults(project)] == [["prediction", "70"], ["revision", "7"]]
 
 
@@ -179,7 +179,7 @@ def test_a_spot_review_follows_its_words_into_a_release_and_the_rest_is_reconver
     release(project, edited(longer, 60))
     carried = entry_of(project, 60)
     assert (carried.pair.sentence, carried.settled) == (longer(SOURCE[59]), (2,))
-    assert cards(project, [60])[0].makers[2] == "Checked by tester"
+    assert cards(project, [60])[0].provenance[2] == "Checked by tester"
     predicted = Graph.of(arc._replace(label="SCO") if arc.head else arc for arc in carried.pair.target)
     publish(project, {60: carried.pair.with_target(predicted)})
     assert [arc.label for arc in entry_of(project, 60).pair.target][:3] == ["SCO", "MATL", "SCO"]
@@ -231,8 +231,8 @@ def test_a_broken_sentence_stays_as_it_was(tmp_path, small, with_ids):
     texts = [conllu.serialize([one]) for one in source]
     text = "".join([*texts[:2], texts[2].replace("\n2\t", "\n9\t"), texts[3], texts[5]])
     reader = files.Reader(skip_broken=True)
-    news = release(project, reader.read_data([(text.encode(), "a.conllu")]), reader.broken)
-    assert "gone: 1" in news and "broken sentence in their place: 1" in news
+    message = release(project, reader.read_data([(text.encode(), "a.conllu")]), reader.broken)
+    assert "gone: 1" in message and "broken sentence in their place: 1" in message
     assert [one.forms for one in export(project)] == [source[at].forms for at in (0, 1, 2, 3, 5)]
 
 

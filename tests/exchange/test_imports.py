@@ -74,9 +74,11 @@ def test_only_what_the_colleague_changed_comes_in_whatever_has_happened_since(pr
     assert entry.pair.target == theirs[59].graph and entry.pair.source == relabelled(demo()[59]).tree
     assert entry.pair.sentence.words == demo()[59].words
     [word] = changed_nodes(exported[59].graph, theirs[59].graph)
-    assert [at for at, maker in enumerate(entry.makers, 1) if maker.name == "ann"] == [word]
-    makers = entry.makers + entry_of(project, 62).makers
-    assert not any(maker.is_gold for maker in makers) and {"round", "rule"} < {maker.kind for maker in makers}
+    assert [at for at, made_by in enumerate(entry.provenance, 1) if made_by.name == "ann"] == [word]
+    provenance = entry.provenance + entry_of(project, 62).provenance
+    assert not any(made_by.is_gold for made_by in provenance) and {"round", "rule"} < {
+        made_by.kind for made_by in provenance
+    }
     assert "| Checked by a person | 1 |" in data_sheet(project)
 
     count = last_revision(project)
@@ -93,7 +95,7 @@ def test_accepting_checks_only_corrected_sound_sentences_and_an_undo_takes_all_b
     plan = take_in(project, theirs, accept=True)
     assert fates(plan) == {5: "accepted", 60: "accepted", 61: "draft", 62: "conflict"}
     assert "NONSENSE" in plan.details()[1].outcome and "+ " in plan.details()[1].changes
-    assert str(entry_of(project, 60).makers[0]) == "Checked by ann"
+    assert str(entry_of(project, 60).provenance[0]) == "Checked by ann"
     assert "| Checked by a person | 2 |" in data_sheet(project)
     assert not take_in(project, theirs, accept=True).corrections
 
@@ -113,7 +115,7 @@ def test_an_adjudicator_settles_a_conflict_and_the_file_does_not_reopen_it(proje
     submit(project, 60, author="ann")
     take_in(project, theirs)
     entry, [card] = entry_of(project, 60), cards(project, [60])
-    assert entry.pair.target == demo()[59].graph and not any(maker.is_gold for maker in entry.makers)
+    assert entry.pair.target == demo()[59].graph and not any(made_by.is_gold for made_by in entry.provenance)
     assert card.mode == "adjudication" and "ann and ann (imported) differ" in card.reason
     assert set(card.doubtful) == changed_nodes(entry.pair.target, theirs[59].graph)
     assert "waits for an adjudicator" in take_in(project, edited(theirs, 60, which=1)).left_out[0].reason
@@ -121,7 +123,7 @@ def test_an_adjudicator_settles_a_conflict_and_the_file_does_not_reopen_it(proje
     assert cards(project, [60])[0].rivals == card.rivals
     save(project, change_to(entry_of(project, 60), demo()[59].graph, adjudicating=True))
     entry = entry_of(project, 60)
-    assert (entry.stored.status, checking(entry.makers)) == ("approved", "Checked by a person")
+    assert (entry.stored.status, checking(entry.provenance)) == ("approved", "Checked by a person")
     assert not take_in(project, theirs, accept=True).corrections and people_agreement(project) is None
     assert fates(take_in(project, edited(sent(project), 60))) == {60: "conflict"}
 

@@ -21,7 +21,7 @@ def planned(project, read, **options):
 
 
 def graphs(project):
-    return [(entry.pair, entry.stored.status, entry.makers) for entry in Corpus.of(project).entries]
+    return [(entry.pair, entry.stored.status, entry.provenance) for entry in Corpus.of(project).entries]
 
 
 @pytest.mark.both_databases

@@ -58,8 +58,8 @@ def test_backups_of_the_command_line_and_of_older_formats_are_taken(project, tmp
     add_account(project, "ann", "lead", "a long password")
     backups.back_up(project, tmp_path / "team.zip")
     with (tmp_path / "team.zip").open("rb") as file:
-        folder, news = restore_upload(file, "team.zip", "", owner())
-    assert "Its accounts were left out" in news and not members(Project(folder))
+        folder, message = restore_upload(file, "team.zip", "", owner())
+    assert "Its accounts were left out" in message and not members(Project(folder))
     for stored in ("format-2", "format-3"):
         again = restored((Path(__file__).parents[1] / "stored" / stored / "backup.zip").read_bytes())
         assert again.parallel_set() and list(backups.faults(again)) == []

@@ -66,7 +66,7 @@ def test_two_clones_exchange_only_the_lines_that_changed_under_their_authors_nam
     plan = sync(project, clones.data).taken_in
     assert fates(plan) == dict.fromkeys((60, 61, 63), "draft") and len(plan.left_out) == 1
     assert [entry_of(project, number).author for number in (60, 61, 63)] == ["Änn", "Änn and Bob", "Bob"]
-    assert sorted(maker.name for maker in entry_of(project, 61).makers if maker.name) == ["Bob", "Änn"]
+    assert sorted(made_by.name for made_by in entry_of(project, 61).provenance if made_by.name) == ["Bob", "Änn"]
     assert git(clones.ours, "show", "--numstat", "--format=") == f"1\t1\t{NAME}"
     assert files.read(clones.ours / NAME)[:100] == sent(project, status_comments=False) and is_at_rest(project, clones)
     assert files.read(clones.ours / NAME)[100].comment("note") == "new"

@@ -172,7 +172,10 @@ def test_a_half_annotated_sentence_becomes_a_draft(blank, tmp_path):
     made = Made(tmp_path, "14-source.conllu", "--parallel", tmp_path / "half")
     entry = entry_of(made.project, 2)
     assert (entry.stored.status, [one.id for one in made.project.parallel_set()]) == ("draft", [1])
-    assert [(maker.kind, maker.is_gold) for maker in entry.makers] == [("round", False), ("given file", False)]
+    assert [(made_by.kind, made_by.is_gold) for made_by in entry.provenance] == [
+        ("round", False),
+        ("given file", False),
+    ]
     assert made.text() == odd("14-source") and made.project.guideline.name == "Universal Dependencies"
     assert "line 6: this graph is only half annotated" in made.told
 

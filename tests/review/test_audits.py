@@ -119,4 +119,4 @@ def test_a_blind_audit_shows_no_suggestion(trained):
     [card] = cards(trained, audit_queue(trained).ids[:1])
     assert not (card.document.target or card.options or versions(trained, entry_of(trained, card.id)))
     submit(trained, card.id, kind="draft")
-    assert not cards(trained, [card.id])[0].makers
+    assert not cards(trained, [card.id])[0].provenance

@@ -80,7 +80,7 @@ def test_the_next_round_reads_a_mended_source_and_may_convert_the_sentence_anew(
     assert entry_of(project, 61).pair.target != demo()[60].graph
     publish(project, {number: corpus[number].with_target(demo()[number - 1].graph) for number in (61, 62)})
     entry = entry_of(project, 61)
-    assert entry.pair.target == demo()[60].graph and {maker.kind for maker in entry.makers} == {"round"}
+    assert entry.pair.target == demo()[60].graph and {made_by.kind for made_by in entry.provenance} == {"round"}
     assert TRANSLATION in entry.pair.sentence.comments and entry.pair.source.arcs[0].label == "mended"
     assert entry_of(project, 62).pair.target == own
 

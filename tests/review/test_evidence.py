@@ -70,7 +70,7 @@ def test_only_what_people_decided_and_may_see_is_a_precedent(team):
 
     def cited():
         hands = [prefetch(project, decided, None, number, changed=[], trail=[]) for number in range(1, 101, 4)]
-        return {(one.sentence, one.word) for hand in hands for arc in hand.grounds for one in arc.precedents}
+        return {(one.sentence, one.word) for hand in hands for arc in hand.evidence for one in arc.precedents}
 
     def sentences_cited():
         return {number for number, _ in cited() if number > 50}
@@ -90,7 +90,7 @@ def test_only_what_people_decided_and_may_see_is_a_precedent(team):
 
     start_audit(project, 20, seed=0)
     drawn = next(number for number in newest_sample(project).waiting if number != 62)
-    assert prefetch(project, decided, None, drawn, changed=[], trail=[]).grounds == []
+    assert prefetch(project, decided, None, drawn, changed=[], trail=[]).evidence == []
     submit(project, drawn)
     assert drawn not in sentences_cited()
     close_audit(project)

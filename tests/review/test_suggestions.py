@@ -50,7 +50,7 @@ def test_a_correction_reaches_the_next_sentences_and_only_review_sees_that(train
         pair = entry_of(trained, number).pair
         changed = changed_nodes(pair.target, graph := Graph.of(card.document.target))
         assert not violations(pair.with_target(graph), trained.guideline) and changed <= set(card.doubtful)
-        assert {card.makers[word] for word in changed} == {"Suggested by recent corrections, not checked"}
+        assert {card.provenance[word] for word in changed} == {"Suggested by recent corrections, not checked"}
     assert cards(trained, LATER, Queue("Hits", [*LATER]), suggester=suggester) == cards(trained, LATER, Queue("", []))
 
     start_audit(trained, 20, seed=1)
@@ -67,11 +67,13 @@ def test_a_suggestion_that_someone_leaves_alone_is_not_their_work(trained):
     about = {"writer": "tab", "round": 1}
     save(trained, Draft(number=1, sentence=drafted.id, document=drafted.document, **about))
     entry = entry_of(trained, drafted.id)
-    assert entry.pair.target == Graph.of(drafted.document.target) and {one.kind for one in entry.makers} == {"round"}
+    assert entry.pair.target == Graph.of(drafted.document.target) and {one.kind for one in entry.provenance} == {
+        "round"
+    }
     save(trained, Spot(number=2, sentence=spotted.id, document=spotted.document, settled=spotted.doubtful, **about))
     entry = entry_of(trained, spotted.id)
     assert entry.pair.target == Graph.of(spotted.document.target)
-    assert {word for word, one in enumerate(entry.makers, 1) if one.is_gold} == set(spotted.doubtful)
+    assert {word for word, one in enumerate(entry.provenance, 1) if one.is_gold} == set(spotted.doubtful)
 
 
 def test_a_running_round_s_graphs_are_offered_until_it_fails(trained, monkeypatch):

@@ -77,7 +77,7 @@ def test_what_a_sentence_starts_from_is_no_ones_decision(tmp_path, database, sta
     assert all(f"| {row} | {count} |" in data_sheet(project) for row, count in counts.items())
     assert [entry.id for entry in gather(project, Request(), lambda step, done: None).data.training] == [1]
     [card] = cards(project, [3])
-    assert not card.doubtful and "model" not in card.makers[1]
+    assert not card.doubtful and "model" not in card.provenance[1]
     assert len(list(export(project, accepted_only=True))) == 1
     notes = []
     back = conllu.parse(conllu.serialize(export(project, notes=notes)))

@@ -48,7 +48,7 @@ def test_a_rewrite_changes_no_status_and_is_undone_at_once(project):
     changed = [
         a.id
         for a, b in zip(before, view.entries(), strict=True)
-        if (a.pair, a.stored.status, a.makers, a.author) != (b.pair, b.stored.status, b.makers, b.author)
+        if (a.pair, a.stored.status, a.provenance, a.author) != (b.pair, b.stored.status, b.provenance, b.author)
     ]
     assert changed == [reworked, overtaken]
     set_double_share(project, 1)
@@ -62,7 +62,7 @@ def test_a_rewrite_checks_nothing(project):
     carry_out(by(project, "Bob"), planned(project, "pattern { H -[mPUNC]-> W }", "mDEPD")[1])
     assert (who_made(project), team_standing(project)) == (counts, effort)
     assert all(f"| {made} | {count} |" in data_sheet(project) for made, count in counts.items())
-    said = [card.makers[len(card.makers)] for card in cards(project, [1, 60, 70])]
+    said = [card.provenance[len(card.provenance)] for card in cards(project, [1, 60, 70])]
     assert said == [
         "Given with the parallel set, then rewritten",
         "Checked by Ann, then rewritten",
@@ -71,7 +71,7 @@ def test_a_rewrite_checks_nothing(project):
     assert versions(project, entry_of(project, 60))[0].revision.cause.author == "Bob"
     entry = entry_of(project, 70)
     save(project, change_to(entry, entry.pair.target, "spot", settled=[1]))
-    assert entry_of(project, 70).settled == (1,) and entry_of(project, 70).makers[-1].rewritten
+    assert entry_of(project, 70).settled == (1,) and entry_of(project, 70).provenance[-1].rewritten
 
 
 def test_a_rewrite_that_breaks_a_rule_is_left_out(project):

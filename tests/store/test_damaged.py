@@ -28,7 +28,7 @@ def project(tmp_path, database):
 def test_its_rewrites_become_bulk_changes_that_checked_nothing(project):
     assert list(export(project))[:15] == read(STORED / "export.conllu")
     entries = [entry_of(project, number) for number in (1, 11, 12, 13, 14, 15)]
-    assert [(one.author, one.settled, str(one.makers[-1])) for one in entries] == [
+    assert [(one.author, one.settled, str(one.provenance[-1])) for one in entries] == [
         ("parallel set", (), "Given with the parallel set, then rewritten"),
         ("Ann", (), "Checked by Ann, then rewritten"),
         ("Ann", (1,), "A model's draft, then rewritten, not checked"),
@@ -36,7 +36,7 @@ def test_its_rewrites_become_bulk_changes_that_checked_nothing(project):
         ("Ann", (2,), "A model's draft, then rewritten, not checked"),
         ("Ann", (), "A model's draft, not checked"),
     ]
-    assert str(entries[-1].makers[0]) == "Edited by Ann, not checked"
+    assert str(entries[-1].provenance[0]) == "Edited by Ann, not checked"
     assert "| Checked by a person | 4 |" in data_sheet(project) and "parallel set | 10 |" in data_sheet(project)
     found = [(one.record.kind, one.record.author, one.record.undone) for one in listed(project)]
     assert found == [("rewrite", "Bob", False), ("undo", "Bob", False), ("rewrite", "Bob", True), found[0]]

@@ -99,7 +99,7 @@ def test_a_backup_with_mended_sentences_opens_whole_and_its_mendings_can_be_undo
     restore(stored / "backup.zip", Path("restored"))
     project = Project(Path("restored"))
     assert list(export(project)) == read(stored / "export.conllu") and not list(faults(project))
-    assert [(one.entry.id, one.mending.reason) for one in taken_out(project)] == [(1, "A heading")]
+    assert [(one.entry.id, one.resegmentation.reason) for one in taken_out(project)] == [(1, "A heading")]
     for _ in ("removal", "join", "split"):
         undo(project)
     exported = list(export(project))

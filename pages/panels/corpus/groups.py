@@ -137,10 +137,10 @@ def _show_line(project: Project, line: Line, key: str, all_ticked: bool) -> bool
     context = " ".join(
         f":{colours[node]}[**{plain(form)}**]" if node in colours else plain(form) for node, form in line.context()
     )
-    words, arcs, maker = st.columns([6, 2, 2], vertical_alignment="center")
+    words, arcs, made_by = st.columns([6, 2, 2], vertical_alignment="center")
     arcs.markdown(f"**{plain(line.label)}**" + f"; also {plain(line.other_arcs)}" * bool(line.other_arcs))
     allowed = may_decide(project, line)
-    maker.caption(plain(f"{line.maker}{'' if allowed else ', approved'}"))
+    made_by.caption(plain(f"{line.made_by}{'' if allowed else ', approved'}"))
     return words.checkbox(
         context,
         all_ticked and allowed,

@@ -18,7 +18,7 @@ _LISTED_AT_A_TIME = 10
 
 
 def show_running_change(project: Project) -> None:
-    """A change that ended at once has given its news already."""
+    """A change that ended at once has given its message already."""
     if not project.person.may("adjudicator") or not (job := jobs.latest(project, bulk.BULK_CHANGE)):
         return
     watched = st.session_state.setdefault("watched changes", set())
@@ -39,7 +39,7 @@ def _undo(project: Project, change_id: int) -> str:
 
 def _undo_button(project: Project, one: Listed, label: str) -> None:
     number = one.record.id
-    ask = one.question if one.changes_source or one.changes_labels or one.is_mending else ""
+    ask = one.question if one.changes_source or one.changes_labels or one.is_resegmentation else ""
     action(label, partial(_undo, project, number), key=f"{label} {number}", ask=ask, icon=":material/undo:")
 
 

@@ -59,7 +59,7 @@ def _split_form(project: Project, sentence_id: int) -> None:
         token.first: f"{token.first}. " + " ".join(one.word.form for one in tokens[at : at + _WORDS_SHOWN])
         for at, token in enumerate(tokens)
     }
-    key = f"split {sentence_id} {sentence.wording}"  # a word's number means another word after an edit
+    key = f"split {sentence_id} {sentence.token_hash}"  # a word's number means another word after an edit
     at = st.selectbox("The second sentence begins with", places, None, places.__getitem__, key=key)
     if at:
         _offer(project, plan(project, Wish("split", sentence_id, at)), "Split it")
@@ -100,21 +100,21 @@ def _mend_button(project: Project, shown: Plan, label: str, final: Callable[[], 
     def work() -> str:
         mended = resegment(project, final())
         then.update({GO_TO: mended.new[0] if mended.new else 0, "mending": False})
-        return mended.news
+        return mended.message
 
     key, submit = f"{label} {shown.wish.sentence_id}", shown.wish.kind == "removal"
     action(label, work, key=key, seen=shown.version, then=then, submit=submit, type="primary")
 
 
 def _undo_button(
-    project: Project, mending: lineage.Resegmentation, label: str, *, key: str, go_there: bool = True
+    project: Project, resegmentation: lineage.Resegmentation, label: str, *, key: str, go_there: bool = True
 ) -> None:
     action(
         label,
-        partial(_undo, project, mending.change_id),
-        key=f"{key} {mending.change_id}",
-        ask=ON_UNDOING[mending.kind] if mending.new else "",
-        then={GO_TO: mending.old[0]} if go_there else {},
+        partial(_undo, project, resegmentation.change_id),
+        key=f"{key} {resegmentation.change_id}",
+        ask=ON_UNDOING[resegmentation.kind] if resegmentation.new else "",
+        then={GO_TO: resegmentation.old[0]} if go_there else {},
         icon=":material/undo:",
     )
 
@@ -143,10 +143,10 @@ def taken_out_panel(project: Project) -> None:
         return
     with panel:
         st.caption(f"{count:,} in all, newest first.")
-        for entry, mending in page_of(lineage.taken_out(project), _LISTED_AT_A_TIME, "taken out"):
+        for entry, resegmentation in page_of(lineage.taken_out(project), _LISTED_AT_A_TIME, "taken out"):
             words, button = st.columns([4, 1], vertical_alignment="center")
-            said = f"{mending.reason} ({mending.made.author}, {when(mending.made.created)})"
+            said = f"{resegmentation.reason} ({resegmentation.made.author}, {when(resegmentation.made.created)})"
             words.text(f"{entry.name}: {entry.pair.sentence.text}\n{said}")
             if project.person.may(ROLE):
                 with button:
-                    _undo_button(project, mending, "Put back", key="put back", go_there=False)
+                    _undo_button(project, resegmentation, "Put back", key="put back", go_there=False)

@@ -126,7 +126,7 @@ def _offers(
     before = starting_graph(_workspace.project, _entry)
     if not before or not (_entry.accepted or _entry.settled) or before == _entry.pair.target:
         return []
-    by_word = {one.word: one for one in corrections(before, _entry.pair) if _entry.makers[one.word - 1].is_gold}
+    by_word = {one.word: one for one in corrections(before, _entry.pair) if _entry.provenance[one.word - 1].is_gold}
     similar = similar_places(before, _entry, _workspace.corpus) if _entry.accepted else []
     return [*((one, by_word.pop(one.word, None)) for one in similar), *((None, one) for one in by_word.values())]
 

@@ -13,15 +13,15 @@ function storedNumber({ doc, latest }, key) {
 
 /** For the selected arc, or for a word with no arc. They follow an edit with its save.
  * @param {PageData} data @param {import("./sheet.js").Sheet} sheet */
-export function groundsFor(data, sheet) {
+export function evidenceFor(data, sheet) {
   const { node, arc, layer } = sheet.selection;
   const [word, head] = [storedNumber(sheet, node), arc && storedNumber(sheet, arc[0])];
   if (data.current !== sheet.card.id || layer !== "target") return undefined;
-  return data.grounds.find((one) => one.word === word && (!arc || one.head === head));
+  return data.evidence.find((one) => one.word === word && (!arc || one.head === head));
 }
 
-/** @param {import("./editor.js").Editor} editor @param {import("./sheet.js").Sheet} sheet @param {Grounds} grounds */
-export function groundsList(editor, { latest }, { head, word, members, precedents }) {
+/** @param {import("./editor.js").Editor} editor @param {import("./sheet.js").Sheet} sheet @param {Evidence} evidence */
+export function evidenceList(editor, { latest }, { head, word, members, precedents }) {
   const says = members.map(({ member, label, probability }) =>
     [`${member}:`, label || "no arc", percent(probability)].filter(Boolean).join(" "),
   );
