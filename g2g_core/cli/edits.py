@@ -1,9 +1,4 @@
-"""g2g add, changes and undo.
-
-g2g relabel.
-
-g2g rules.
-"""
+"""The commands that change many sentences: add, relabel and rules; changes lists them, and undo takes one back."""
 
 import time
 from pathlib import Path

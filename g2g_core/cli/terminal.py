@@ -1,4 +1,4 @@
-"""Options that several commands share.
+"""What the commands share: options, questions and progress bars.
 
 Progress and notes go to standard error, which leaves standard output for results.
 """

@@ -1,7 +1,4 @@
-"""Bytes to lines of text.
-
-What the tabular formats share: sentences between blank lines, and fields between tabs.
-"""
+"""What the readers share: from bytes to lines, from lines to sentence blocks, and from a line to its fields."""
 
 import codecs
 import io
@@ -20,6 +17,13 @@ from g2g_core.graphs.sentence import ID_COMMENT, Sentence
 
 _LONGEST_LINE = 1 << 22
 _MEDIA = {"image": "a picture", "audio": "a sound recording", "video": "a video"}
+Block = list[tuple[int, str]]  # a sentence's numbered lines
+Row = tuple[int, list[str]]  # a line's number and its fields
+Parsed = Iterator[Sentence | Fault]  # a broken sentence gives its first fault
+_LONGEST_BLOCK = 1 << 22  # characters
+_NAMING = re.compile(r"\s*#\s*(sent_id|text)\b|#[0-9]+\s*$")  # a sentence has one of each
+_NO_TEXT = re.compile(r"\s*#\s*text\s*=\s*$")
+_FILE_HEADER = re.compile(r"\s*#\s*(global\.columns|SDP 2015)")
 
 
 def opened(path: Path) -> BinaryIO:
@@ -66,16 +70,6 @@ def _named(encoding: str) -> webencodings.Encoding:
     return webencodings.Encoding(encoding, codecs.lookup(encoding))
 
 
-Block = list[tuple[int, str]]  # a sentence's numbered lines
-Row = tuple[int, list[str]]  # a line's number and its fields
-Parsed = Iterator[Sentence | Fault]  # a broken sentence gives its first fault
-
-_LONGEST_BLOCK = 1 << 22  # characters
-_NAMING = re.compile(r"\s*#\s*(sent_id|text)\b|#[0-9]+\s*$")  # a sentence has one of each
-_NO_TEXT = re.compile(r"\s*#\s*text\s*=\s*$")
-_FILE_HEADER = re.compile(r"\s*#\s*(global\.columns|SDP 2015)")
-
-
 class LineError(Exception):
     def __init__(self, line: int, cause: str) -> None:
         self.line, self.cause = line, cause
@@ -93,9 +87,9 @@ def parse_blocks(lines: Iterable[str], name: str, build: Callable[[Block], Sente
 
 
 def sentence_blocks(lines: Iterable[str], name: str) -> Iterator[tuple[tuple[str, ...], Block, tuple[str, ...]]]:
-    """Each with the sentences before it that have no words, and the last with the comments that end the file.
+    """Each sentence's lines, as (comment-only blocks before it, its own block, comments that end the file).
 
-    Other comments that stand alone go to the next sentence.
+    Comments that stand alone are given to the next sentence, unless they are a sentence of their own with no words.
     """
     last: tuple[tuple[str, ...], Block] | None = None
     apart: list[str] = []
@@ -138,7 +132,7 @@ def _paragraphs(lines: Iterable[str], name: str) -> Iterator[Block]:
 
 
 def block_text(sentence: Sentence, comments: Sequence[str], lines: Sequence[str], *, apart: bool = True) -> str:
-    """With `apart`, also the comments that stood apart from the sentence."""
+    """A sentence's lines as text. With `apart`, the comment-only blocks around it are written too."""
     before, after = (sentence.before, sentence.after) if apart else ((), ())
     return "\n".join([*before, *comments, *lines, "", *after]) + "\n"
 
@@ -148,7 +142,7 @@ def is_comment(line: str) -> bool:
 
 
 def comments_and_rows(block: Block, columns: int | None) -> tuple[list[str], list[Row]]:
-    """With no number of `columns`, each row has as many as it fills."""
+    """Split a block into comments and rows of fields. If `columns` is None, any number of fields will do."""
     comments, rows = [], []
     for number, line in block:
         if line[0] not in "123456789" and is_comment(line):
@@ -176,7 +170,7 @@ def fields_of(number: int, line: str, columns: int) -> list[str]:
 
 
 def _unpadded(fields: list[str]) -> list[str]:
-    """Spaces in a form, a lemma or a value of MISC are the user's, unless the columns that allow none have some too."""
+    """Strip padding from fields. Spaces in a form, a lemma or MISC stay, unless the other columns are padded too."""
     bare = [field.strip(" ") if "=" in field else field.strip(" \xa0") for field in fields]
     if len(fields) > 3 and bare[0] == fields[0] and bare[4:-1] == fields[4:-1]:
         bare[1:3] = fields[1:3]

@@ -28,7 +28,7 @@ _RANGE = re.compile(r"([0-9]{1,6})-([0-9]{1,6})")
 
 
 def parse(text: str, name: str = "input") -> list[Sentence]:
-    """As projects store their sentences. What this makes of a text that we wrote must never change."""
+    """Parse text as projects store it. The result for a text that we wrote must never change."""
     found = list(parse_lines(text.split("\n"), name))
     sentences = [one for one in found if isinstance(one, Sentence)]
     if len(sentences) < len(found) or not found:
@@ -70,7 +70,7 @@ def _columns(place: Fault, text: str) -> tuple[str, ...]:
 
 
 def _columns_of(block: Block) -> tuple[str, ...]:
-    """More than ten, if every word has more. In fewer lines, it is a stray tab."""
+    """The columns of a block with no header: more than ten only if every word has more, else it is a stray tab."""
     if block[-1][1].count("\t") < len(COLUMNS):
         return COLUMNS
     words = [line for _, line in block if line.partition("\t")[0].isdecimal()]
@@ -89,7 +89,7 @@ def _in_usual_order(fields: dict[str, str]) -> list[str]:
 
 
 def _word(fields: Sequence[str], unused: Sequence[int] = ()) -> Word:
-    """No layer holds the `unused` columns of this line, so they are kept as they are."""
+    """A word from its fields. The `unused` columns belong to no layer on this line, so they are kept in `extra`."""
     extra = tuple((COLUMNS[at], fields[at]) for at in unused if fields[at] != "_") if unused else ()
     if len(fields) > 10:
         extra += tuple(zip(fields[10::2], fields[11::2], strict=True))
@@ -97,7 +97,7 @@ def _word(fields: Sequence[str], unused: Sequence[int] = ()) -> Word:
 
 
 def sentence_from(comments: Sequence[str], rows: Sequence[Row], **origin: Any) -> Sentence:
-    """The rows have CoNLL-U's ten fields, and then a name and a value for each extra one."""
+    """Build a sentence from rows of CoNLL-U's ten fields, followed by a name and a value for each extra one."""
     words: list[Row] = []
     empty: list[Row] = []
     empty_nodes: list[EmptyNode] = []
@@ -177,7 +177,7 @@ def write(sentences: Iterable[Sentence]) -> Iterator[str]:
 
 
 def write_plus(sentences: Iterable[Sentence]) -> Iterator[str]:
-    """With every column that any sentence has. The first line names them, so the rest must wait on disk."""
+    """CoNLL-U Plus with every column that any sentence has. The header names them all, so the rest waits on disk."""
     columns: dict[str, None] = {}
     with tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n") as waiting:
         for table in map(_table, sentences):

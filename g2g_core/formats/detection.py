@@ -1,9 +1,4 @@
-"""Tell a file's format from its first lines.
-
-Name a file that is neither a treebank that we read nor running text.
-
-Most of its lines must show it: how one line begins says little, as prose may begin with anything.
-"""
+"""Tell a file's format from its first lines, and name a format that we do not read."""
 
 import csv
 import re
@@ -28,6 +23,47 @@ _UD_COMMENT = re.compile(r"\s*#\s*(?:sent_id|text)\s*=")
 _SENSE = re.compile(r"\S+\.(?:[0-9]+|[A-Z]{2})")
 _SENTENCES_ASKED = 200
 _MARKED: tuple[Format, ...] = ("up1", "up1-ewt")  # where a sentence with no predicate looks like CoNLL-U
+_LINES_ASKED, _LINE_START = 400, 2000
+_EXPORT = "Export CoNLL-U from the tool that made it"
+_NAME_COLUMNS = "If it has a word a line, numbered in its first column, name the columns on a first line such as "
+_SENTENCE_END = re.compile(r"""[^\W\d][.!?…。！？؟।]+["”’»)]*\s*$""")
+_TAG = re.compile(r"[^\sa-z]*[A-Z0-9_*][^\sa-z]*|[BIES]-\w+|\W")
+# What only such a file begins with.
+_SIGNATURES = {
+    r"#FORMAT=WebAnno": ("WebAnno TSV", "Export CoNLL-U from WebAnno or INCEpTION"),
+    r"(?i)<\?xml\s|<!DOCTYPE\s|<(html|TEI|corpus)\b[^>]*>\s*(<|$)": ("XML or HTML", _EXPORT),
+    r"\{\\rtf[0-9]": ("a document in RTF", "Save it as plain text"),
+    r"%PDF-[0-9]": ("a document in PDF", "Save it as plain text"),
+    r"\\documentclass[\[{]": ("LaTeX", "Save it as plain text"),
+    r'File type = "ooTextFile': ("a Praat TextGrid", _EXPORT),
+    r"@(UTF8|Begin)\s*$": ("a CHAT transcript", _EXPORT),
+    r"#(BOS|FORMAT) [0-9]": ("the NEGRA export format", _EXPORT),
+    r"#begin document ": ("CoNLL-2012 columns", _EXPORT),
+}
+# What most lines of such a file look like.
+_SHAPES = {
+    r"[\w:]+\(.+-[0-9]+'*, ?.+-[0-9]+'*\)$": ("Stanford dependency triples", "Let the parser write CoNLL-U"),
+    r"\(\w+ / \S|:[\w-]+ +[(\w\"-]|# ::\w": ("AMR graphs in PENMAN notation", _EXPORT),
+    r"(\( *)+[A-Z][^\s()]* *(\(|$|[^\s()]+\)+ *(\(|$))|\(\S+ \S+\)\)|\($": (
+        "bracketed trees, as in the Penn Treebank",
+        "Convert them to dependencies in CoNLL-U",
+    ),
+    r"\[\.?[A-Z][\w'-]* .*\[\.?[A-Z][\w'-]* .*\]": ("labelled brackets", "Convert them to dependencies in CoNLL-U"),
+    r"""[\[{ ]*["'][^"']*["'] *: *(["'\[{0-9-]|true|false|null)|[\[\]{}, ]+$|\[+ *["{\[].*[\]}],?$|"[^"]*",$""": (
+        "JSON",
+        _EXPORT,
+    ),
+    r"<[^<>]+>$|<(\w+)\b[^<>]*>.*</\1>$|<\w+ [\w:]+=[\"']": ("XML or HTML", _EXPORT),
+    r"[TRE][0-9]+\t\S+ \S+ \S+": ("brat's stand-off annotation", _EXPORT),
+    r'"<.+>"$|"[^"]+" [A-Z<@]\S*( [A-Z<@#]\S*)*$': ("Constraint Grammar output", _EXPORT),
+    r"\\[a-z_]+( |$)": ("Toolbox interlinear text, or LaTeX", _EXPORT),
+    r"(\S+[/_|][A-Z.,:$`'()-][^\sa-z]*( +|$)){2,}+$": ("tagged text, as in word/TAG", "Convert it to CoNLL-U"),
+    r"\[+[\w.\" -]+\]+$|[\w.\"-]+ *= *\S|(- )?[a-z_]+:( \S+)?$": ("a settings file, such as TOML", "Give a corpus"),
+}
+_SUFFIXES = {
+    ".csv": ("a table in CSV", "Save its sentences as plain text, or a treebank with tabs between its columns"),
+    ".toml": ("a settings file, such as TOML", "Give a corpus"),
+}
 
 
 def detect(lines: Sequence[str]) -> Format | None:
@@ -107,49 +143,7 @@ def _of_ten_columns(tables: Sequence[Table]) -> Format:
     return "conllx" if is_older else "conllu"
 
 
-_LINES_ASKED, _LINE_START = 400, 2000
-_EXPORT = "Export CoNLL-U from the tool that made it"
-_NAME_COLUMNS = "If it has a word a line, numbered in its first column, name the columns on a first line such as "
 _NAME_COLUMNS += "“# global.columns = ID FORM UPOS”"
-_SENTENCE_END = re.compile(r"""[^\W\d][.!?…。！？؟।]+["”’»)]*\s*$""")
-_TAG = re.compile(r"[^\sa-z]*[A-Z0-9_*][^\sa-z]*|[BIES]-\w+|\W")
-
-# What only such a file begins with.
-_SIGNATURES = {
-    r"#FORMAT=WebAnno": ("WebAnno TSV", "Export CoNLL-U from WebAnno or INCEpTION"),
-    r"(?i)<\?xml\s|<!DOCTYPE\s|<(html|TEI|corpus)\b[^>]*>\s*(<|$)": ("XML or HTML", _EXPORT),
-    r"\{\\rtf[0-9]": ("a document in RTF", "Save it as plain text"),
-    r"%PDF-[0-9]": ("a document in PDF", "Save it as plain text"),
-    r"\\documentclass[\[{]": ("LaTeX", "Save it as plain text"),
-    r'File type = "ooTextFile': ("a Praat TextGrid", _EXPORT),
-    r"@(UTF8|Begin)\s*$": ("a CHAT transcript", _EXPORT),
-    r"#(BOS|FORMAT) [0-9]": ("the NEGRA export format", _EXPORT),
-    r"#begin document ": ("CoNLL-2012 columns", _EXPORT),
-}
-# What most lines of such a file look like.
-_SHAPES = {
-    r"[\w:]+\(.+-[0-9]+'*, ?.+-[0-9]+'*\)$": ("Stanford dependency triples", "Let the parser write CoNLL-U"),
-    r"\(\w+ / \S|:[\w-]+ +[(\w\"-]|# ::\w": ("AMR graphs in PENMAN notation", _EXPORT),
-    r"(\( *)+[A-Z][^\s()]* *(\(|$|[^\s()]+\)+ *(\(|$))|\(\S+ \S+\)\)|\($": (
-        "bracketed trees, as in the Penn Treebank",
-        "Convert them to dependencies in CoNLL-U",
-    ),
-    r"\[\.?[A-Z][\w'-]* .*\[\.?[A-Z][\w'-]* .*\]": ("labelled brackets", "Convert them to dependencies in CoNLL-U"),
-    r"""[\[{ ]*["'][^"']*["'] *: *(["'\[{0-9-]|true|false|null)|[\[\]{}, ]+$|\[+ *["{\[].*[\]}],?$|"[^"]*",$""": (
-        "JSON",
-        _EXPORT,
-    ),
-    r"<[^<>]+>$|<(\w+)\b[^<>]*>.*</\1>$|<\w+ [\w:]+=[\"']": ("XML or HTML", _EXPORT),
-    r"[TRE][0-9]+\t\S+ \S+ \S+": ("brat's stand-off annotation", _EXPORT),
-    r'"<.+>"$|"[^"]+" [A-Z<@]\S*( [A-Z<@#]\S*)*$': ("Constraint Grammar output", _EXPORT),
-    r"\\[a-z_]+( |$)": ("Toolbox interlinear text, or LaTeX", _EXPORT),
-    r"(\S+[/_|][A-Z.,:$`'()-][^\sa-z]*( +|$)){2,}+$": ("tagged text, as in word/TAG", "Convert it to CoNLL-U"),
-    r"\[+[\w.\" -]+\]+$|[\w.\"-]+ *= *\S|(- )?[a-z_]+:( \S+)?$": ("a settings file, such as TOML", "Give a corpus"),
-}
-_SUFFIXES = {
-    ".csv": ("a table in CSV", "Save its sentences as plain text, or a treebank with tabs between its columns"),
-    ".toml": ("a settings file, such as TOML", "Give a corpus"),
-}
 
 
 def foreign_format(lines: Sequence[str], name: str) -> str | None:

@@ -1,9 +1,4 @@
-"""What a downloaded picture shows, whatever its file format.
-
-A drawing as SVG. Every arc has a level of its own over its span, and words make room for labels.
-
-A drawing for LaTeX's tikz-dependency package.
-"""
+"""Pictures of a sentence to download: as SVG, and for LaTeX's tikz-dependency package."""
 
 import re
 import unicodedata
@@ -17,6 +12,35 @@ from g2g_core.graphs.sentence import Sentence
 
 Mark = Literal["plain", "added", "removed", "disputed"]
 _SIGNS = {"plain": "", "added": "+ ", "removed": "− ", "disputed": ""}
+_LEVEL, _GAP, _MARGIN = 24, 18, 12
+_WORD_SIZE, _LABEL_SIZE = 16, 12
+_STROKES = {
+    "plain": 'stroke="#333"',
+    "added": 'stroke="#0a7a3d" stroke-width="2.5"',
+    "disputed": 'stroke="#b36b00" stroke-width="1.5" stroke-dasharray="4 3"',
+    "removed": 'stroke="#b3261e" stroke-dasharray="4 3"',
+}
+_ESCAPES = str.maketrans(
+    {letter: "\\" + letter for letter in "{}$#%_"}
+    | {
+        "&": r"{\char38}",  # \& is the column separator in deptext
+        "\\": r"\textbackslash{}",
+        "^": r"\textasciicircum{}",
+        "~": r"\textasciitilde{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "[": "{[}",
+        "]": "{]}",
+        "−": "$-$",
+    }
+)
+_STYLES = {
+    "plain": [],
+    "added": ["edge style={very thick}"],
+    "removed": ["edge style={dashed}"],
+    "disputed": ["edge style={dashed}"],
+}
 
 
 class DrawnArc(NamedTuple):
@@ -25,7 +49,7 @@ class DrawnArc(NamedTuple):
 
     @property
     def text(self) -> str:
-        """The sign says what the colour says."""
+        """The label, with a sign for a change, so that colour is not the only cue."""
         return _SIGNS[self.mark] + self.arc.label
 
 
@@ -45,7 +69,7 @@ class Drawing(NamedTuple):
 
     @classmethod
     def of_opinions(cls, sentence: Sentence, graphs: Mapping[str, Graph]) -> "Drawing":
-        """Each arc once. One that not every parser has names those that do."""
+        """Several parsers' graphs in one drawing. An arc that only some have names them."""
         holders: dict[Arc, list[str]] = {}
         for name, graph in graphs.items():
             for arc in graph:
@@ -64,18 +88,8 @@ class Drawing(NamedTuple):
         return order[::-1] if self.sentence.is_right_to_left() else order
 
 
-_LEVEL, _GAP, _MARGIN = 24, 18, 12
-_WORD_SIZE, _LABEL_SIZE = 16, 12
-_STROKES = {
-    "plain": 'stroke="#333"',
-    "added": 'stroke="#0a7a3d" stroke-width="2.5"',
-    "disputed": 'stroke="#b36b00" stroke-width="1.5" stroke-dasharray="4 3"',
-    "removed": 'stroke="#b3261e" stroke-dasharray="4 3"',
-}
-
-
 def _width(text: str, size: int) -> float:
-    """A generous guess, since the viewer's font is not known."""
+    """A generous estimate of a text's width, since the viewer's font is not known."""
     wide = sum(unicodedata.east_asian_width(letter) in "WF" or letter in "MWmw@" for letter in text)
     return size * (wide + 0.72 * (len(text) - wide))
 
@@ -91,6 +105,7 @@ def _span(drawn: DrawnArc, column: Mapping[int, int]) -> tuple[int, int]:
 
 
 def _levels(arcs: Sequence[DrawnArc], column: Mapping[int, int]) -> dict[DrawnArc, int]:
+    """Each arc's height, such that no two arcs overlap: short ones go below long ones."""
     levels: dict[DrawnArc, int] = {}
     height = [0] * (len(column) + 1)  # over each gap between words
     for drawn in sorted(arcs, key=lambda one: (one.arc.head == ROOT, _span(one, column)[1] - _span(one, column)[0])):
@@ -103,6 +118,7 @@ def _levels(arcs: Sequence[DrawnArc], column: Mapping[int, int]) -> dict[DrawnAr
 
 
 def _positions(drawing: Drawing, column: Mapping[int, int]) -> tuple[list[float], float]:
+    """Each word's x, and the whole width. Words move apart to make room for labels."""
     widths = [_width(drawing.sentence.word(node).form, _WORD_SIZE) for node in column]
     spans = [(*_span(one, column), _width(one.text, _LABEL_SIZE)) for one in drawing.above + drawing.below]
     for left, right, width in spans:
@@ -153,29 +169,6 @@ def to_svg(drawing: Drawing) -> str:
         style = ' font-style="italic"' if node > len(sentence.words) else ""
         parts.append(_text(x[node], top + 20, sentence.word(node).form, _WORD_SIZE, style))
     return "\n".join([*parts, "</svg>\n"])
-
-
-_ESCAPES = str.maketrans(
-    {letter: "\\" + letter for letter in "{}$#%_"}
-    | {
-        "&": r"{\char38}",  # \& is the column separator in deptext
-        "\\": r"\textbackslash{}",
-        "^": r"\textasciicircum{}",
-        "~": r"\textasciitilde{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "[": "{[}",
-        "]": "{]}",
-        "−": "$-$",
-    }
-)
-_STYLES = {
-    "plain": [],
-    "added": ["edge style={very thick}"],
-    "removed": ["edge style={dashed}"],
-    "disputed": ["edge style={dashed}"],
-}
 
 
 def to_tikz(drawing: Drawing) -> str:

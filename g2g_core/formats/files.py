@@ -1,7 +1,4 @@
-"""Notes on what was read in a way that the user may not expect.
-
-Read and write corpus files.
-"""
+"""Read and write corpus files in any format."""
 
 import gzip
 import io
@@ -24,9 +21,12 @@ from g2g_core.formats.scratch import overflowing, scratch_in
 from g2g_core.graphs.errors import FAULTS_SHOWN, Fault, G2GError, InputError
 from g2g_core.graphs.sentence import Format, Sentence
 
+_CHARACTERS_TO_TELL_FORMAT = 200_000
+_MOST_FAULTS = 1000
+
 
 class Remarks:
-    """The first place of each kind, and how many there are."""
+    """Collects notes on what was read in a way that may surprise: the count and the first place of each kind."""
 
     def __init__(self) -> None:
         self._found: dict[str, tuple[str, int]] = {}
@@ -56,12 +56,8 @@ class Remarks:
         return [f"{what}: {count:,}. The first: {place}." for what, (place, count) in self._found.items()]
 
 
-_CHARACTERS_TO_TELL_FORMAT = 200_000
-_MOST_FAULTS = 1000
-
-
 class Advice(NamedTuple):
-    """How to set each option of a reader, in the terms of whoever reads the message. Empty where they cannot."""
+    """Hints for error messages on how to set each option of a reader. Empty where the user cannot set it."""
 
     encoding: str = ""
     prose: str = ""
@@ -93,7 +89,7 @@ class Reader:
     treebank: Callable[[], Iterable[Sentence]] | None = None  # for stand-off files that come without theirs
 
     def beside(self, source: Callable[[], Iterable[Sentence]]) -> "Reader":
-        """A reader for a parallel set, whose format is its own."""
+        """A reader for the parallel set of this source. It detects the format anew."""
         advice = self.advice._replace(prose="")
         return replace(self, format=None, treebank=source, advice=advice)
 
@@ -113,7 +109,7 @@ class Reader:
         )
 
     def corpus(self, *paths: Path) -> Callable[[], Iterator[Sentence]]:
-        """To read several times; what comes through a pipe is spooled. The first whole pass leaves notes."""
+        """A function that reads the corpus anew at each call. A pipe is spooled; notes come from the first pass."""
         if any(path.is_fifo() or path.is_relative_to("/dev") for path in paths):
             return self.spooled(*paths).__iter__
         is_noted = False
@@ -128,7 +124,7 @@ class Reader:
         return one_pass
 
     def read_data(self, uploads: Iterable[tuple[bytes | Path, str]]) -> Sequence[Sentence]:
-        """Spooled. An upload has no folder, so one whose name an earlier one has gets a number for it."""
+        """Read uploads, given as (content, name). A repeated name gets a number as its folder."""
         seen, given = Counter[str](), []
         for data, name in uploads:
             seen[name] += 1
@@ -163,7 +159,7 @@ class Reader:
             self.notes.append(f"Broken sentences left out: {broken:,}.")
 
     def _joined(self, files: archives.Opened, same_files: archives.Opened) -> Parsed:
-        """A stand-off file may come after its treebank, so the files are looked through twice."""
+        """Parse the files, joining stand-off files to their treebank. Those may come last, hence two passes."""
         standoff, is_alone, remarks = Standoff(), True, Remarks()
         for file, name in same_files:
             standoff.take(self._lines(file, name), name)
@@ -213,7 +209,7 @@ def spooled(*paths: Path) -> Sequence[Sentence]:
 
 
 def read_data(data: bytes, name: str) -> Sequence[Sentence]:
-    """An upload that has no options beside it."""
+    """Read one upload with the default options."""
     return Reader(advice=Advice()).read_data([(data, name)])
 
 
@@ -253,7 +249,7 @@ def _text_file(path: Path, shown: Path) -> TextIO:
 
 
 def check_writable(path: Path) -> None:
-    """Find out before long work, not after it."""
+    """Refuse a path that cannot be written, so that long work does not fail at its end."""
     is_special = path.exists() and not path.is_file()
     if path.is_dir() or not (is_special or os.access(path.resolve().parent, os.W_OK)):
         cause = "it is a folder" if path.is_dir() else "its folder is missing or read-only"

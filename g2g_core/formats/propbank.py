@@ -1,6 +1,6 @@
 """Universal PropBank 2.0: CoNLL-U Plus in which each predicate's line lists its arguments.
 
-CoNLL-U Plus with no words, as Universal PropBank 2.0 is published: its columns are joined to a treebank by id.
+It is published as stand-off files with no words, whose columns are joined to a treebank by sentence id.
 """
 
 from collections import defaultdict, deque
@@ -21,6 +21,7 @@ SPANS = "Spans"  # a key in MISC
 HEADS = "UP:ARGHEADS"
 _COLUMNS = ("UP:PRED", HEADS, "UP:ARGSPANS")
 _IN_MISC = {"UP:PRED": SENSE, "UP:PREDS": SENSE, "UP:ARGSPANS": SPANS}
+_LINES_BEFORE_HEADER = 20
 
 
 def parse_lines(lines: Iterable[str], name: str) -> Parsed:
@@ -29,7 +30,7 @@ def parse_lines(lines: Iterable[str], name: str) -> Parsed:
 
 
 def with_roles(sentence: Sentence) -> Sentence | Fault:
-    """The roles leave their columns for the graph, whose own arcs make room by going to MISC."""
+    """Turn the UP columns into the sentence's graph. The arcs that DEPS held are kept in MISC."""
     nodes = {name: node for node, name in enumerate(sentence.node_ids()) if node}
     words, arcs = {}, []
     for word, (name, *fields) in conllu.rows_of(sentence):
@@ -71,9 +72,6 @@ def _with_columns(sentence: Sentence) -> Sentence:
     return replace(sentence.with_words(map(filled, range(1, sentence.size + 1))), graph=Graph(), columns=columns)
 
 
-_LINES_BEFORE_HEADER = 20
-
-
 class _Annotation(NamedTuple):
     file: str
     line: int
@@ -82,6 +80,8 @@ class _Annotation(NamedTuple):
 
 
 class Standoff:
+    """The annotations of stand-off files, waiting for their sentences to be read."""
+
     def __init__(self) -> None:
         self.files: list[str] = []
         self._met = self._joined = 0

@@ -1,6 +1,7 @@
-"""A sentence's comment lines. People edit the free ones, such as a translation; the others are the project's.
+"""A sentence's comment lines: editing and merging them, and where they go in a split or a join.
 
-What becomes of a sentence's comments when it is split, or joined with the next.
+Free comments, such as a translation, are people's to edit. Fixed ones (`FIXED`) are kept by the tool. Headings
+(`newdoc`, `newpar`, `global.*`) hold for the following sentences too.
 """
 
 import re
@@ -11,6 +12,10 @@ from g2g_core.graphs.sentence import ID_COMMENT, Sentence
 
 # They name the sentence, follow from its words, or structure its file. The editor gets this pattern too.
 FIXED = re.compile(r"^#\s*(?:(?:sent_id|newdoc|newpar)(?:[\s=:]|$)|(?:text|mrp)\s*=|global\.|g2g_)")
+_OF_THE_BEGINNING = re.compile(r"#\s*(newdoc|newpar|global\.|parallel_id)")
+_HEADING = re.compile(r"#\s*(newdoc|newpar|global\.\w+)")  # it also holds for the sentences after its own
+_NEW_DOCUMENT, _NEW_PARAGRAPH = re.compile(r"#\s*newdoc\b"), re.compile(r"#\s*newpar\b")
+_RENDERING = re.compile(r"#\s*(text[_\[-][^=]*|[^=]*(_text|transl|gloss|phonetic)[^=]*)=", re.IGNORECASE)
 
 
 def free_comments(sentence: Sentence) -> list[str]:
@@ -22,7 +27,7 @@ def _name(line: str) -> str:
 
 
 def with_free_comments(sentence: Sentence, lines: Sequence[str]) -> Sentence:
-    """Each takes the place of an old one as far as they go, and the rest come last."""
+    """Replace the free comments. Those whose keys were there keep their places, and the rest come last."""
     waiting, old, comments = list(lines), free_comments(sentence), []
     if waiting == old:
         return sentence
@@ -35,19 +40,13 @@ def with_free_comments(sentence: Sentence, lines: Sequence[str]) -> Sentence:
 
 
 def merged_comments(base: Sentence, own: Sentence, newer: Sentence) -> tuple[str, ...]:
-    """Those of `newer`, with the free ones that `own` has added, changed or removed since `base`."""
+    """Three-way merge: the comments of `newer`, with the edits to free ones that `own` has made since `base`."""
     before, ours = free_comments(base), free_comments(own)
     gone = set(before) - set(ours)
     written = [line for line in ours if line not in before]
     overruled = {_name(line) for line in (*gone, *written) if "=" in line}
     kept = [line for line in free_comments(newer) if line in ours or not (line in gone or _name(line) in overruled)]
     return with_free_comments(newer, [*kept, *(line for line in written if line not in kept)]).comments
-
-
-_OF_THE_BEGINNING = re.compile(r"#\s*(newdoc|newpar|global\.|parallel_id)")
-_HEADING = re.compile(r"#\s*(newdoc|newpar|global\.\w+)")  # it also holds for the sentences after its own
-_NEW_DOCUMENT, _NEW_PARAGRAPH = re.compile(r"#\s*newdoc\b"), re.compile(r"#\s*newpar\b")
-_RENDERING = re.compile(r"#\s*(text[_\[-][^=]*|[^=]*(_text|transl|gloss|phonetic)[^=]*)=", re.IGNORECASE)
 
 
 def starts_document(sentence: Sentence) -> bool:
@@ -63,13 +62,13 @@ def is_heading(line: str) -> bool:
 
 
 def passed_on(earlier: Sequence[str], sentence: Sentence) -> list[str]:
-    """The beginnings that the next sentence inherits if this one is left out, as those before it were."""
+    """The headings that the next sentence inherits if this one is left out. `earlier` were passed on to this one."""
     own = [line for line in sentence.comments if is_heading(line)]
     return [*lacking(earlier, sentence), *own]
 
 
 def lacking(headings: Sequence[str], sentence: Sentence) -> list[str]:
-    """Those that neither a later one nor the sentence's own outdate. A new document ends the paragraph too."""
+    """The `headings` that the sentence still needs: the last of each kind, unless it has that kind or a `newdoc`."""
     kept, later = list[str](), {found[1] for line in sentence.comments if (found := _HEADING.match(line))}
     for line in reversed(headings):
         kind = found[1] if (found := _HEADING.match(line)) else ""
@@ -85,17 +84,18 @@ def renderings(sentence: Sentence) -> list[str]:
 
 
 def named(sentence: Sentence, name: str) -> Sentence:
-    """One with no id gets none."""
+    """Set the sentence's id, if it has one."""
     lines = (f"# sent_id = {name}" if ID_COMMENT.match(line) else line for line in sentence.comments)
     return replace(sentence, comments=tuple(lines))
 
 
 def of_later_part(comments: Sequence[str]) -> tuple[str, ...]:
+    """The comments for the second part of a split: all but those that mark a beginning."""
     return tuple(line for line in comments if not _OF_THE_BEGINNING.match(line))
 
 
 def of_both(first: Sentence, second: Sentence) -> tuple[str, ...]:
-    """The first one's, and what the second adds. The id and the text are still the first one's."""
+    """The comments of two joined sentences. Translations are concatenated; the id and the text are the first's."""
     lines = list(first.comments)
     for line in of_later_part(second.comments):
         if line in lines or FIXED.match(line):
@@ -110,7 +110,7 @@ def of_both(first: Sentence, second: Sentence) -> tuple[str, ...]:
 
 
 def texts_of_parts(whole: Sentence, first: Sentence, second: Sentence) -> tuple[str, str]:
-    """The text is cut where the tokens spell it, since a treebank need not record its spaces in SpaceAfter."""
+    """Cut `# text` after the first part's tokens. It is not rebuilt, since SpaceAfter is often missing."""
     text, end = whole.text, 0
     for _, _, token in first.tokens():
         end = len(text) - len(text[end:].lstrip())

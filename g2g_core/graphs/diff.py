@@ -1,7 +1,4 @@
-"""What changed between two versions of a sentence.
-
-A person's corrections to a sentence, together with a newer version of its source.
-"""
+"""Two versions of a sentence: aligning their nodes, listing their differences, and merging them three ways."""
 
 import unicodedata
 from collections.abc import Iterator
@@ -23,7 +20,7 @@ class Diff(NamedTuple):
 
 
 def arrow(first: str, second: str) -> str:
-    """Two right-to-left words would be shown in the other order, under the same arrow. Marks hold them in place."""
+    """ "first → second". Direction marks keep two right-to-left words from swapping sides on the screen."""
     mark = "\u200e" * any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in first + second)
     return f"{mark}{first}{mark} → {second}{mark}"
 
@@ -44,7 +41,7 @@ def diff(old: Pair, new: Pair) -> Diff:
 
 
 def aligned(old: Sentence, new: Sentence) -> dict[int, int]:
-    """Each old node's new number, if it has one."""
+    """Map the nodes of `old` to those of `new` by their forms. A node with no counterpart is left out."""
     if old.words == new.words and old.empty_nodes == new.empty_nodes:
         return {node: node for node in range(old.size + 1)}
     return _align(old, new)[0]
@@ -89,7 +86,7 @@ def _changed_arcs(sentence: Sentence, before: set[Arc], after: set[Arc]) -> list
 
 
 def _changed_source(old: Pair, new: Pair, numbers: dict[int, int]) -> list[str]:
-    """Of the words that both have."""
+    """Lines for the changed source arcs, among the words that both versions have."""
     kept = set(numbers.values())
     now = {arc for arc in new.source if arc.dependent in kept}
     return _changed_arcs(new.sentence, set(old.source.renumbered(numbers)), now)
@@ -101,7 +98,7 @@ def _changed_comments(old: Sentence, new: Sentence) -> list[str]:
 
 
 def merged(base: Sentence, own: Sentence, newer: Sentence) -> Sentence:
-    """`own` and `newer` were both made from `base`. It has the words of `own`, which also wins where both changed."""
+    """Three-way merge of two versions that were made from `base`. `own` gives the words, and wins each conflict."""
     if own.forms != newer.forms:
         if base == newer:
             return own
@@ -124,7 +121,7 @@ def merged(base: Sentence, own: Sentence, newer: Sentence) -> Sentence:
 
 
 def on_other_words(newer: Sentence, base: Sentence, own: Sentence) -> Sentence:
-    """`newer` with the tags, arcs and comments that `own` has corrected in `base`, as far as they fit its words."""
+    """Carry the tags, arcs and comments that `own` corrected in `base` over to `newer`, which has other words."""
     numbers = aligned(base, newer)
     return replace(
         with_corrections(newer, base, own),
@@ -135,7 +132,10 @@ def on_other_words(newer: Sentence, base: Sentence, own: Sentence) -> Sentence:
 
 
 def with_corrections(sentence: Sentence, before: Sentence, after: Sentence, *, overrule: bool = True) -> Sentence:
-    """With each lemma and tag that changed from `before` to `after`; without `overrule`, only if it was as before."""
+    """Apply to `sentence` each change of a lemma or a tag between `before` and `after`.
+
+    Without `overrule`, a field that `sentence` has changed itself is left alone.
+    """
     in_before, in_after = aligned(sentence, before), aligned(sentence, after)
     words = list(sentence.words)
     for node, word in enumerate(words, 1):
@@ -148,7 +148,7 @@ def with_corrections(sentence: Sentence, before: Sentence, after: Sentence, *, o
 
 
 def _with_mended_arcs(newer: Sentence, base: Sentence, own: Sentence) -> Sentence:
-    """All three have the same words."""
+    """Apply to `newer` the arcs that `own` corrected in `base`. All three have the same words."""
     same = {node: node for node in range(base.size + 1)}
     if own.tree != base.tree:
         newer = replace(newer, tree=_with_newer_arcs(own.tree, base.tree, newer.tree, same))
@@ -158,7 +158,7 @@ def _with_mended_arcs(newer: Sentence, base: Sentence, own: Sentence) -> Sentenc
 
 
 def _with_newer_arcs(own: Graph, base: Graph, newer: Graph, numbers: dict[int, int]) -> Graph:
-    """A word whose heads the person has left alone takes its newer ones, unless that would spoil the graph."""
+    """Three-way merge of arcs, word by word. It gives `own` if merging would add a cycle or a top."""
     here, was, now = own.incoming(), base.renumbered(numbers).incoming(), newer.renumbered(numbers).incoming()
     for node, arcs in newer.incoming().items():
         if (ours := numbers.get(node)) and set(here[ours]) == set(was[ours]) and len(now[ours]) == len(arcs):

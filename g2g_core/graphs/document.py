@@ -1,8 +1,7 @@
-"""A sentence as the editor holds it. Nodes have keys that never change, so words can be split and merged freely.
+"""A sentence as the editor holds it, and the check that what a person typed can be written as CoNLL-U.
 
-Turning a document back into a pair numbers the nodes afresh, in every layer at once.
-
-What a person may not type into a sentence, since it would not be CoNLL-U. The editor's `fields.js` says so first.
+A document's nodes have keys that never change, so words can be split and merged freely. Turning it back into a pair
+numbers the nodes afresh, in every layer at once.
 """
 
 import re
@@ -27,6 +26,8 @@ from g2g_core.graphs.sentence import (
 )
 
 Triple = tuple[int, int, str]
+BREAKS = re.compile(r"[\t\n\r\x00]")
+FEATURE = re.compile(r"^[^\s=|]+=[^\s=|]+$")
 
 
 class Token(BaseModel):
@@ -71,7 +72,7 @@ def _one_line(field: str) -> str:
 
 
 def to_document(pair: Pair, source_version: str = "", rules: int = 0) -> Document:
-    """Keys are the nodes' present numbers."""
+    """Each node's key is its present number."""
     sentence = pair.sentence
     words = len(sentence.words)
     return Document(
@@ -90,6 +91,7 @@ def to_document(pair: Pair, source_version: str = "", rules: int = 0) -> Documen
 
 
 def from_document(document: Document, before: Sentence, layers: Layers) -> Pair:
+    """Number the nodes and build the pair. `before` supplies what a document lacks, such as fixed comments."""
     words = [node for node in document.nodes if not node.empty]
     empty = [node for node in document.nodes if node.empty]
     numbers = {ROOT: ROOT} | {node.key: number for number, node in enumerate([*words, *empty], 1)}
@@ -133,19 +135,18 @@ def from_document(document: Document, before: Sentence, layers: Layers) -> Pair:
     return Pair(sentence, sentence.layer(layers.source), graph(document.target, Graph()))
 
 
-BREAKS = re.compile(r"[\t\n\r\x00]")
-FEATURE = re.compile(r"^[^\s=|]+=[^\s=|]+$")
-
-
 def unwritable(document: Document, earlier: Sequence[Sentence] = ()) -> str:
-    """The first fault, if any. What an `earlier` version of the sentence had is none: files have their own ways."""
+    """Why the document cannot be written as CoNLL-U, or "". The editor's `fields.js` makes the same checks.
+
+    A fault that an `earlier` version of the sentence had is tolerated, since it came with the file.
+    """
     documents = [to_document(Pair(sentence, Graph())) for sentence in earlier]
     known = {text for one in documents for text, _ in _faults(one)}
     return next((reason for text, reason in _faults(document) if text not in known), "")
 
 
 def _faults(document: Document) -> Iterator[tuple[str, str]]:
-    """Each with the text that is at fault."""
+    """Each fault as (the offending text, the message)."""
     for token in (*document.nodes, *document.ranges):
         yield from _faults_of_token(token)
     for line in document.comments or ():

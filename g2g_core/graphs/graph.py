@@ -1,7 +1,4 @@
-"""Labelled arcs between numbered nodes. Node 0 is the root; an arc from it marks a top.
-
-The maximum spanning tree of a table of arc scores (Chu and Liu 1965, Edmonds 1967).
-"""
+"""Dependency graphs, and algorithms on them. Nodes are numbered; node 0 is the root, and an arc from it marks a top."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -58,11 +55,11 @@ class Graph:
         return arcs
 
     def within(self, size: int) -> "Graph":
-        """Only the arcs between the first `size` nodes: with the number of words, those that touch no empty node."""
+        """Keep the arcs among nodes 0 to `size`. With the number of words as `size`, that drops empty nodes' arcs."""
         return Graph(tuple(arc for arc in self.arcs if arc.head <= size and arc.dependent <= size))
 
     def renumbered(self, numbers: Mapping[int, int]) -> "Graph":
-        """Without the arcs of a node that has no new number."""
+        """Map old node numbers to new ones. Arcs of a node that has no new number are dropped."""
         return Graph.of((numbers[h], numbers[d], label) for h, d, label in self.arcs if h in numbers and d in numbers)
 
     def reachable(self, start: int) -> set[int]:
@@ -113,9 +110,10 @@ def find_cycle(heads: Sequence[int]) -> list[int]:
 
 
 def tree_backbone(graph: Graph, size: int, root_label: str, spare_label: str, *, single_root: bool = True) -> Graph:
-    """Each word keeps the head that is nearest to a top. What is not reached hangs from the first top, by its own.
+    """Reduce a graph to a tree, in which each word keeps the head that is nearest to a top.
 
-    With no `root_label`, tops keep theirs.
+    A part that no top reaches is attached to the first top as `spare_label`. If `root_label` is empty, tops keep their
+    labels.
     """
     outgoing, nodes = graph.outgoing(), range(1, size + 1)
     tops = [arc._replace(label=root_label or arc.label) for arc in outgoing[ROOT][: 1 if single_root else None]]
@@ -148,7 +146,7 @@ def is_projective(graph: Graph) -> bool:
 
 
 def maximum_spanning_tree(scores: NDArray[np.floating], *, single_root: bool = True) -> NDArray[np.intp]:
-    """Each node's head, given `scores[dependent, head]`. Node 0 is the root, and its entry is 0."""
+    """Each node's head by Chu-Liu/Edmonds, given `scores[dependent, head]`. The root's own entry is 0."""
     table = scores.astype(np.float64)
     np.fill_diagonal(table, 0)
     if single_root:  # a toll above any possible gain, so that it is paid only once

@@ -1,4 +1,4 @@
-"""A label gets another name, joins another label, or goes; and what that makes of graphs and guidelines."""
+"""Renaming, merging and deleting a label, as functions on labels, graphs, predictions and guidelines."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -28,11 +28,11 @@ class Renaming(BaseModel, frozen=True):
 
     @property
     def backwards(self) -> "Renaming | None":
-        """None where the new labels do not tell what the old ones were."""
+        """The inverse. A merge and a deletion have none."""
         return Renaming(old=self.new, new=self.old, subtypes=self.subtypes) if self.new and not self.merges else None
 
     def guideline(self, before: Guideline) -> Guideline:
-        """A label that another joins keeps its own definition, and the constraints that a lead has chosen."""
+        """The guideline afterwards. In a merge, the surviving label keeps its definition and chosen constraints."""
         is_narrowed = before.subtypes and is_subtype(self.new, self.old)  # the other subtypes still need the label
         names = {label.name: label.name if is_narrowed else self(label.name) for label in before.labels}
         labels = [
@@ -51,7 +51,7 @@ class Renaming(BaseModel, frozen=True):
 
 
 class Renamings:
-    """Several in turn. A deleted label becomes the empty string."""
+    """A series of renamings, applied in order. A deleted label becomes the empty string."""
 
     def __init__(self, steps: Iterable[Renaming] = ()) -> None:
         self.steps = tuple(steps)
@@ -78,7 +78,7 @@ class Renamings:
         return Graph(tuple({Arc(head, word, new): None for head, word, label in graph.arcs if (new := name(label))}))
 
     def prediction(self, before: Prediction) -> Prediction:
-        """Each word's confidence stays. The chances of options that become one are added up."""
+        """Rename its labels. Options that become one have their probabilities added; confidences stay."""
         if not self.steps:
             return before
         graph, options = self.graph(before.graph), dict[tuple[int, int, str], Option]()
@@ -102,7 +102,7 @@ def _added(first: Option, second: Option) -> Option:
 
 
 def relabelled(graph: Graph, mapping: Mapping[str, str]) -> Graph:
-    """A label that is not in the mapping, but whose main type is, follows that type."""
+    """Map the labels. One that is not in the mapping, such as `obl:in`, is mapped by its main type, `obl`."""
     if not mapping:
         return graph
     return Graph.of(

@@ -1,4 +1,4 @@
-"""The sentences that a split or a join makes, and how any graph follows the words into them."""
+"""Split a sentence or join two, and carry any graph over to the new sentences."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -13,15 +13,17 @@ SPARE_LABEL = "dep"
 
 @dataclass(frozen=True)
 class Piece:
+    """A new sentence, with the one or two old sentences that it was made from."""
+
     sentence: Sentence
     made_from: tuple[Sentence, ...]
     numbers: tuple[Mapping[int, int], ...]  # for each of those, the new numbers of the nodes that are here
 
     def carried(self, graphs: Sequence[Graph], link: str | None = None) -> Graph:
-        """From a graph of each old sentence. A tree stays a tree.
+        """The new sentence's graph, given a graph of each old sentence. A tree stays a tree.
 
-        In a join, the second one's tops hang from the first one's as `link`. With "" they only stop being tops, and
-        with None they stay.
+        In a join, the second sentence's tops are attached to the first one's top as `link`. With "" they only stop
+        being tops, and with None they stay tops.
         """
         parts = self._renumbered(graphs)
         if len(parts) == 1:
@@ -46,7 +48,7 @@ class Piece:
         return {numbers[node]: label for head, node, label in whole if node in numbers and head not in numbers}
 
     def _reattached(self, part: Graph, whole: Graph) -> Graph:
-        """It gets a top. If the whole was connected, what is cut off hangs from that, with the label that it had."""
+        """Give a part of a split a top. If the whole was connected, attach what was cut off to that top."""
         if not (old_tops := whole.outgoing()[ROOT]):
             return part
         loose, is_connected = self._cut_off(whole), _is_connected(whole, self.made_from[0])
@@ -108,7 +110,7 @@ def _first_empty_node_from(sentence: Sentence, at: int) -> int:
 
 
 def joined(first: Sentence, second: Sentence) -> Piece:
-    """It still has the first one's id."""
+    """The joined sentence, still under the first one's id."""
     if first.size + second.size > MAX_WORDS:
         raise G2GError(f"Together they would have more than {MAX_WORDS:,} words.")
     nodes = [(one, range(1, len(one.words) + 1), range(len(one.words) + 1, one.size + 1)) for one in (first, second)]
@@ -123,7 +125,7 @@ def joined(first: Sentence, second: Sentence) -> Piece:
 
 
 def _piece(parts: Sequence[tuple[Sentence, range, range]]) -> Piece:
-    """Of these words and empty nodes of each sentence, with both layers. All else is the first sentence's."""
+    """Build a sentence from these ranges of words and of empty nodes. Its other fields are the first sentence's."""
     words, empty, tokens = list[Word](), list[EmptyNode](), list[MultiwordToken]()
     count, all_numbers = sum(len(own) for _, own, _ in parts), []
     for old, own, own_empty in parts:
@@ -144,7 +146,7 @@ def _piece(parts: Sequence[tuple[Sentence, range, range]]) -> Piece:
 
 
 def _with_token(sentence: Sentence, first: int, change: Callable[[Word], Word]) -> Sentence:
-    """With a change to the line of the token that begins at this word."""
+    """Apply `change` to the token that begins at word `first`: a multiword token, or else the word."""
     if any(token.first == first for token in sentence.multiword_tokens):
         tokens = (
             one._replace(word=change(one.word)) if one.first == first else one for one in sentence.multiword_tokens

@@ -1,8 +1,6 @@
-"""A sentence with its two layers, in CoNLL-U's terms.
+"""A sentence in CoNLL-U's terms, with two layers of arcs: the tree (HEAD and DEPREL) and the graph (DEPS).
 
 Words are nodes 1..n. Empty nodes follow as n+1.., so adding or removing one never renumbers a word.
-
-Items of MISC that name other words by their numbers, and so must follow when those change.
 """
 
 import hashlib
@@ -35,10 +33,14 @@ Format = Literal[
 ]
 MAX_WORDS = 1000
 ID_COMMENT = re.compile(r"#\s*sent_id(?:\s*[=:]|\s)(.*)")  # UD 1 had no equals sign
+COPY = "CopyOf"  # of an empty node
+OF_OTHER_FORMATS = ("PHead", "Deps", "Spans")  # columns that CoNLL-U lacks; "¦" stands for their "|"
+_NUMBER_FIRST = re.compile(r"()([0-9]{1,6})()((?:\.[0-9]+)?(?::.*)?)")  # 3, 3:obj or 3.1:obj
+_SPAN = re.compile(r"(.*:)([0-9]{1,6})-([0-9]{1,6})()")  # ARG0:3-5
 
 
 def token_hash_of(forms: Sequence[str]) -> str:
-    """Names one version of a sentence's words. It is stored, so it must never change."""
+    """The number of words and a hash of their forms. Stored graphs are tied to it, so it must never change."""
     # Without what a reader takes for a spreadsheet's quoting or for an empty field.
     plain = (unicodedata.normalize("NFC", form).replace('"', "").strip(" \xa0_") for form in forms)
     return f"{len(forms)}:" + hashlib.blake2b("\n".join(plain).encode(), digest_size=8).hexdigest()
@@ -71,7 +73,7 @@ class Word(NamedTuple):
         return self._replace(misc="|".join(kept + new) or "_")
 
     def renumbered(self, numbers: Mapping[int, int]) -> "Word":
-        """An empty node may name words in HEAD, as syllables do, though no layer holds those arcs."""
+        """Renumber the heads in an empty node's HEAD column. Some treebanks fill it, though it is in no layer."""
 
         def heads(cell: str) -> str:
             return "|".join(str(numbers.get(int(one), "_")) if one.isdecimal() else one for one in cell.split("|"))
@@ -168,9 +170,10 @@ class Sentence:
         return "".join(word.form + " " * word.has_space_after for _, _, word in self.tokens()).rstrip()
 
     def with_text_after(self, before: "Sentence") -> "Sentence":
-        """A copy whose `# text` has followed its tokens, which were those of `before`.
+        """Update `# text` after an edit to the tokens. `before` is the sentence before that edit.
 
-        Many files do not say in MISC what lies between their tokens, so a gap that nobody changed stays as it was.
+        Many files do not record their spacing in MISC, so the white space around unchanged tokens is copied from the
+        old text.
         """
         text = before.comment("text")
         if not text or self.text_from_tokens() == before.text_from_tokens():
@@ -227,11 +230,11 @@ class Sentence:
         return replace(self, tree=graph) if layer == "tree" else replace(self, graph=graph)
 
     def only_graph(self) -> Graph:
-        """For a format with one layer and no empty nodes."""
+        """The arcs to write in a format with one layer and no empty nodes: the graph, or else the tree."""
         return (self.graph or self.tree).within(len(self.words))
 
     def only_tree(self) -> Graph:
-        """For a format that holds no graph."""
+        """The arcs to write in a format that holds only a tree: the tree, or else the graph reduced to one."""
         graph = self.only_graph()
         top = next((arc.label for arc in graph if not arc.head), "root")
         return self.tree or (graph and tree_backbone(graph, len(self.words), top, "dep"))
@@ -244,14 +247,8 @@ class Sentence:
         return directions.count("R") + directions.count("AL") > directions.count("L")
 
 
-COPY = "CopyOf"  # of an empty node
-OF_OTHER_FORMATS = ("PHead", "Deps", "Spans")  # columns that CoNLL-U lacks; "¦" stands for their "|"
-_NUMBER_FIRST = re.compile(r"()([0-9]{1,6})()((?:\.[0-9]+)?(?::.*)?)")  # 3, 3:obj or 3.1:obj
-_SPAN = re.compile(r"(.*:)([0-9]{1,6})-([0-9]{1,6})()")  # ARG0:3-5
-
-
 def with_references(word: Word, numbers: Mapping[int, int], keys: Collection[str] = (COPY, *OF_OTHER_FORMATS)) -> Word:
-    """One to words that have no new number is dropped."""
+    """Renumber the items of MISC that name other words, such as CopyOf. References to removed words are dropped."""
     items = []
     for item in word.misc.split("|"):
         key, _, value = item.partition("=")

@@ -1,6 +1,4 @@
-"""Agreement with no correction for chance, pooled over all pairs of raters.
-
-Agreement on categories, corrected for chance: S, π, κ and nominal α, for any number of raters.
+"""Agreement among any number of raters: plain overlap, and S, π, κ and nominal α, which correct for chance.
 
 Agreement is counted over pairs of raters. With no rating missing, π is then Fleiss's, and κ is Davies and Fleiss's.
 """
@@ -21,6 +19,9 @@ from g2g_core.metrics.panel import MISSING, Items, Row
 
 TREE_MEASURES = ("exact_match", "uas", "las", "label_accuracy")
 GRAPH_MEASURES = ("exact_match", "uf", "lf", "uf_several_heads", "lf_several_heads")
+_SENTENCES_AT_A_TIME = 10_000
+_NO_ITEMS = "no item has two ratings"
+_ONE_CATEGORY = "every rating is the same, so chance alone explains the agreement"
 
 
 def _shared(first: Set[object], second: Set[object]) -> tuple[int, int]:
@@ -32,7 +33,7 @@ def _f1_counts(first: set[Arc], second: set[Arc]) -> tuple[int, ...]:
 
 
 def pair_counts(first: Graph, second: Graph, *, trees: bool) -> tuple[int, ...]:
-    """What agrees and what was counted, for each measure in turn."""
+    """For two graphs, (agreements, cases) of each measure in turn, as one flat tuple."""
     ours, theirs = set(first), set(second)
     counts = (int(ours == theirs), 1, *_f1_counts(ours, theirs))
     if trees:
@@ -43,7 +44,7 @@ def pair_counts(first: Graph, second: Graph, *, trees: bool) -> tuple[int, ...]:
 
 
 def overlap(rows: Sequence[Row], *, trees: bool) -> dict[str, Estimate]:
-    """The support is the number of sentences in which the measure counted something."""
+    """Agreement not corrected for chance. An estimate's support is the sentences in which it counted something."""
     names = TREE_MEASURES if trees else GRAPH_MEASURES
     counts = np.zeros((len(rows), 2 * len(names)))
     for index, row in enumerate(rows):
@@ -60,14 +61,9 @@ def overlap(rows: Sequence[Row], *, trees: bool) -> dict[str, Estimate]:
     }
 
 
-_SENTENCES_AT_A_TIME = 10_000
-_NO_ITEMS = "no item has two ratings"
-_ONE_CATEGORY = "every rating is the same, so chance alone explains the agreement"
-
-
 @dataclass(frozen=True)
 class _Sums:
-    """Each is [1 + resamples, categories]."""
+    """The totals behind the coefficients, for the data and each resample: [1 + resamples, categories]."""
 
     both: Floats  # pairs of ratings that agree on the category
     ends: Floats  # ratings of it, once for each pair that they are in

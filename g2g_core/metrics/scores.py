@@ -1,7 +1,4 @@
-"""Precision, recall and F1 over arcs.
-
-Intervals from resampling sentences.
-"""
+"""Precision, recall and F1 over arcs, with bootstrap intervals over sentences."""
 
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
@@ -10,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from g2g_core.graphs.graph import ROOT, Arc, Graph
+
+_RESAMPLES = 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,9 +76,6 @@ def score_changes(source: Graph, gold: Graph, system: Graph) -> Counts:
     """Labelled counts on just the arcs that the source does not have, root arcs left out."""
     given = set(source)
     return Counts.of(scored_arcs(gold, root=False) - given, scored_arcs(system, root=False) - given)
-
-
-_RESAMPLES = 1000
 
 
 def f1_interval(per_sentence: Sequence[Counts], *, seed: int = 0) -> tuple[float, float]:

@@ -1,9 +1,4 @@
-"""Users' regular expressions: Python's syntax, run by `regex`, which has a timeout and lets other threads run.
-
-The features of words and of labels, by the names that Grew gives them.
-
-What a pattern asks of words and arcs.
-"""
+"""The clauses of a parsed pattern: what it asks of words and arcs. Features have the names that Grew gives them."""
 
 import re
 import unicodedata
@@ -24,9 +19,16 @@ from g2g_core.patterns.word_lists import WordList, spellings
 _SECONDS_FOR_A_VALUE = 1
 _TIMEOUTS_ENDURED = 3  # after these, no value as long as one of them is tried
 _LARGEST = 100_000
+COLUMNS = ("form", "lemma", "upos", "xpos")
+OF_TOKENS = ("textform", "wordform")  # these depend on more than the word's own line
+LABEL_PARTS = ("1", "2", "deep")  # as in 1:2@deep
+ROOT_WORD = Word("__0__")
+Match = dict[str, int]  # name → node
 
 
 class Expression:
+    """A user's regular expression. It is run by `regex`, which has a timeout and lets other threads run."""
+
     def __init__(self, text: str) -> None:
         """Raises ValueError with the cause."""
         try:
@@ -57,18 +59,12 @@ class Expression:
 
 
 def _size(part: Any) -> int:
-    """With each repeat written out, as `regex` does when it compiles: for that it has no timeout."""
+    """The expression's size with each repeat written out. `regex` does that when compiling, with no timeout."""
     if not isinstance(part, tuple | list | _parser.SubPattern):
         return 0
     if isinstance(part, tuple) and len(part) == 3 and isinstance(part[2], _parser.SubPattern):  # least, most, what
         return int((part[0] or 0) + 1) * _size(part[2])
     return 1 + sum(map(_size, part))
-
-
-COLUMNS = ("form", "lemma", "upos", "xpos")
-OF_TOKENS = ("textform", "wordform")  # these depend on more than the word's own line
-LABEL_PARTS = ("1", "2", "deep")  # as in 1:2@deep
-ROOT_WORD = Word("__0__")
 
 
 @lru_cache(2**14)
@@ -83,7 +79,7 @@ def _layered(name: str) -> str:
 
 
 def listed_feature(name: str, feats: str, misc: str, extra: tuple[tuple[str, str], ...]) -> str | None:
-    """One in FEATS or MISC, or a further column."""
+    """The value of a feature in FEATS, in MISC or in a further column; None if the word lacks it."""
     if name.startswith("__MISC__"):
         name, feats = name.removeprefix("__MISC__"), "_"
     for column in (feats, misc):
@@ -121,11 +117,8 @@ def with_part(label: str, part: str, text: str) -> str:
     return "".join(mark + parts[name] for name, mark in marks if parts.get(name))
 
 
-Match = dict[str, int]  # name → node
-
-
 class Values(NamedTuple):
-    """One of some texts or regular expressions or, if negated, none of them."""
+    """A test on a value: it is one of the texts or matches one of the expressions or, if negated, neither."""
 
     texts: frozenset[str] = frozenset()
     expressions: tuple[Expression, ...] = ()
@@ -137,7 +130,7 @@ class Values(NamedTuple):
 
     @property
     def only(self) -> frozenset[str] | None:
-        """All that it accepts, if that can be listed."""
+        """The finite set of accepted values, or None if there is no such set."""
         return None if self.negated or self.expressions else self.texts
 
 
@@ -154,7 +147,7 @@ class Feature(NamedTuple):
 
 
 class Parts(NamedTuple):
-    """Labels by their parts, as in `1=comp, !deep`."""
+    """A test on a label's parts, as in `1=comp, !deep`."""
 
     features: tuple[Feature, ...]
     only: None = None
@@ -211,7 +204,7 @@ class Column(NamedTuple):
 
 
 class Comparison(NamedTuple):
-    """As in Grew, it fails if either feature is missing."""
+    """`X.lemma = Y.lemma`. As in Grew, it fails if either feature is missing."""
 
     left: Term
     right: Term
@@ -231,7 +224,7 @@ class LabelTest(NamedTuple):
 
 
 class OpenEdge(NamedTuple):
-    """One end is `*`: any node, even one that has a name."""
+    """An edge with `*` at one end, which any node may fill, even one that has a name."""
 
     edge: Edge
 
@@ -262,6 +255,7 @@ class Distance(NamedTuple):
 
 
 def gap(sentence: Sentence, first: int, second: int) -> int:
+    """How many places `second` stands after `first`, counting empty nodes."""
     if not sentence.empty_nodes:
         return second - first
     order = [ROOT, *sentence.reading_order()]
@@ -270,7 +264,7 @@ def gap(sentence: Sentence, first: int, second: int) -> int:
 
 @dataclass
 class Clauses:
-    """One block."""
+    """The clauses of one `pattern`, `with` or `without` block."""
 
     nodes: dict[str, list[Feature]] = field(default_factory=dict)
     choices: list[tuple[str, list[list[Feature]]]] = field(default_factory=list)  # X […]|[…]

@@ -1,7 +1,4 @@
-"""A rule's commands, and what they do to the arcs of one match.
-
-Read a rule's commands, and check them against its pattern.
-"""
+"""A rule's commands: what each does to the arcs of one match, and how they are parsed."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
@@ -14,10 +11,12 @@ from g2g_core.patterns.pattern import LABEL, NAME, TERM, Pattern, ValueReader
 
 Text = tuple[str | Term | Column, ...]  # to be joined
 Spelling = tuple[tuple[str, Text], ...]  # of a label: the whole ("label") or its parts
+_ON_WORDS = r"(add_node|del_node|append_feats|prepend_feats|unorder|insert)\b"
+_ONLY_ARCS = "Rules change arcs, never words."
 
 
 class Effect:
-    """What the commands say of one match: arcs that must be there, and arcs that must not."""
+    """The outcome of a rule's commands on one match: arcs that must be there, and arcs that must not."""
 
     __slots__ = ("_arcs", "_sentence", "absent", "found", "named", "present")
 
@@ -100,7 +99,7 @@ class SetLabel(NamedTuple):
 
 
 class Shift(NamedTuple):
-    """As in Grew, an arc between two words of the pattern stays."""
+    """Move a node's arcs to another node. As in Grew, an arc between two nodes of the pattern stays."""
 
     origin: str
     goal: str
@@ -134,11 +133,9 @@ def effect_of(commands: Sequence[Command], sentence: Sentence, arcs: Collection[
     return effect
 
 
-_ON_WORDS = r"(add_node|del_node|append_feats|prepend_feats|unorder|insert)\b"
-_ONLY_ARCS = "Rules change arcs, never words."
-
-
 class CommandReader:
+    """Parses a `commands` block, and checks its names against the rule's pattern."""
+
     def __init__(self, values: ValueReader, pattern: Pattern) -> None:
         self._values, self._scanner = values, values.scanner
         self._nodes = pattern.wanted.nodes

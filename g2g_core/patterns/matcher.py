@@ -40,7 +40,7 @@ _remembering = lru_cache(2**15)  # a corpus repeats the same few values, so each
 
 
 class Limit:
-    """Asked at every step, since one sentence alone can take for ever. Steps, unlike seconds, never vary."""
+    """A budget for matching, checked at every step. Rules count steps, since those do not vary between runs."""
 
     __slots__ = ("_deadline", "_steps")
 
@@ -73,10 +73,10 @@ class _Run:
 
 
 _Step = Callable[[_Run], bool]  # whether to stop
-_Sieve = Callable[[_Run, Iterable[int]], list[int]]  # those of some nodes that pass
+_Filter = Callable[[_Run, Iterable[int]], list[int]]  # gives the nodes that pass
 
 
-def _feature_sieve(feature: Feature, limit: Limit) -> _Sieve:
+def _feature_filter(feature: Feature, limit: Limit) -> _Filter:
     name, accepts = feature.name, _remembering(partial(limit.judging, feature.accepts))
     if name in OF_TOKENS:
         return lambda run, nodes: [node for node in nodes if accepts(word_feature(run.pair.sentence, node, name))]
@@ -92,19 +92,19 @@ def _feature_sieve(feature: Feature, limit: Limit) -> _Sieve:
     ]
 
 
-def _choice_sieve(choices: Sequence[Sequence[_Sieve]]) -> _Sieve:
-    return lambda run, nodes: [node for node in nodes if any(_sifted(run, [node], sieves) for sieves in choices)]
+def _choice_filter(choices: Sequence[Sequence[_Filter]]) -> _Filter:
+    return lambda run, nodes: [node for node in nodes if any(_filtered(run, [node], filters) for filters in choices)]
 
 
-def _sifted(run: _Run, nodes: Sequence[int], sieves: Iterable[_Sieve]) -> Sequence[int]:
-    for sieve in sieves:
-        if not (nodes := sieve(run, nodes)):
+def _filtered(run: _Run, nodes: Sequence[int], filters: Iterable[_Filter]) -> Sequence[int]:
+    for passing in filters:
+        if not (nodes := passing(run, nodes)):
             break
     return nodes
 
 
 def _cost(clauses: Clauses, bound: Collection[str], item: Edge | str) -> int:
-    """What has the fewest ways to be bound goes first."""
+    """A rank for the order of binding: whatever has the fewest candidates goes first."""
     if isinstance(item, Edge):
         free = sum(end not in bound for end in item[:2])
         return 2 * free + (item.labels.only is None) + (3 if free == 2 else 0)
@@ -126,39 +126,41 @@ class _Chain:
 
     def __init__(self, clauses: Clauses, limit: Limit) -> None:
         self._clauses, self._limit = clauses, limit
-        self._sieves = {name: [_feature_sieve(one, limit) for one in own] for name, own in clauses.nodes.items()}
+        self._node_filters = {name: [_feature_filter(one, limit) for one in own] for name, own in clauses.nodes.items()}
         for name, choices in clauses.choices:
-            self._sieves[name].append(_choice_sieve([[_feature_sieve(one, limit) for one in own] for own in choices]))
+            self._node_filters[name].append(
+                _choice_filter([[_feature_filter(one, limit) for one in own] for own in choices])
+            )
 
     def to(self, last: _Step, given: Collection[str] = ()) -> _Step:
         """`given` names are bound before it starts."""
         clauses, bound, orders = self._clauses, set(given), list(self._clauses.orders)
-        provenance = [partial(self._check, name) for name in given if self._sieves.get(name)]
+        builders = [partial(self._check, name) for name in given if self._node_filters.get(name)]
         edges = list(dict.fromkeys(clauses.edges))
         while True:
             for order in [one for one in orders if bound.issuperset(one[:2])]:
                 orders.remove(order)
-                provenance.append(partial(_in_order, order))
+                builders.append(partial(_in_order, order))
             waiting: list[Edge | str] = [*edges, *(name for name in clauses.nodes if name not in bound)]
             if not waiting:
                 break
             if isinstance(item := min(waiting, key=partial(_cost, clauses, bound)), Edge):
                 edges.remove(item)
-                provenance.append(partial(self._bind_edge, item, frozenset(bound)))
+                builders.append(partial(self._bind_edge, item, frozenset(bound)))
                 bound.update(item[:2])
             else:
-                provenance.append(partial(self._bind_node, item, frozenset(bound)))
+                builders.append(partial(self._bind_node, item, frozenset(bound)))
                 bound.add(item)
-        for make in reversed(provenance):
+        for make in reversed(builders):
             last = make(last)
         return last
 
     def _check(self, name: str, then: _Step) -> _Step:
-        sieves = self._sieves[name]
-        return lambda run: bool(_sifted(run, [run.nodes[name]], sieves)) and then(run)
+        filters = self._node_filters[name]
+        return lambda run: bool(_filtered(run, [run.nodes[name]], filters)) and then(run)
 
     def _bind_node(self, name: str, bound: Collection[str], then: _Step) -> _Step:
-        sieves, beside = self._sieves[name], _neighbour(self._clauses, bound, name)
+        filters, beside = self._node_filters[name], _neighbour(self._clauses, bound, name)
         first = ROOT if any(edge.head == name for edge in self._clauses.edges) else 1
 
         def step(run: _Run) -> bool:
@@ -166,7 +168,7 @@ class _Chain:
             places: Sequence[int] = range(first, len(run.words))
             if beside and not run.pair.sentence.empty_nodes:
                 places = [place] if (place := nodes[beside[0]] + beside[1]) in places else []
-            places = _sifted(run, places, sieves)
+            places = _filtered(run, places, filters)
             run.limit.spend(1 + len(places))
             taken, stop = tuple(nodes.values()), False
             for nodes[name] in places:
@@ -181,7 +183,7 @@ class _Chain:
         head, dependent, in_source, labels, name = edge
         texts, accepts = labels.only, _remembering(partial(self._limit.judging, labels.accepts))
         has_head, has_dependent, is_loop = head in bound, dependent in bound, head == dependent
-        free = [(end, one, self._sieves[one]) for end, one in enumerate((head, dependent)) if one not in bound]
+        free = [(end, one, self._node_filters[one]) for end, one in enumerate((head, dependent)) if one not in bound]
         names = {one for _, one, _ in free}
 
         def step(run: _Run) -> bool:
@@ -201,9 +203,9 @@ class _Chain:
             run.limit.spend(len(arcs))
             taken, stop = tuple(nodes.values()), False
             for arc in arcs:
-                for end, one, sieves in free:
+                for end, one, filters in free:
                     nodes[one] = node = arc[1] if end else arc[0]
-                    if node in taken or (sieves and not _sifted(run, (node,), sieves)):
+                    if node in taken or (filters and not _filtered(run, (node,), filters)):
                         break
                 else:
                     if name:
@@ -226,7 +228,7 @@ def _in_order(order: Order, then: _Step) -> _Step:
 
 
 def _checked(clauses: Clauses, pair: Pair, found: Found) -> Found | None:
-    """With the rows of its word lists, if the block's conditions hold."""
+    """Test a block's conditions. Gives the match with its lexicon rows, or None if one fails."""
     for term, (word_list, column) in clauses.lookups:
         rows = word_list.rows_with[column].get(term.value(pair.sentence, found) or "", set())
         if not (rows := rows & found.rows.get(word_list, rows)):
@@ -273,7 +275,7 @@ class Matcher:
         return [found.nodes for found in self.found(pair)]
 
     def found(self, pair: Pair, limit: Limit | None = None, at: Match | None = None) -> list[Found]:
-        """With `at`, only the matches of those words."""
+        """The matches in a sentence. With `at`, only those that bind the names to those nodes."""
         run = _Run(pair, limit or self._limit, at or {})
         (self._in_place if at else self._anywhere)(run)
         return run.kept

@@ -1,7 +1,4 @@
-"""Read the values in patterns and commands: texts, regular expressions, labels and columns of word lists.
-
-Read a pattern: Grew's requests, with `source:` to reach the source layer. See docs/search.md.
-"""
+"""Parse a pattern: Grew's requests, with `source:` to reach the source layer. See docs/search.md."""
 
 import operator
 import re
@@ -39,6 +36,18 @@ LABEL = rf"{_LETTER}+"
 WORD = rf"(?:{_LETTER}|!)(?:{_LETTER}|[=!])*"
 _IN_CURLY_QUOTES = r"“([^”\n\]]+)”"
 _IN_SLASHES = r"/(?![\s\],|])((?:[^/\\\n]|\\.)+)/(i?)(?=[\s\],|;}])"
+MOST_NODES = 8
+_MOST_CLAUSES = 200
+_BLOCKS = ("pattern", "with", "without")
+_COMPARE = {
+    "=": operator.eq,
+    "<>": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+_OLD_NAMES = {"phon": "form", "cat": "upos", "pos": "xpos"}
 
 
 def quoted(text: str) -> str:
@@ -47,7 +56,7 @@ def quoted(text: str) -> str:
 
 
 class Mention(NamedTuple):
-    """A label of the target layer, and where the text has it."""
+    """A target label that the text names, and where. Renaming a label rewrites these places."""
 
     label: str
     start: int
@@ -58,6 +67,8 @@ class Mention(NamedTuple):
 
 @dataclass
 class ValueReader:
+    """Parses the values of patterns and commands: texts, regular expressions, labels, and columns of lexicons."""
+
     scanner: Scanner
     lists: Mapping[str, WordList]
     in_rule: bool  # a rule is kept and may come from Grew, so it is refused where a search is given its plain sense
@@ -142,20 +153,6 @@ class ValueReader:
         return Parts(tuple(features))
 
 
-MOST_NODES = 8
-_MOST_CLAUSES = 200
-_BLOCKS = ("pattern", "with", "without")
-_COMPARE = {
-    "=": operator.eq,
-    "<>": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
-_OLD_NAMES = {"phon": "form", "cat": "upos", "pos": "xpos"}
-
-
 class Pattern(NamedTuple):
     wanted: Clauses
     unwanted: list[Clauses]
@@ -173,7 +170,7 @@ def parse_pattern(text: str) -> Pattern:
 
 
 class _Use(NamedTuple):
-    """Of a name that must be declared elsewhere, perhaps further down."""
+    """A use of a name. It is checked at the end, since the name may be declared further down."""
 
     block: Clauses
     term: Term
@@ -210,7 +207,7 @@ class PatternReader:
         return pattern
 
     def _resolve(self, pattern: Pattern) -> None:
-        """Only now is it known which names are words and which are arcs."""
+        """Check the names and place the tests, now that it is known which names are nodes and which are arcs."""
 
         def edges(block: Clauses) -> dict[str, Edge]:
             return pattern.wanted.named_edges | block.named_edges
@@ -302,7 +299,7 @@ class PatternReader:
             block.choices.append((node, choices))
 
     def _bracket(self, block: Clauses, node: str) -> list[list[Feature]]:
-        """Its readings. `PronType=Int,Rel` has two: with one value as FEATS spells it, or with a feature Rel."""
+        """The readings of one […]. `PronType=Int,Rel` has two: one value as in FEATS, or a feature Rel."""
         scanner, apart, joined = self._scanner, [], []
         joined_until = 0
         while not scanner.skip("]"):

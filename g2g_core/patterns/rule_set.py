@@ -42,6 +42,8 @@ class Obstacle(NamedTuple):
 
 
 class Ruled(NamedTuple):
+    """A graph after the rules, with what each rule changed and where one was held back."""
+
     graph: Graph
     steps: tuple[Step, ...] = ()
     obstacles: tuple[Obstacle, ...] = ()
@@ -65,7 +67,7 @@ class Ruled(NamedTuple):
         }
 
     def after(self, rules: Collection[str]) -> Graph:
-        """The graph as the first few rules left it."""
+        """The graph as it was when only these rules, which are the first ones, had run."""
         graph = self.graph
         for step in reversed(self.steps):
             if step.rule not in rules:
@@ -96,7 +98,7 @@ class _Inventory(dict[str, set[str]]):
 
 @lru_cache(1024)
 def _prepared(rule: Rule) -> tuple[Matcher, _Needs]:
-    """Also what a sentence must have for the rule to match, which spares searching most sentences."""
+    """A rule's matcher, and the labels and words that a sentence needs for any match. Most sentences lack them."""
     wanted = rule.pattern.wanted
     needs = [("source" if edge.in_source else "target", edge.labels.only) for edge in wanted.edges]
     features = (feature for features in wanted.nodes.values() for feature in features)
@@ -118,7 +120,7 @@ class RuleSet:
         return self._run(self._prepared, pair) if self.rules else Ruled(pair.target)
 
     def settled_words(self, pair: Pair, prediction: Prediction) -> set[int]:
-        """Those that the rules change, and on which they leave the parsers with nothing to dispute."""
+        """The words that the rules change, and on which all members' graphs agree after the rules."""
         if not self.rules:
             return set()
         ruled = self.apply(pair.with_target(prediction.graph))
@@ -149,7 +151,7 @@ class RuleSet:
         return Ruled(pair.target, tuple(steps), tuple(obstacles))
 
     def _to_the_end(self, rule: Rule, matcher: Matcher, pair: Pair) -> tuple[Pair, list[Obstacle]]:
-        """Grew's `Onf`, except that an arc which the rule has removed never comes back: so it ends."""
+        """Apply a rule until nothing changes, as Grew's `Onf`. It ends, since a removed arc never returns."""
         limit, gone = Limit(steps=_STEPS_FOR_A_WORD * (pair.sentence.size + 5)), set[Arc]()
         while True:
             start, obstacles = pair, dict[Obstacle, None]()
@@ -190,7 +192,7 @@ class RuleSet:
                     yield f"The guideline says: {constraint.statement}"
 
     def _is_harmless(self, before: Pair, added: set[Arc], removed: set[Arc]) -> bool:
-        """The commonest changes can break nothing: a new label, or a further head where any is allowed."""
+        """Whether a change cannot break the guideline, which spares a full check: most only relabel."""
         guideline, rules = self.guideline, self.guideline.rules
         for head, _, label in added:
             if head == ROOT or label == guideline.root_label or not guideline.allows(label):

@@ -38,7 +38,7 @@ class Rule:
 
     @property
     def comment(self) -> str:
-        """What stands just above it."""
+        """The comment just above the rule, as one line."""
         above = re.split(r"\n\s*\n", self.text[: Scanner(self.text, "").start])[-1]
         return " ".join(re.sub(r"(?m)^\s*%+|/\*|\*/", "", above).strip(" \n=-").split())
 
@@ -51,7 +51,7 @@ class Rule:
 
 @lru_cache(1024)
 def parse_rule(text: str) -> Rule:
-    """Exactly one."""
+    """Parse a text that holds exactly one rule."""
     scanner = Scanner(_with_plain_line_ends(text), "Rule")
     _refuse_others(scanner)
     rule = _rule(scanner, None)
@@ -95,7 +95,7 @@ def parse_rules(text: str, origin: str, read_file: ReadFile | None = None) -> li
 
 
 def _rule(scanner: Scanner, read_file: ReadFile | None) -> Rule:
-    """Its text begins where the scanner's does."""
+    """Parse the next rule. The `text` of the result starts at the beginning of the scanner's text."""
     scanner.expect("rule")
     name, after_name = scanner.need(_RULE_NAME, "the rule's name"), scanner.end
     files = _word_list_files(scanner, read_file)
@@ -135,7 +135,7 @@ def _word_list_files(scanner: Scanner, read_file: ReadFile | None) -> dict[str, 
 
 
 def _strategy(scanner: Scanner, order: dict[str, int]) -> None:
-    """Only one that says what happens here anyway: it gives the order, and leaves rules out."""
+    """Parse a `strat` into `order`. It may only order the rules and leave some out."""
     start = scanner.start
     if scanner.take(r"Seq\s*\("):
         while not scanner.skip(")"):
@@ -161,7 +161,7 @@ def _in_order(scanner: Scanner, rules: Mapping[str, Rule], order: Mapping[str, i
 
 
 def rules_file(rules: Sequence[Rule]) -> str:
-    """`parse_rules` reads it back."""
+    """The rules as a file that `parse_rules` reads back."""
     parts = [rule.text for rule in rules]
     if not all(rule.is_on for rule in rules):
         steps = ", ".join(f"Onf({rule.name})" for rule in rules if rule.is_on)
