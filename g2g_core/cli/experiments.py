@@ -1,7 +1,4 @@
-"""g2g experiment.
-
-g2g simulate.
-"""
+"""The commands that measure with gold graphs: experiment compares methods, and simulate compares review strategies."""
 
 import random
 from pathlib import Path
@@ -22,6 +19,8 @@ from g2g_core.formats import files
 from g2g_core.graphs.errors import G2GError
 from g2g_core.models.config import make_settings
 from g2g_core.project.project import Project
+
+_MOST_TESTED = 2000
 
 
 def experiment(
@@ -90,9 +89,6 @@ def experiment(
     if output:
         write_results(results, output)
         tell(f"Wrote results.md, results.json and results.html to {output}.")
-
-
-_MOST_TESTED = 2000
 
 
 def simulate(

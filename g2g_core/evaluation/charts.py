@@ -1,7 +1,4 @@
-"""Plotly figures in which every row and cell can be clicked, at any width, in the app and in a file.
-
-A project's agreement as charts whose marks lead to the words behind them.
-"""
+"""A project's agreement as Plotly charts. Every row and cell can be clicked, and leads to the words behind it."""
 
 import html
 from collections.abc import Callable, Mapping, Sequence
@@ -20,15 +17,19 @@ LIGHT, DARK = "#9dbcf5", "#3b6fd4"
 _TRACK = "rgba(128, 128, 128, 0.1)"
 _SHADES = [[0, "#dce7fb"], [1, "#6f9cf0"]]  # light enough for black figures in both themes
 _CELL = 0.92  # of the distance between two cells
+SHOWN = 20
+_GRID_SIDE, _GRID_CELLS = 12, 30
+_LINES = ("#4f83ec", "#e0823d", "#3fa37a", "#b565c9", "#d1525b", "#8a8f98")
+LabelOrder = Literal["Least agreement", "Most disputed arcs"]
 
 
 def text(name: str) -> str:
-    """Plotly reads HTML in its labels."""
+    """Escape a name, since Plotly reads HTML in its labels."""
     return html.escape(name, quote=False)
 
 
 def _axis(names: Sequence[str], *, downwards: bool = True, **more: object) -> dict[str, object]:
-    """Places are numbered, so that no name is read as a number or a date."""
+    """A categorical axis. Its places are numbered, so that no name is read as a number or a date."""
     ticks = [text(name if len(name) <= 30 else f"{name[:14]}…{name[-15:]}") for name in names]
     ends = [-0.5, len(names) - 0.5][:: -1 if downwards else 1]
     plain = {"zeroline": False, "showgrid": False, "ticklabelstandoff": 4}
@@ -49,7 +50,7 @@ def bar(values: Sequence[float], name: str = "", colour: str = LIGHT, **more: ob
 def rows(
     names: Sequence[str], figures: Sequence[str], hints: Sequence[str], bars: Sequence[go.Bar], title: str, end: float
 ) -> go.Figure:
-    """Each row lies on a track up to `end`, with its figures beside it, so that a zero is seen and clicked too."""
+    """A bar chart. Each bar lies on a track up to `end`, with its figures beside it, so a zero can be clicked too."""
     shared = {"y": list(range(len(names))), "orientation": "h", "hovertext": hints, "hoverinfo": "text"}
     track = bar([end] * len(names), colour=_TRACK).update(shared)
     return figure(
@@ -62,7 +63,7 @@ def rows(
 
 
 def grid(down: Sequence[str], across: Sequence[str], cells: Mapping[tuple[str, str], float], digits: int) -> go.Figure:
-    """A heat map made of bars, which report a click as a heat map's cells do not, and shrink as markers do not."""
+    """A heat map. It is built of bars, since Plotly's own heat map does not report clicks."""
     values = list(cells.values())
     squares = go.Bar(
         orientation="h",
@@ -83,19 +84,15 @@ def grid(down: Sequence[str], across: Sequence[str], cells: Mapping[tuple[str, s
     return figure([squares], 120 + 32 * len(down), xaxis=xaxis, yaxis=_axis(down, showgrid=True))
 
 
-SHOWN = 20
-_GRID_SIDE, _GRID_CELLS = 12, 30
-_LINES = ("#4f83ec", "#e0823d", "#3fa37a", "#b565c9", "#d1525b", "#8a8f98")
-LabelOrder = Literal["Least agreement", "Most disputed arcs"]
-
-
 class Mark(NamedTuple):
+    """What a clicked row or cell stands for."""
+
     title: str
     places: Callable[[], Places]
     round_id: int
 
     def queue(self, project: Project) -> Queue:
-        """Never an empty one: an error says why there is nothing to review."""
+        """The review queue of its words. If there are none, an error says why."""
         places = self.places()
         queue = queue_of(project, self.title, places, words=places, round_id=self.round_id)
         if not queue.ids:
@@ -121,7 +118,7 @@ def label_mark(found: ProjectAgreement, label: str) -> Mark:
 
 
 def errors_mark(found: ProjectAgreement, one: LabelErrors) -> Mark:
-    """The committee may choose a label that no member does, and arcs that nobody disputes may still be wrong."""
+    """A label's arcs that may be wrong. These are more than the disputed ones: members can agree on an error."""
     if one.disputed:
         return Mark(f"Disputed: {one.label}", lambda: found.with_label(one.label) or one.suspects, found.round_id)
     return Mark(f"Most doubtful: {one.label}", one.suspects.copy, found.round_id)

@@ -1,9 +1,4 @@
-"""Charts and tables in which a click opens the words behind a figure.
-
-Choose which parsers to compare, add others, and see what those count for.
-
-People beside parsers, on the sentences that were annotated twice.
-"""
+"""The Agreement page's panels: clickable charts and tables, the choice of parsers, and people beside parsers."""
 
 import io
 from functools import partial
@@ -33,7 +28,7 @@ from pages.shared.widget_state import kept, over_saved
 
 
 def _key(title: str) -> str:
-    """A new one after a click that led nowhere, which would otherwise stay selected."""
+    """A chart's widget key. It changes after a click that led nowhere, which would otherwise stay selected."""
     return f"{title} {st.session_state.setdefault('dead ends', 0)}"
 
 

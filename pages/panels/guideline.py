@@ -1,7 +1,4 @@
-"""The guideline's constraints, where a lead confirms, drops or adds one.
-
-Rename, merge, delete or split a label.
-"""
+"""The Guideline page's panels: its constraints, and renaming, merging, deleting or splitting a label."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -32,6 +29,7 @@ _KINDS: dict[Kind, str] = {
     "head_pos": "Its head has one of these parts of speech",
     "dependent_pos": "A word with it has one of these parts of speech",
 }
+_OLD, _NEW, _INTO, _PARTS = "label to change", "label's new name", "label to join", "labels to add"
 
 
 def show_constraints(workspace: Workspace) -> None:
@@ -108,11 +106,8 @@ def _adding_form(workspace: Workspace, labels: list[str]) -> None:
     action("Add the constraint", add, ask=f"This replaces “{earlier[0].statement}”" if earlier else "")
 
 
-_OLD, _NEW, _INTO, _PARTS = "label to change", "label's new name", "label to join", "labels to add"
-
-
 def relabelling_form(workspace: Workspace, then: Mapping[str, object]) -> None:
-    """`then` is for the widgets that show the guideline."""
+    """`then` gives new values to the widgets that show the guideline, after a change."""
     project = workspace.project
     if not project.person.may(ROLE):
         return

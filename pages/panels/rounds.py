@@ -1,7 +1,4 @@
-"""The lead's choices about what is reviewed next.
-
-What the rounds have gained, and for how much work.
-"""
+"""The Rounds page's panels: the lead's plan for the review, and charts of what the rounds have gained."""
 
 import plotly.graph_objects as go
 import streamlit as st
@@ -22,6 +19,7 @@ _STRATEGIES: dict[StrategyName, str] = {
     "label-agreement": "Low agreement on the label",
     "random": "Random",
 }
+_ACCURACY = "LF on held-out sentences"
 
 
 def plan_form(project: Project) -> None:
@@ -79,9 +77,6 @@ def plan_form(project: Project) -> None:
         action(
             "Save the plan", save, submit=True, working="Ordering the queue…", disabled=not project.person.may("lead")
         )
-
-
-_ACCURACY = "LF on held-out sentences"
 
 
 def round_charts(project: Project) -> None:

@@ -37,7 +37,7 @@ class _Message:
 
 @dataclass
 class _Desk:
-    """A tab's actions. A click can stop a run at any use of `st`, even of its session state, but not in here."""
+    """The state of a tab's actions. It is a plain object, since a click can stop a run at any use of `st`."""
 
     project: Project | None = None  # the start page has none
     done: Counter[str] = field(default_factory=Counter)
@@ -66,7 +66,7 @@ def show_message(*, new_page: bool) -> None:
 
 
 def open_desk(project: Project | None, *, new_page: bool) -> None:
-    """Before each page: note whose actions they are, and ask the open question."""
+    """Call before each page: it records who is acting, and shows a pending confirmation."""
     desk = _desk()
     desk.project = project
     st.session_state.update(desk.to_set)
@@ -157,7 +157,7 @@ def save_widget(key: str, saved: object, work: Callable[[], str | None], *, work
 
 
 def times_done(key: str) -> int:
-    """Put it in an uploader's key, and the uploader is empty again after that action's success."""
+    """How often an action has succeeded. With that in its key, an uploader is emptied after each success."""
     return _desk().done[key]
 
 

@@ -66,7 +66,7 @@ def _workspace(folder: Path) -> Workspace:
 
 @st.cache_resource(show_spinner="Starting…")
 def _load_libraries() -> None:
-    """Tables and charts load their code on first use. Better once, now, than in the middle of someone's work."""
+    """Import what tables and charts need now, so that nobody waits for it in the middle of their work."""
     import pandas as pd
     import plotly.graph_objects as go
 
@@ -90,7 +90,7 @@ def openable_projects() -> list[Project]:
 
 
 def _move_to(folder: Path) -> None:
-    """What was chosen or typed belongs to the project that is left."""
+    """Switch to another project, and forget what was chosen or typed for the last one."""
     for key in set(st.session_state) - {DESK} if "folder" in st.session_state else ():
         del st.session_state[key]
     st.session_state["folder"] = folder
@@ -102,7 +102,7 @@ def switch_to(folder: Path, page: str) -> NoReturn:
 
 
 def _open_workspace() -> Workspace | None:
-    """A link names its project by uid. A tab names its folder too, since a restored copy has the same uid."""
+    """Open the project that the address names by uid. A tab also names the folder: a restored copy shares the uid."""
     uid, name = st.query_params.get("project"), st.query_params.get("folder")
 
     def is_meant(project: Project) -> bool:
@@ -123,7 +123,7 @@ def _open_workspace() -> Workspace | None:
 
 
 def _keep_in_address(project: Project) -> None:
-    """So that a reload stays in the project. `st.query_params` would add a step to the history, and trap Back."""
+    """Put the project in the address, for reloads. `st.query_params` would add history steps, and trap Back."""
     marks = {"project": project.uid, "folder": project.folder.name}
     script = ""
     if project.folder != served_folder() and "folder" not in st.query_params:

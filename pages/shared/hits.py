@@ -1,7 +1,4 @@
-"""Open a set of sentences in Review.
-
-A list of sentences that were found.
-"""
+"""Lists of sentences that were found, and opening them in Review."""
 
 from collections.abc import Iterable, Sequence
 from typing import NoReturn, TypeVar
@@ -16,6 +13,9 @@ from g2g_core.search.hits import Hit
 from pages.shared.text import counted
 from pages.shared.widget_state import kept
 
+Item = TypeVar("Item")
+_PAGE = 100
+
 
 def open_queue(project: Project, queue: Queue, *, start: int | None = None) -> NoReturn:
     name = keep_queue(project, queue)
@@ -25,10 +25,6 @@ def open_queue(project: Project, queue: Queue, *, start: int | None = None) -> N
 
 def open_hits(project: Project, title: str, hits: Iterable[Hit], *, start: int | None = None) -> NoReturn:
     open_queue(project, queue_of_hits(title, hits), start=start)
-
-
-Item = TypeVar("Item")
-_PAGE = 100
 
 
 def marked_text(hit: Hit) -> str:
@@ -56,7 +52,7 @@ def page_of(items: Sequence[Item], size: int, key: str) -> Sequence[Item]:
 
 
 def show_hits(project: Project, hits: Sequence[Hit], search: str, *, searched: bool) -> None:
-    """Each `search` has its own place in the list."""
+    """A page of hits. The page number is kept for each `search`."""
     with st.container(horizontal=True, vertical_alignment="center"):
         matches = sum(len(hit.matches) for hit in hits) if searched else 0
         st.markdown(f"**{counted(len(hits), 'sentence')}**" + (f", {matches:,} matching places" if searched else ""))

@@ -1,7 +1,4 @@
-"""The one widget for a job: its progress, a way to cancel it, and why it failed.
-
-The state of the newest round.
-"""
+"""A background job on a page: its progress, a way to cancel it, and why it failed."""
 
 from typing import Any
 

@@ -1,9 +1,4 @@
-"""The form that makes a project from uploaded files.
-
-Rename a project, download a backup of it, and restore one.
-
-What `g2g serve` shows with no project: make one, or open one.
-"""
+"""Making, naming, backing up and restoring projects; and the start page, which `g2g serve` shows with no project."""
 
 import time
 from collections.abc import Callable, Mapping, Sequence

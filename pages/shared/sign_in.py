@@ -1,7 +1,4 @@
-"""What only the browser can do.
-
-Who is at this browser. A project without accounts asks nobody.
-"""
+"""Who is at this browser: signing in and out. A project without accounts asks nobody."""
 
 import json
 from collections.abc import Callable
@@ -17,19 +14,18 @@ from g2g_core.project.people import Person
 from g2g_core.project.project import Project
 from pages.shared.text import explained, plain
 
-
-def run_script(name: str, script: str) -> None:
-    """It runs when it first appears, and again whenever its text changes."""
-    with st.container(key=f"unseen-{name}"):
-        st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
-
-
 _PROXY_HEADERS = ("X-Forwarded-For", "Forwarded", "X-Real-Ip")
 # A tab knows only the cookies from when it connected, so it cannot see that another has signed in since.
 _NAME_THE_BROWSER = """export default ({ setStateValue }) => {
   localStorage["g2g browser"] ??= crypto.getRandomValues(new Uint32Array(4)).join("-");
   setStateValue("name", localStorage["g2g browser"]);
 }"""
+
+
+def run_script(name: str, script: str) -> None:
+    """Run JavaScript in the browser: when it first appears, and again whenever its text changes."""
+    with st.container(key=f"unseen-{name}"):
+        st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
 
 
 def _cookie(project: Project) -> str:
@@ -57,12 +53,12 @@ def _hosts() -> list[str | None]:
 
 
 def refuse_other_machines() -> None:
-    """For a page that has no project, and so no accounts."""
+    """Stop unless the browser is on this machine. It guards pages with no project, and so no accounts."""
     accounts.check_exposure(None, *_hosts())
 
 
 def identification(project: Project) -> Callable[[], Person | None]:
-    """Tells who is at this browser. Asked on every run and by every action, also where there is no run to ask."""
+    """A function that gives the signed-in person. Pages call it on every run, and actions before they act."""
     hosts, keys = _hosts(), [sign_ins.key_of(_token(project))]
     if email := _verified_email():
         proof = json.dumps(st.user.to_dict(), sort_keys=True)
@@ -78,7 +74,7 @@ def identification(project: Project) -> Callable[[], Person | None]:
 
 
 def keep_signed_in(project: Project) -> None:
-    """Streamlit reads cookies but cannot set one."""
+    """Set the sign-in cookie by a script, since Streamlit reads cookies but cannot set one."""
     if token := st.session_state.get("token"):
         cookie = json.dumps(f"{_cookie(project)}={token}; Max-Age={sign_ins.SESSION_SECONDS}; Path=/; SameSite=Lax")
         run_script("cookie", f'document.cookie = {cookie} + (location.protocol === "https:" ? "; Secure" : "")')

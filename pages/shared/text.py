@@ -11,7 +11,7 @@ from g2g_core.project.paths import APP_FOLDER, home, projects_folder
 
 
 def plain(text: str) -> str:
-    """For anything that Streamlit renders as Markdown: titles, captions, alerts and widget labels."""
+    """Escape text for anything that Streamlit renders as Markdown: titles, captions, alerts and widget labels."""
     escaped = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text)
     # Emoji codes, icons and arrows are replaced after escapes are resolved; an invisible joiner breaks them up.
     escaped = re.sub(r"(\\[:<>~-])(?=\S)", "\\1\u2060", escaped)
@@ -19,7 +19,7 @@ def plain(text: str) -> str:
 
 
 def without_paths(text: str) -> str:
-    """A browser is told the names of the server's files, but not where they are."""
+    """Remove the server's folders from a message. The names of files stay."""
     served = Path(os.environ.get("G2G_PROJECT", "")).resolve().parent
     folders = {projects_folder(), home(), served, APP_FOLDER, Path(sys.prefix), Path(sys.base_prefix), Path.home()}
     for folder in sorted((str(one) for one in folders if one.name), key=len, reverse=True):

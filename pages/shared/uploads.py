@@ -1,7 +1,4 @@
-"""Corpus files from the browser.
-
-Files that were read as running text are shown before they enter a project.
-"""
+"""Corpus files from the browser: the options for reading them, and a preview of those read as running text."""
 
 from collections.abc import Iterable, Sequence
 
@@ -21,6 +18,7 @@ ACCEPTED = (
     "plain text; also as .gz or .zip."
 )
 _ENCODING, _FORMAT, _LANGUAGE, _SKIP = "Encoding", "Format", "Language", "Leave broken sentences out"
+_SHOWN = 5  # of each file
 
 
 def reading_options(key: str, place: str = "", *, takes_text: bool = True) -> Reader:
@@ -55,9 +53,6 @@ def read_uploads(reader: Reader, uploads: Sequence[UploadedFile]) -> Sequence[Se
     if not uploads:
         raise G2GError("Choose at least one source file.")
     return reader.read_data((file.getvalue(), file.name) for file in uploads)
-
-
-_SHOWN = 5  # of each file
 
 
 def has_prose(sentences: Sequence[Sentence]) -> bool:

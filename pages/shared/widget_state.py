@@ -6,14 +6,14 @@ import streamlit as st
 
 
 def kept(key: str) -> dict[str, Any]:
-    """The arguments by which an input outlasts a visit to another page."""
+    """Keyword arguments that make an input keep its value during a visit to another page."""
     return {"key": key, "persist_state": "session"}
 
 
 def over_saved(key: str, saved: object) -> str:
-    """For a widget whose default is a saved value, given here as the widget would return it.
+    """Prepare the key of a widget that edits a saved value. Give `saved` as the widget would return it.
 
-    What the person changed stays, also over a restart of the server. What they left alone follows what is saved.
+    A value that the person changed is kept, also over a restart of the server. An untouched one follows what is saved.
     """
     shown = st.session_state.setdefault("saved values", {})
     if key in shown and shown[key] != saved and st.session_state.get(key, shown[key]) == shown[key]:
@@ -23,7 +23,7 @@ def over_saved(key: str, saved: object) -> str:
 
 
 def remembered(key: str) -> str:
-    """For tabs and expanders with `on_change="rerun"`, which have no `persist_state`."""
+    """Prepare the key of tabs or an expander so that the choice is kept. They have no `persist_state`."""
     memory = st.session_state.setdefault("open panels", {})
     if key in st.session_state:
         memory[key] = st.session_state[key]
@@ -33,7 +33,7 @@ def remembered(key: str) -> str:
 
 
 def as_first_shown(key: str, saved: str) -> str:
-    """What a form began from. The browser holds it, so it outlasts a restart. Set the key to "" to begin anew."""
+    """The value that a form was opened with. The browser holds it over a restart; set the key to "" to reset."""
     if st.session_state.get(key) == "":
         st.session_state[key] = saved
     with st.container(key=f"unseen-{key}"):

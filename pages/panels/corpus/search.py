@@ -1,7 +1,4 @@
-"""The Corpus page's filters, and its two ways to write a pattern.
-
-Rewrite every match, with a preview.
-"""
+"""The Corpus page's search: its filters, its two ways to write a pattern, and a rewrite of every match."""
 
 from collections.abc import Sequence
 from typing import get_args
@@ -31,6 +28,7 @@ _SYNTAX = """
 `[…]` gives a word's features, `-[…]->` an arc of the target, `-[source:…]->` an arc of the source,
 `<` and `<<` order, and `without` what must not be there. This is a subset of Grew's syntax.
 """
+_PREVIEWED = 500
 
 
 def follow_link() -> None:
@@ -91,9 +89,6 @@ def _from_form(inventory: Inventory) -> str:
     if pattern:
         st.code(pattern, language=None)
     return pattern
-
-
-_PREVIEWED = 500
 
 
 def rewrite_form(project: Project, hits: Sequence[Hit], text: str) -> None:

@@ -18,7 +18,7 @@ _LISTED_AT_A_TIME = 10
 
 
 def show_running_change(project: Project) -> None:
-    """A change that ended at once has given its message already."""
+    """Show the progress of a change that goes on in the background."""
     if not project.person.may("adjudicator") or not (job := jobs.latest(project, bulk.BULK_CHANGE)):
         return
     watched = st.session_state.setdefault("watched changes", set())

@@ -1,7 +1,4 @@
-"""Take the corpus out of a project.
-
-Make a release, and download it.
-"""
+"""The Data page's downloads: an export, and a release."""
 
 import time
 from collections.abc import Iterator

@@ -124,7 +124,7 @@ def _undo(project: Project, change_id: int) -> str:
 
 
 def offer_way_on(project: Project, sentence_id: int) -> None:
-    """From a sentence that has left the corpus, in a tab that still has it open or by an old link."""
+    """Offer where to go from a sentence that has left the corpus. An old link or tab may still lead to it."""
     fate, successors = lineage.fate_of(project, sentence_id)
     st.warning(plain(f"{fate} Edits to it are only kept in its history."))
     with st.container(horizontal=True):
