@@ -11,7 +11,7 @@ run: .venv/.installed
 
 test: .venv/.installed-dev browser postgresql nginx
 	$(BIN)/python -m compileall -q g2g_core pages
-	$(BIN)/pytest --numprocesses=2 --dist=loadgroup $(ARGS)
+	$(BIN)/pytest --numprocesses=auto --dist=worksteal $(ARGS)
 
 lint: .venv/.installed-dev node_modules/.installed
 	$(BIN)/ruff check .

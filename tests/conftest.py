@@ -1,9 +1,15 @@
+import gc
 import json
 import os
 import shutil
+from contextlib import closing
 from types import SimpleNamespace
 
+# Before NumPy and torch load. Every core has tests of its own, and spare threads would only spin.
+os.environ.update(OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1", OMP_WAIT_POLICY="PASSIVE")
+
 import pytest
+from filelock import FileLock
 from hypothesis import settings as property_settings
 from hypothesis.internal.conjecture import providers
 
@@ -15,9 +21,11 @@ from g2g_core.project.backups import back_up, restore
 from g2g_core.project.people import Person
 from g2g_core.project.project import Project
 from g2g_core.rounds.schedule import reserve_round
+from g2g_core.rounds.steps import run_round
 from tests import postgres
 from tests.samples import demo, without_graphs
 
+gc.set_threshold(100_000, 20, 100)  # as the command sets it
 property_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 property_settings.load_profile("seeded")
 # Hypothesis would also draw on the constants of whichever of our modules are loaded, which undoes the seed.
@@ -48,12 +56,28 @@ def own_home(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def tiny_encoder(tmp_path_factory):
-    """A real RoBERTa with random weights and a window of 64 pieces."""
+def built_once(tmp_path_factory):
+    """Gives the folder of a name. The first process of the run to ask fills it with `build`, and the others wait."""
+    own = tmp_path_factory.getbasetemp()
+    shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
+    def folder_of(name, build):
+        folder, done = shared / f"shared-{name}", shared / f"shared-{name}.done"
+        with FileLock(shared / f"shared-{name}.lock"):
+            if not done.exists():
+                shutil.rmtree(folder, ignore_errors=True)  # after a failed try
+                folder.mkdir()
+                build(folder)
+                done.touch()
+        return folder
+
+    return folder_of
+
+
+def _save_tiny_encoder(folder):
     import torch
     from transformers import RobertaConfig, RobertaModel, RobertaTokenizer
 
-    folder = tmp_path_factory.mktemp("encoder")
     tokenizer = RobertaTokenizer().train_new_from_iterator([sentence.text for sentence in demo()], vocab_size=1200)
     tokenizer.save_pretrained(folder)
     config = RobertaConfig(
@@ -66,7 +90,12 @@ def tiny_encoder(tmp_path_factory):
     )
     torch.manual_seed(0)
     RobertaModel(config).save_pretrained(folder)
-    return str(folder)
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(built_once):
+    """A real RoBERTa with random weights and a window of 64 pieces."""
+    return str(built_once("encoder", _save_tiny_encoder))
 
 
 @pytest.fixture(scope="session")
@@ -91,45 +120,52 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("database", ["sqlite", "postgresql"], indirect=True)
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """`make test` runs two processes. Each has the same tests in the same order every time."""
-    for item in items:
-        item.add_marker(pytest.mark.xdist_group("browser" if item.path.parent.name == "browser" else "below"))
-
-
-def _project(folder, settings, database=None):
+def _save_template(folder, settings, *, is_trained):
     source = without_graphs(demo()[:100])
-    return create_project(folder, source, prepare(source, demo()[:50]), settings, database=database)
+    project = create_project(folder / "project", source, prepare(source, demo()[:50]), settings)
+    with closing(project.database):
+        if is_trained:
+            run_round(project, reserve_round(project))
+        back_up(project, folder / "backup.zip")
 
 
-@pytest.fixture
-def project(tmp_path, small, database):
-    """100 demo sentences. The first 50 are parallel; the others have drafts."""
-    made = _project(tmp_path / "project", small, database())
-    yield made
-    made.database.close()
+def _copy_of(template, folder, url):
+    if url:
+        restore(template / "backup.zip", folder, url)
+        if (vectors := template / "project" / "vectors").exists():
+            shutil.copytree(vectors, folder / "vectors")
+    else:
+        shutil.copytree(template / "project", folder)
+    project = Project(folder)
+    with closing(project.database):
+        yield project
 
 
 @pytest.fixture(scope="session")
-def trained_backup(tmp_path_factory, small):
-    from g2g_core.rounds.steps import run_round
+def project_template(built_once, small):
+    return built_once("project", lambda folder: _save_template(folder, small, is_trained=False))
 
-    folder = tmp_path_factory.mktemp("trained")
-    project = _project(folder / "project", small)
-    run_round(project, reserve_round(project))
-    back_up(project, folder / "backup.zip")
-    return folder / "backup.zip"
+
+@pytest.fixture(scope="session")
+def trained_template(built_once, small):
+    return built_once("trained", lambda folder: _save_template(folder, small, is_trained=True))
 
 
 @pytest.fixture
-def trained(tmp_path, trained_backup, database):
+def project(tmp_path, project_template, database):
+    """100 demo sentences. The first 50 are parallel; the others have their first conversion."""
+    yield from _copy_of(project_template, tmp_path / "project", database())
+
+
+@pytest.fixture
+def trained(tmp_path, trained_template, database):
     """The same project after one round."""
-    restore(trained_backup, tmp_path / "trained", database())
-    shutil.copytree(trained_backup.parent / "project" / "vectors", tmp_path / "trained" / "vectors")
-    made = Project(tmp_path / "trained")
-    yield made
-    made.database.close()
+    yield from _copy_of(trained_template, tmp_path / "trained", database())
+
+
+@pytest.fixture(scope="session")
+def trained_backup(trained_template):
+    return trained_template / "backup.zip"
 
 
 @pytest.fixture

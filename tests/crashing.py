@@ -1,6 +1,5 @@
 """Kill the product at random moments, or let its disk run out, and check what is left."""
 
-import multiprocessing
 import resource
 import time
 from collections import Counter
@@ -16,10 +15,8 @@ from g2g_core.review.saves import save
 from g2g_core.rounds.schedule import all_rounds, latest_report, reserve_round
 from g2g_core.rounds.steps import run_round
 from g2g_core.store import revisions, sentences
+from tests.forks import forks
 from tests.samples import change_to, demo, entry_of, without_graphs
-
-_processes = multiprocessing.get_context("forkserver")
-_processes.set_forkserver_preload([__name__])
 
 
 def _import(folder, settings, url=None):
@@ -54,8 +51,8 @@ def publishing(pipe, folder):
 
 def _run(victim, arguments, seconds):
     """Kills it so long after it has begun. Gives what it confirmed, how long it ran, and whether it was killed."""
-    ours, theirs = _processes.Pipe(duplex=False)
-    process = _processes.Process(target=victim, args=(theirs, *arguments))
+    ours, theirs = forks.Pipe(duplex=False)
+    process = forks.Process(target=victim, args=(theirs, *arguments))
     process.start()
     theirs.close()
     assert ours.recv() == "begun"

@@ -29,10 +29,10 @@ def free_port():
 
 
 def wait_for(process, port):
-    for _ in range(600):
+    for _ in range(3000):
         try:
             return socket.create_connection(("127.0.0.1", port), timeout=1).close()
         except OSError:
             assert process.poll() is None, "the server did not start"
-            time.sleep(0.1)
+            time.sleep(0.02)
     raise TimeoutError("the server did not start")

@@ -5,7 +5,7 @@ from g2g_core.conversion.preparation import prepare
 from g2g_core.exchange.new_projects import create_project
 from g2g_core.formats import conllu
 from tests.browser.chromium import FLAGS, installed_chromium
-from tests.browser.driving import Server
+from tests.browser.driving import ForkedServer
 
 
 @pytest.fixture(scope="package")
@@ -45,8 +45,8 @@ def page(new_page):
 def serve():
     servers = []
 
-    def start(project):
-        servers.append(Server(project.folder).start())
+    def start(project=None):
+        servers.append(ForkedServer(project and project.folder).start())
         return servers[-1]
 
     yield start

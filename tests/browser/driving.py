@@ -8,6 +8,7 @@ from contextlib import suppress
 from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
+from tests.forks import ForkedCommand
 from tests.programs import free_port, wait_for
 
 expect.set_options(timeout=30_000)
@@ -19,8 +20,11 @@ class Server:
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
 
+    def words(self):
+        return ["serve", *([self.folder] if self.folder else []), "--port", str(self.port), "--no-browser"]
+
     def command(self):
-        return [sys.executable, "-m", "g2g_core.cli", "serve", self.folder, "--port", str(self.port), "--no-browser"]
+        return [sys.executable, "-m", "g2g_core.cli", *self.words()]
 
     def start(self, command=None, **options):
         self.process = subprocess.Popen(command or self.command(), stdout=subprocess.DEVNULL, **options)
@@ -30,6 +34,15 @@ class Server:
     def kill(self):
         self.process.kill()
         self.process.wait()
+
+
+class ForkedServer(Server):
+    """It is spared the seconds that loading the libraries takes, and shares no state with another."""
+
+    def start(self):
+        self.process = ForkedCommand(*self.words())
+        wait_for(self.process, self.port)
+        return self
 
 
 def choose(box, name, *, exact=False, typed=False):

@@ -4,20 +4,15 @@ from playwright.sync_api import expect
 
 from g2g_core import read, write
 from g2g_core.conversion.guidelines import load_guideline
-from tests.browser.driving import Review, Server, button, says, settled
+from tests.browser.driving import Review, button, says, settled
 from tests.samples import demo, without_graphs
 
 
-class ServerOfNoProject(Server):
-    def command(self):
-        return [word for word in super().command() if word]
-
-
-def test_a_first_project_from_a_spreadsheet_gets_suggestions(page, tmp_path, monkeypatch):
+def test_a_first_project_from_a_spreadsheet_gets_suggestions(serve, page, tmp_path, monkeypatch):
     monkeypatch.setenv("G2G_HOME", str(tmp_path / "home"))
     write(without_graphs(demo()[:12]), tmp_path / "source.conllu")
     (tmp_path / "roles.csv").write_text("Label;Definition\r\nLINK;Joins the first two words\r\n", "utf-8-sig")
-    server = ServerOfNoProject(None).start()
+    server = serve()
 
     def upload(label, name):
         uploader = page.get_by_test_id("stFileUploader").filter(has_text=label)
@@ -36,39 +31,36 @@ def test_a_first_project_from_a_spreadsheet_gets_suggestions(page, tmp_path, mon
         coming.value.save_as(tmp_path / name)
         return tmp_path / name
 
-    try:
-        page.goto(server.url)
-        page.get_by_label("Name", exact=True).fill("Ours")
-        upload("Source corpus", "source.conllu")
-        upload("a guideline of your own", "roles.csv")
-        page.get_by_text("No arcs", exact=True).click()
-        button(page, "Make the project").click()
-        says(page, "Say whether the target is a tree or a graph")
-        page.get_by_text("A graph: several heads").click()
-        button(page, "Make the project").click()
-        says(page, "has these labels: LINK")
-        expect(page.get_by_text("Not annotated yet: 12")).to_be_visible()
-        button(page, "Go to Review").click()
-        review = Review(page)
-        for _ in range(5):
-            sentence = review.sentence
-            assert review.arcs() == set()
-            review.word(1).click()
-            review.keys("a2 LINK\n")
-            expect(review.label(2, 1, "LINK")).to_be_visible()
-            page.get_by_role("button", name="Accept").click()
-            expect(page.locator(".editor")).not_to_have_attribute("data-sentence", str(sentence))
-            review.saved()
-            page.wait_for_timeout(500)  # a second decision within less is taken for a slip
-        go_to("Overview")
-        expect(page.get_by_text("Correct the suggestions")).to_be_visible(timeout=120_000)
-        page.reload()  # the tab stays in its project
-        expect(page.get_by_text("Made by a model, not checked: 7")).to_be_visible()
-        go_to("Guideline")
-        guideline = load_guideline(download("Download as a spreadsheet", "back.xlsx"))
-        assert [(one.name, one.definition) for one in guideline.labels] == [("LINK", "Joins the first two words")]
-        go_to("Data")
-        back = read(download("Download CoNLL-U", "back.conllu"))
-        assert [one.graph.arcs for one in back if one.comment("g2g_status") == "accepted"] == [((2, 1, "LINK"),)] * 5
-    finally:
-        server.kill()
+    page.goto(server.url)
+    page.get_by_label("Name", exact=True).fill("Ours")
+    upload("Source corpus", "source.conllu")
+    upload("a guideline of your own", "roles.csv")
+    page.get_by_text("No arcs", exact=True).click()
+    button(page, "Make the project").click()
+    says(page, "Say whether the target is a tree or a graph")
+    page.get_by_text("A graph: several heads").click()
+    button(page, "Make the project").click()
+    says(page, "has these labels: LINK")
+    expect(page.get_by_text("Not annotated yet: 12")).to_be_visible()
+    button(page, "Go to Review").click()
+    review = Review(page)
+    for _ in range(5):
+        sentence = review.sentence
+        assert review.arcs() == set()
+        review.word(1).click()
+        review.keys("a2 LINK\n")
+        expect(review.label(2, 1, "LINK")).to_be_visible()
+        page.get_by_role("button", name="Accept").click()
+        expect(page.locator(".editor")).not_to_have_attribute("data-sentence", str(sentence))
+        review.saved()
+        page.wait_for_timeout(500)  # a second decision within less is taken for a slip
+    go_to("Overview")
+    expect(page.get_by_text("Correct the suggestions")).to_be_visible(timeout=120_000)
+    page.reload()  # the tab stays in its project
+    expect(page.get_by_text("Made by a model, not checked: 7")).to_be_visible()
+    go_to("Guideline")
+    guideline = load_guideline(download("Download as a spreadsheet", "back.xlsx"))
+    assert [(one.name, one.definition) for one in guideline.labels] == [("LINK", "Joins the first two words")]
+    go_to("Data")
+    back = read(download("Download CoNLL-U", "back.conllu"))
+    assert [one.graph.arcs for one in back if one.comment("g2g_status") == "accepted"] == [((2, 1, "LINK"),)] * 5

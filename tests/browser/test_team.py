@@ -13,7 +13,7 @@ from g2g_core.project.accounts import add_account, change_account, members, remo
 from g2g_core.project.double_share import double_share, set_double_share
 from g2g_core.project.paths import APP_FOLDER
 from tests import nginx
-from tests.browser.driving import Review, Server, button, choose, double_click, says, settled
+from tests.browser.driving import ForkedServer, Review, Server, button, choose, double_click, says, settled
 from tests.samples import demo, entry_of, submit
 from tests.visitors import first_words, work_together
 
@@ -199,7 +199,7 @@ def provider(monkeypatch):
 
 def test_signing_in_through_a_provider(team, provider, browser):
     add_account(team.lead, "Member@example.org", "annotator", None)
-    server = Server(team.lead.folder)
+    server = ForkedServer(team.lead.folder)
     (team.lead.folder / "secrets.toml").write_text(
         f"""[auth]
 redirect_uri = "{server.url}/oauth2callback"

@@ -1,30 +1,20 @@
 """Edits, decisions, rounds, rules, renames, imports and undos in any order, against a plain model of who decided what.
 
-The words never change here, so the model can tell each one's label and maker exactly. `test_any_order` changes them.
+The words never change here, so the model can tell each one's label and provenance exactly.
 """
 
-import shutil
 from dataclasses import dataclass, field, replace
 from itertools import count
 
-from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
+from hypothesis.stateful import initialize, invariant, rule
 
-from g2g_core.conversion.guidelines import load_guideline
-from g2g_core.conversion.preparation import prepare
 from g2g_core.edits.bulk import carry_out
-from g2g_core.edits.undo import listed
 from g2g_core.exchange.imports import import_change, plan_import
-from g2g_core.exchange.new_projects import create_project
-from g2g_core.graphs.graph import Graph
-from g2g_core.project.project import Project
-from g2g_core.review.saves import save
-from g2g_core.search.view import CorpusView
-from tests.edits.changing import decide, groups_of, publish, relabel, set_rules, undo
-from tests.edits.test_any_order import IDS, PEOPLE, sentence
+from tests.edits.any_order import IDS, PEOPLE, Machine, picked, star, with_label
+from tests.edits.changing import decide, groups_of, relabel, undo
 from tests.exchange.colleagues import fates, sent
-from tests.samples import by, change_to, entry_of
+from tests.samples import by, entry_of
 
 WORDS = (1, 3)  # beside the top
 WORD, PICK = st.sampled_from(WORDS), st.integers(0, 11)
@@ -46,27 +36,14 @@ class Work:
     change: int | None = None
 
 
-def pair_for(number, label="AGT"):
-    return sentence(number, ["a", "top", f"b{number}"], target=label)
-
-
-def with_label(graph, word, label):
-    return Graph.of(arc._replace(label=label) if arc.dependent == word else arc for arc in graph)
-
-
-class Layers(RuleBasedStateMachine):
-    def __init__(self, template, folders):
-        super().__init__()
-        self.project = Project(shutil.copytree(template, next(folders)))
-        self.view, self.written, self.renames = CorpusView(self.project), [], {}
+class Layers(Machine):
+    def start_model(self):
+        self.written, self.renames = [], {}
         self.names, self.fresh = ["AGT", "PAT", "EXP", "LOC"], (f"NEW{number}" for number in count())
         self.work = {number: [Work({}, "unreviewed")] for number in (1, 2, 3)}
         self.note(1, dict.fromkeys(WORDS, ("AGT", ("given file", "parallel set", True))), "accepted")
         self.predicted = self.rule = self.file = None
         self.sent_out = {number: [] for number in self.work}
-
-    def teardown(self):
-        self.project.database.close()
 
     def write(self, name):
         self.written.append(Written(name))
@@ -77,10 +54,7 @@ class Layers(RuleBasedStateMachine):
         self.work[number].append(Work(own, status, change))
 
     def pick(self, at):
-        return self.names[at % len(self.names)]
-
-    def last_change(self):
-        return listed(self.project)[0].record.id
+        return picked(self.names, at)
 
     def expected(self, number):
         below = self.predicted.name, BY_ROUND
@@ -113,14 +87,13 @@ class Layers(RuleBasedStateMachine):
     @rule(at=PICK)
     def publish_a_round(self, at):
         self.predicted = self.write(self.pick(at))
-        publish(self.project, {number: pair_for(number, self.pick(at)) for number in (2, 3)})
+        self.publish({number: star(number, target=self.pick(at)) for number in (2, 3)})
 
     @rule(picks=st.none() | st.tuples(PICK, PICK))
     def change_the_rule(self, picks):
         names = picks and [self.pick(at) for at in picks]
         if names != (self.rule and [label.name for label in self.rule]):
-            text = "rule r {{ pattern {{ e: H -[{}]-> W }} commands {{ e.label = {} }} }}"
-            set_rules(self.project, text.format(*names) if names else "")
+            self.put_rule(names)
             self.rule = names and [self.write(name) for name in names]
 
     @rule(number=IDS, word=WORD, person=PEOPLE, kind=st.sampled_from(["draft", "spot", "spot", "accepted"]), at=PICK)
@@ -134,9 +107,7 @@ class Layers(RuleBasedStateMachine):
             words = self.own(number) | {word: (name, ("person", person, True))}
         else:
             return
-        fields = {"settled": [word]} if kind == "spot" else {}
-        change = change_to(entry, with_label(entry.pair.target, word, name), kind, **fields)
-        assert save(by(self.project, person), change).outcome == "saved"
+        assert self.save_label(entry, word, name, kind, person).outcome == "saved"
         self.note(number, words, "unreviewed" if kind == "spot" else kind)
 
     @rule(number=IDS, word=WORD, person=PEOPLE, at=st.none() | PICK)
@@ -204,9 +175,9 @@ class Layers(RuleBasedStateMachine):
 
     @rule(at=st.integers(0, 2))
     def undo_a_change(self, at):
-        if not (found := [one.record.id for one in listed(self.project) if not one.obstacle]):
+        if not (found := self.undoable()):
             return
-        undo(self.project, change := found[at % len(found)])
+        undo(self.project, change := picked(found, at).record.id)
         if change in self.renames:
             old, new, self.names = self.renames.pop(change)
             for label in self.written:
@@ -222,22 +193,11 @@ class Layers(RuleBasedStateMachine):
     def each_word_has_the_label_and_the_maker_that_the_model_says(self):
         assert set(self.names) <= self.project.guideline.names
         assert not {old for old, _, _ in self.renames.values()} & self.project.guideline.names
+        deciders = self.who_decided()
         for entry in self.view.entries():
-            found = {
-                word: (label, (*entry.provenance[word - 1][:2], entry.provenance[word - 1].is_gold))
-                for head, word, label in entry.pair.target
-                if head
-            }
+            found = {word: (label, deciders[entry.id, word]) for head, word, label in entry.pair.target if head}
             assert (entry.stored.status, found) == (self.status(entry.id), self.expected(entry.id))
 
 
-def test_who_decided_what_holds_in_any_order(tmp_path, small):
-    pairs = [pair_for(number) for number in (1, 2, 3)]
-    source = [pair.sentence for pair in pairs]
-    prepared = prepare(source, [replace(source[0], graph=pairs[0].target)], guideline=load_guideline("sdg"))
-    create_project(tmp_path / "template", source, prepared, small).database.close()
-    folders = (tmp_path / str(number) for number in count())
-    limits = settings(
-        max_examples=8, stateful_step_count=25, suppress_health_check=list(HealthCheck), phases=[Phase.generate]
-    )
-    run_state_machine_as_test(lambda: Layers(tmp_path / "template", folders), settings=limits)
+def test_who_decided_what_holds_in_any_order(tmp_path, database):
+    Layers.run(tmp_path, database, runs=8, steps=25)

@@ -1,16 +1,11 @@
 """Splits, joins and removals among saves, rounds, rules, renames, releases, audits, imports and undos."""
 
-import shutil
 from dataclasses import replace
-from itertools import count
 
 import pytest
-from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
+from hypothesis.stateful import initialize, invariant, rule
 
-from g2g_core.conversion.guidelines import load_guideline
-from g2g_core.conversion.preparation import prepare
 from g2g_core.conversion.source_graphs import source_fault
 from g2g_core.edits.bulk import carry_out
 from g2g_core.edits.source_updates import plan_addition, plan_release
@@ -18,25 +13,18 @@ from g2g_core.edits.undo import listed
 from g2g_core.evaluation.overview import standing, who_made
 from g2g_core.exchange.export import export
 from g2g_core.exchange.imports import plan_import
-from g2g_core.exchange.new_projects import create_project
 from g2g_core.formats import conllu
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.validation import violations
-from g2g_core.project import backups
-from g2g_core.project.project import Project
-from g2g_core.review.audits import close_audit, newest_sample, start_audit
 from g2g_core.review.cards import cards
 from g2g_core.review.history import whole_history
 from g2g_core.review.queues import upcoming
-from g2g_core.review.saves import save
-from g2g_core.rounds.rollback import use_round
-from g2g_core.search.view import CorpusView
 from tests.edits import changing
-from tests.samples import change_to, entry_of, pair_of
+from tests.edits.any_order import LABELS, Machine, picked
+from tests.samples import entry_of, pair_of
 
 PLACES = st.integers(0, 11)
-LABELS = st.sampled_from(["AGT", "PAT", "EXP"])
 NUMBERS = (1, 2, 3, 4)
 
 
@@ -54,36 +42,31 @@ def analyses(entry):
     return [(form, frozenset(forms[arc.head] for arc in incoming[word])) for word, form in enumerate(forms) if word]
 
 
-class Mending(RuleBasedStateMachine):
-    def __init__(self, template, folders):
-        super().__init__()
-        self.project = Project(shutil.copytree(template, next(folders)))
-        self.view = CorpusView(self.project)
+class Resegmentations(Machine):
+    corpus = tuple(map(original, NUMBERS))
+
+    def start_model(self):
         self.seen = set(analyses(entry_of(self.project, 1)))  # what a person has confirmed, or a file has given
         self.out = {}  # by change: the words that it took out
-        self.rounds, self.open_editor, self.old_export = [0], None, self.exported()
+        self.open_editor, self.old_export = None, self.exported()
 
-    def teardown(self):
-        assert not list(backups.faults(self.project))
-        for stored in changing.everything(self.project):
-            assert cards(self.project, [stored.id])
-            for version in whole_history(self.project, entry_of(self.project, stored.id)):
-                assert version.pair.target == version.pair.target.within(version.pair.sentence.size)
+    def check_history(self, sentence_id):
+        for version in whole_history(self.project, entry_of(self.project, sentence_id)):
+            assert version.pair.target == version.pair.target.within(version.pair.sentence.size)
+
+    def check_at_the_end(self):
         assert not plan_import(self.project, self.old_export, "ann").corrections
-        self.project.database.close()
 
     def exported(self):
         return conllu.parse(conllu.serialize(export(self.project)), "input")
 
     def at(self, place):
-        entries = self.view.entries()
-        return entries[place % len(entries)]
+        return picked(self.view.entries(), place)
 
     def send(self, entry, kind, label):
         word = entry.pair.target.arcs[-1].dependent
-        graph = Graph.of(a._replace(label=label) if a.dependent == word and a.head else a for a in entry.pair.target)
         self.seen.update(analyses(entry)[word - 1 : word] if kind == "spot" else analyses(entry) * (kind == "accepted"))
-        return save(self.project, change_to(entry, graph, kind, **({"settled": [word]} if kind == "spot" else {})))
+        return self.save_label(entry, word, label, kind)
 
     @rule(place=PLACES, kind=st.sampled_from(["draft", "spot", "accepted"]), label=LABELS)
     def review(self, place, kind, label):
@@ -99,9 +82,9 @@ class Mending(RuleBasedStateMachine):
     @rule(kind=st.sampled_from(["split", "join", "removal"]), place=PLACES, word=PLACES, is_undone=st.booleans())
     def mend(self, kind, place, word, is_undone):
         entry, before, entries = self.at(place), self.exported(), self.view.entries()
-        size, sample = len(entry.pair.sentence.words), newest_sample(self.project)
+        size, sample = len(entry.pair.sentence.words), self.open_audit()
         involved = {entry.id, *([self.at(place + 1).id] if kind == "join" else [])}
-        is_audited = sample and sample.audit.open and involved & {one.sentence_id for one in sample.drawn}
+        is_audited = sample and involved & {one.sentence_id for one in sample.drawn}
         cannot = {"split": size == 1, "join": entry is entries[-1], "removal": len(entries) == 1}[kind]
         wish = {"at": 2 + word % max(1, size - 1), "link": "mDEPD", "reason": "noise"}
         if cannot or is_audited:
@@ -114,7 +97,7 @@ class Mending(RuleBasedStateMachine):
             changing.undo(self.project)
             assert self.exported() == before
         elif kind == "removal":
-            self.out[listed(self.project)[0].record.id] = entry.pair.sentence.forms
+            self.out[self.last_change()] = entry.pair.sentence.forms
 
     @initialize(first=st.tuples(st.sampled_from(["split", "join"]), PLACES, PLACES), place=PLACES)
     def begin_with_resegmentations_over_work(self, first, place):
@@ -125,9 +108,9 @@ class Mending(RuleBasedStateMachine):
 
     @rule(at=PLACES)
     def undo_a_change(self, at):
-        if found := [one.record for one in listed(self.project) if not one.obstacle]:
+        if found := self.undoable():
             try:
-                changing.undo(self.project, number := found[at % len(found)].id)
+                changing.undo(self.project, number := picked(found, at).record.id)
             except G2GError as error:
                 assert "open audit" in str(error)
             else:
@@ -153,19 +136,18 @@ class Mending(RuleBasedStateMachine):
         }
         for number, pair in pairs.items():
             pairs[number] = pair.with_target(Graph.of((h, word, label if h else "ROOT") for h, word, _ in pair.source))
-        self.rounds.append(changing.publish(self.project, pairs))
+        self.publish(pairs)
 
     @rule(at=PLACES)
     def roll_back(self, at):
-        use_round(self.project, self.rounds[at % len(self.rounds)])
+        self.use_round(at)
 
     @rule(old=LABELS, new=LABELS, as_a_rule=st.booleans())
     def relabel(self, old, new, as_a_rule):
-        pattern = f"pattern {{ e: H -[{old}]-> W }}"
         if as_a_rule:
-            changing.set_rules(self.project, f"rule r {{ {pattern} commands {{ e.label = {new} }} }}")
+            self.put_rule((old, new))
         else:
-            carry_out(self.project, changing.planned(self.project, pattern, new)[1])
+            carry_out(self.project, changing.planned(self.project, f"pattern {{ e: H -[{old}]-> W }}", new)[1])
 
     @rule()
     def rename_the_link_and_back(self):
@@ -175,10 +157,7 @@ class Mending(RuleBasedStateMachine):
 
     @rule()
     def open_or_close_an_audit(self):
-        if (sample := newest_sample(self.project)) and sample.audit.open:
-            close_audit(self.project)
-        elif not all(one.accepted for one in self.view.entries()) and len(self.rounds) > 1:
-            start_audit(self.project, 20, seed=0)
+        self.toggle_audit(may_start=not all(one.accepted for one in self.view.entries()) and len(self.rounds) > 1)
 
     @invariant()
     def the_corpus_has_each_word_once_and_in_order(self):
@@ -206,13 +185,5 @@ class Mending(RuleBasedStateMachine):
             } <= self.seen
 
 
-def test_the_corpus_stays_whole_in_any_order(tmp_path, small):
-    pairs = [original(number) for number in NUMBERS]
-    source = [pair.sentence for pair in pairs]
-    prepared = prepare(source, [replace(source[0], graph=pairs[0].target)], guideline=load_guideline("sdg"))
-    create_project(tmp_path / "template", source, prepared, small).database.close()
-    folders = (tmp_path / str(number) for number in count())
-    limits = settings(
-        max_examples=8, stateful_step_count=20, suppress_health_check=list(HealthCheck), phases=[Phase.generate]
-    )
-    run_state_machine_as_test(lambda: Mending(tmp_path / "template", folders), settings=limits)
+def test_the_corpus_stays_whole_in_any_order(tmp_path, database):
+    Resegmentations.run(tmp_path, database, runs=8, steps=20)

@@ -1,50 +1,28 @@
 """Saves, word edits, rewrites, rules, undos, releases, audits, restores and rollbacks in any order, against a model."""
 
-import shutil
 from dataclasses import replace
 from itertools import count
 
-from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
-    RuleBasedStateMachine,
     initialize,
     invariant,
     precondition,
     rule,
-    run_state_machine_as_test,
 )
 
-from g2g_core.conversion.guidelines import load_guideline
-from g2g_core.conversion.preparation import prepare
 from g2g_core.edits.bulk import carry_out
 from g2g_core.edits.undo import listed
 from g2g_core.exchange.export import export
-from g2g_core.exchange.new_projects import create_project
 from g2g_core.graphs.graph import Graph, changed_nodes
 from g2g_core.graphs.pair import Pair
-from g2g_core.project import backups
-from g2g_core.project.project import Project
-from g2g_core.review.audits import close_audit, newest_sample, samples, start_audit
-from g2g_core.review.cards import cards
+from g2g_core.review.audits import samples
 from g2g_core.review.history import versions
-from g2g_core.review.saves import save
-from g2g_core.rounds.rollback import use_round
-from g2g_core.search.view import CorpusView
-from tests.edits.changing import everything, planned, publish, release, set_rules, undo
-from tests.samples import by, change_to, entry_of, pair_of
+from tests.edits.any_order import IDS, LABELS, PEOPLE, Machine, picked, star, with_label
+from tests.edits.changing import everything, planned, release, undo
+from tests.samples import entry_of
 
-IDS = st.integers(1, 3)
-PEOPLE = st.sampled_from(["Ann", "Bob"])
 EDITS = st.sampled_from(["longer", "shorter", "relabelled", "dropped"])
-LABELS = st.sampled_from(["AGT", "PAT", "EXP"])
-
-
-def sentence(number, words, label="dep", target="AGT"):
-    """Every word hangs from the one called "top", so an arc that has slipped shows."""
-    top = words.index("top") + 1
-    arcs = ("0 root 0:ROOT" if word == "top" else f"{top} {label} {top}:{target}" for word in words)
-    return pair_of(*(f"{word} X {arc}" for word, arc in zip(words, arcs, strict=True)), name=f"s{number}")
 
 
 def is_in_place(pair, graph):
@@ -54,33 +32,22 @@ def is_in_place(pair, graph):
     )
 
 
-class Corpus(RuleBasedStateMachine):
-    def __init__(self, template, folders):
-        super().__init__()
-        self.folders, self.fresh = folders, (f"w{number}" for number in count())
-        self.use(shutil.copytree(template, next(folders)))
+class Words(Machine):
+    def start_model(self):
+        self.fresh = (f"w{number}" for number in count())
         self.source = {number: (["a", "top", f"b{number}"], "dep") for number in (1, 2, 3)}
         self.earlier_sources = []
         self.accepted = {1: ("parallel set", ("a", "top", "b1"))}  # by whom, and with which words
         self.confirmed = {number: set() for number in self.source}  # the words that a person may have checked
         self.relabelling = None  # the rule's old and new label
-        self.rounds, self.open_editor, self.preview = [0], None, None
+        self.open_editor, self.preview, self.is_restored = None, None, False
 
-    def use(self, folder):
-        self.project = Project(folder)
-        self.view = CorpusView(self.project)
+    def check_history(self, sentence_id):
+        for version in versions(self.project, entry_of(self.project, sentence_id)):
+            assert not version.revision or not version.pair.target or is_in_place(version.pair, version.pair.target)
 
-    def teardown(self):
-        assert not list(backups.faults(self.project))
-        for stored in everything(self.project):
-            entry = entry_of(self.project, stored.id)
-            assert cards(self.project, [stored.id])
-            for version in versions(self.project, entry):
-                assert not version.revision or not version.pair.target or is_in_place(version.pair, version.pair.target)
-        self.project.database.close()
-
-    def send(self, entry, person, kind, pair, **fields):
-        receipt = save(by(self.project, person), change_to(replace(entry, pair=pair), pair.target, kind, **fields))
+    def send(self, entry, person, kind, pair, word=None):
+        receipt = self.save(entry, pair, kind, person, word)
         now = entry_of(self.project, entry.id)
         if receipt.outcome == "conflict":
             assert now.revision_id != entry.revision_id
@@ -95,11 +62,10 @@ class Corpus(RuleBasedStateMachine):
 
     def decide(self, entry, person, kind, label):
         word = next(arc.dependent for arc in entry.pair.target if arc.head)
-        graph = Graph.of(arc._replace(label=label) if arc.dependent == word else arc for arc in entry.pair.target)
         self.confirmed[entry.id].add(entry.pair.sentence.word(word).form)
         if entry.accepted:
             self.confirmed[entry.id].update(entry.pair.sentence.forms)
-        self.send(entry, person, kind, entry.pair.with_target(graph), **({"settled": [word]} if kind == "spot" else {}))
+        self.send(entry, person, kind, entry.pair.with_target(with_label(entry.pair.target, word, label)), word)
 
     @rule(number=IDS, person=PEOPLE, kind=st.sampled_from(["draft", "spot", "spot", "accepted"]), label=LABELS)
     def review(self, number, person, kind, label):
@@ -138,7 +104,7 @@ class Corpus(RuleBasedStateMachine):
     @rule(number=IDS, person=PEOPLE, kind=st.sampled_from(["draft", "accepted"]))
     def add_a_word_by_hand(self, number, person, kind):
         entry = entry_of(self.project, number)
-        pair = sentence(number, [next(self.fresh), *entry.pair.sentence.forms])
+        pair = star(number, [next(self.fresh), *entry.pair.sentence.forms])
         self.confirmed[number].update(pair.sentence.forms)
         self.send(entry, person, kind, pair)
 
@@ -147,7 +113,7 @@ class Corpus(RuleBasedStateMachine):
         entry = entry_of(self.project, number)
         found = [one.pair for one in versions(self.project, entry) if is_in_place(one.pair, one.pair.target)]
         if found:
-            pair = found[at % len(found)]
+            pair = picked(found, at)
             self.confirmed[number].update(pair.sentence.forms)
             self.send(entry, person, "draft", pair)
 
@@ -185,8 +151,8 @@ class Corpus(RuleBasedStateMachine):
 
     @rule(at=st.integers(0, 3))
     def undo_a_change(self, at):
-        if found := [one for one in listed(self.project) if not one.obstacle]:
-            chosen = found[at % len(found)]
+        if found := self.undoable():
+            chosen = picked(found, at)
             if chosen.changes_source:
                 undo(self.project, chosen.record.id)
                 self.source = self.earlier_sources.pop()
@@ -206,7 +172,7 @@ class Corpus(RuleBasedStateMachine):
             new[number] = words[1:], label
         else:
             new[number] = (words, next(self.fresh)) if edit == "relabelled" else ([next(self.fresh), *words], label)
-        release(self.project, [replace(sentence(key, *new[key]).sentence, file="input") for key in sorted(new)])
+        release(self.project, [replace(star(key, *new[key]).sentence, file="input") for key in sorted(new)])
         assert {(key, form) for key, form in gold if key in new and form in new[key][0]} <= self.gold()
         if is_undone:
             undo(self.project)
@@ -217,12 +183,8 @@ class Corpus(RuleBasedStateMachine):
 
     @rule(label=LABELS)
     def publish_a_round(self, label):
-        waiting = {key: sentence(key, *self.source[key], label) for key in self.source if key not in self.accepted}
-        self.rounds.append(publish(self.project, waiting))
-
-    def put_rule(self, labels):
-        text = "rule r {{ pattern {{ e: H -[{}]-> W }} commands {{ e.label = {} }} }}"
-        set_rules(self.project, text.format(*labels) if labels else "")
+        waiting = {key: star(key, *self.source[key], label) for key in self.source if key not in self.accepted}
+        self.publish(waiting)
 
     @rule(labels=st.none() | st.tuples(LABELS, LABELS), is_undone=st.booleans())
     def change_the_rule(self, labels, is_undone):
@@ -253,23 +215,17 @@ class Corpus(RuleBasedStateMachine):
 
     @rule(at=st.integers(0, 3))
     def roll_back(self, at):
-        use_round(self.project, self.rounds[at % len(self.rounds)])
+        self.use_round(at)
 
     @rule()
     def open_or_close_an_audit(self):
-        if (sample := newest_sample(self.project)) and sample.audit.open:
-            close_audit(self.project)
-        elif self.source.keys() - self.accepted.keys():
-            start_audit(self.project, 20, seed=0)
+        self.toggle_audit(may_start=self.source.keys() - self.accepted.keys())
 
-    @precondition(lambda self: self.earlier_sources and self.project.folder.suffix != ".restored")
+    @precondition(lambda self: self.earlier_sources and not self.is_restored)
     @rule()
     def restore_a_backup(self):
-        before, folder = list(export(self.project)), next(self.folders)
-        backups.back_up(self.project, folder.with_suffix(".zip"))
-        backups.restore(folder.with_suffix(".zip"), folder.with_suffix(".restored"))
-        self.project.database.close()
-        self.use(folder.with_suffix(".restored"))
+        before, self.is_restored = list(export(self.project)), True
+        self.go_on_from_a_backup()
         assert list(export(self.project)) == before
 
     @invariant()
@@ -306,13 +262,5 @@ class Corpus(RuleBasedStateMachine):
                     assert {arc[:2] for arc in one.graph} <= {arc[:2] for arc in truth}
 
 
-def test_graphs_stay_on_their_words_in_any_order(tmp_path, small):
-    pairs = [sentence(number, ["a", "top", f"b{number}"]) for number in (1, 2, 3)]
-    source = [pair.sentence for pair in pairs]
-    prepared = prepare(source, [replace(source[0], graph=pairs[0].target)], guideline=load_guideline("sdg"))
-    create_project(tmp_path / "template", source, prepared, small).database.close()
-    folders = (tmp_path / str(number) for number in count())
-    limits = settings(
-        max_examples=12, stateful_step_count=25, suppress_health_check=list(HealthCheck), phases=[Phase.generate]
-    )
-    run_state_machine_as_test(lambda: Corpus(tmp_path / "template", folders), settings=limits)
+def test_graphs_stay_on_their_words_in_any_order(tmp_path, database):
+    Words.run(tmp_path, database, runs=12, steps=25)
