@@ -11,7 +11,7 @@ from g2g_core.active.acquisition import AcquisitionFeatures, Recurrence, varied
 from g2g_core.active.error_model import ErrorModel
 from g2g_core.active.plan import Aim, Plan, StrategyName
 from g2g_core.active.signals import Floats, Signals
-from g2g_core.formats.scratch import Spool
+from g2g_core.formats.disk_list import DiskList
 from g2g_core.metrics.label_agreement import LabelAgreement
 from g2g_core.models.member import Mask
 
@@ -64,7 +64,7 @@ def rank(
     digests: Iterable[AcquisitionFeatures], ranker: Ranker, plan: Plan, settled: Mapping[int, Collection[int]] = {}
 ) -> list[int]:
     """All the ids, the most rewarding first. Sentences outside the focus follow, and duplicates come last."""
-    parts, ids, twins, in_focus, is_start = Spool[_Part](), list[int](), [], [], True
+    parts, ids, twins, in_focus, is_start = DiskList[_Part](in_memory=0), list[int](), [], [], True
     for digest in (one for one in digests if one.ids):
         parts.append(_Part(digest, ranker.worth(digest, plan, settled), slice(len(ids), len(ids) + len(digest.ids))))
         ids += digest.ids
@@ -77,7 +77,7 @@ def rank(
     is_first, inside = np.zeros(len(ids), dtype=bool), np.concatenate(in_focus)
     is_first[shuffled[np.unique(np.concatenate(twins)[shuffled], return_index=True)[1]]] = True
     if plan.aim == "teach":
-        parts = Spool(_with_recurrence(parts, is_first))
+        parts = DiskList(_with_recurrence(parts, is_first), in_memory=0)
     density = np.concatenate([np.bincount(one.sentence_of_word, worth) / _efforts(one) for one, worth, _ in parts])
     best = shuffled[np.argsort(-density[shuffled], kind="stable")]
     focused, others, last = (best[group[best]].tolist() for group in (is_first & inside, is_first & ~inside, ~is_first))

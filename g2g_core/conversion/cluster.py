@@ -23,7 +23,8 @@ from unittest import mock
 from urllib.parse import urlsplit
 
 from g2g_core.conversion.pipeline import Pipeline
-from g2g_core.formats.scratch import chunks, scratch_in
+from g2g_core.formats.disk_list import chunks
+from g2g_core.formats.scratch import scratch_in
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.pair import Pair

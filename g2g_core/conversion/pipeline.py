@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from g2g_core.active.acquisition import twin_key
 from g2g_core.conversion.source_graphs import SourceParser
-from g2g_core.formats.scratch import chunks
+from g2g_core.formats.disk_list import chunks
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.pair import Layers, Pair

@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 from itertools import compress
 from pathlib import Path
 
+from g2g_core.formats.disk_list import DiskList
 from g2g_core.formats.plain_text import PREDICTED, SOURCE_COMMENT, is_unparsed
-from g2g_core.formats.scratch import overflowing
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import ROOT, Graph, find_cycle
 from g2g_core.graphs.guideline import induce_guideline
@@ -77,7 +77,7 @@ class SourceParser:
     ) -> "SourceParser | None":
         """None if there is nothing to train one on, and the converter does without."""
         sound = (one for one in treebank if one.layer(layer) and not source_fault(one, layer))
-        known = overflowing(one.without_empty_nodes() for one in sound if not one.comment(SOURCE_COMMENT))
+        known = DiskList(one.without_empty_nodes() for one in sound if not one.comment(SOURCE_COMMENT))
         if not known and not settings.recipe.read_source:
             return None
         if not known:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from g2g_core.edits.bulk import BulkChange, Outcome
 from g2g_core.edits.rewrites import caused
 from g2g_core.edits.sources import refuse_while_training
-from g2g_core.formats.scratch import chunks, overflowing
+from g2g_core.formats.disk_list import DiskList, chunks
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.guideline import Guideline, is_writable_label
 from g2g_core.graphs.renames import Renaming, Renamings, is_subtype
@@ -198,7 +198,7 @@ def _on_rules(renaming: Renaming, rules: Sequence[Rule], moved: set[str]) -> Ite
 def _worked_on(transaction: Transaction, renaming: Renaming) -> Sequence[StoredSentence]:
     """Those in which the label is part of what a person or a given file has left."""
     name = Renamings([renaming])
-    return overflowing(
+    return DiskList(
         one
         for one in sentences.with_revision(transaction)
         if one.revision and one.revision.target and name.graph(one.revision.target) is not one.revision.target

@@ -12,7 +12,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from g2g_core.edits.bulk import BulkChange, Outcome
-from g2g_core.formats.scratch import Spool, chunks, overflowing
+from g2g_core.formats.disk_list import DiskList, chunks
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph, changed_nodes
 from g2g_core.graphs.guideline import Guideline
@@ -37,7 +37,7 @@ class Edit(NamedTuple):
 def preview(project: Project, wanted: Iterable[tuple[Entry, Graph]], among: int = 0) -> Sequence[Edit]:
     """Every sentence that would change. A change that adds a violation of the guideline is left out."""
     guideline = project.guideline
-    edits: Spool[Edit] = overflowing(among=among)
+    edits = DiskList[Edit](among=among)
     for entry, after in wanted:
         if after != entry.pair.target:
             broken = violations(entry.pair.with_target(after), guideline)

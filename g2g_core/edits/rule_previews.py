@@ -12,7 +12,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from g2g_core.conversion.rule_files import describe_obstacle
-from g2g_core.formats.scratch import Spool, overflowing
+from g2g_core.formats.disk_list import DiskList
 from g2g_core.graphs.diff import describe_arc
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Arc, Graph
@@ -143,7 +143,7 @@ class Preview:
 def preview(rule: Rule, earlier: Collection[str], entries: Sequence[Entry], guideline: Guideline) -> Preview:
     """On the graphs as the `earlier` rules leave them. Raises G2GError if its pattern is too loose or too slow."""
     matcher = Matcher(rule.pattern, seconds_to_search(len(entries)))
-    hits: Spool[Hit] = overflowing(among=len(entries))
+    hits = DiskList[Hit](among=len(entries))
     places = 0
     for entry, pair in open_graphs(where_rules_may_match(entries, [rule]), earlier):
         if matches := matcher.matches(pair):
@@ -203,7 +203,7 @@ class Outcome:
     made: int = 0  # arcs
     deleted: int = 0  # with no new arc on the same word in their place
     words: dict[int, list[int]] = field(default_factory=dict)  # of those arcs, by sentence: dependents, then heads
-    left_out: Spool[Place] = field(default_factory=overflowing)
+    left_out: DiskList[Place] = field(default_factory=DiskList)
 
 
 def outcomes(rules: Iterable[Rule], entries: Sequence[Entry]) -> Mapping[str, Outcome]:

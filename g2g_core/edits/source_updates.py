@@ -14,7 +14,7 @@ from itertools import count
 from g2g_core.conversion.source_graphs import displaced_note, faults_note, is_bare, source_fault
 from g2g_core.edits.segmentation import new_sources
 from g2g_core.edits.sources import Arrival, Glance, SourcePlan, files_of, new_names, same_files, with_rows
-from g2g_core.formats.scratch import Spool, chunks, overflowing, picked
+from g2g_core.formats.disk_list import DiskList, chunks, picked
 from g2g_core.graphs.comment_lines import named
 from g2g_core.graphs.errors import Fault, G2GError, InputError
 from g2g_core.graphs.pair import Layers
@@ -172,7 +172,7 @@ def replayed(
             present |= dict(zip(resegmentation.new, parts, strict=True))
             result.repeated += 1
             _replace(there, parts)
-    final: Spool[Sentence] = overflowing(among=len(new))
+    final = DiskList[Sentence](among=len(new))
     every = (places.get(at) or _Place(sentence) for at, sentence in enumerate(new))
     for at, place in enumerate(last for one in every for last in one.final()):
         final.append(place.sentence)
@@ -290,7 +290,7 @@ def plan_addition(project: Project, new: Sequence[Sentence]) -> SourcePlan:
         kind="addition",
         version=present.version,
         files=files_of(fresh, names),
-        arrivals=overflowing(arrivals, among=len(fresh)),
+        arrivals=DiskList(arrivals, among=len(fresh)),
         order=[*(one.id for one in present.corpus), *range(present.next_id, present.next_id + len(fresh))],
         notes=notes,
     )
@@ -377,7 +377,7 @@ class _Changes:
     """Of a release's sentences, those that the corpus does not have just so."""
 
     def __init__(self, every: Iterable[Arrival], size: int) -> None:
-        self.arrivals: Spool[Arrival] = overflowing(among=size)
+        self.arrivals = DiskList[Arrival](among=size)
         self.changed, self.new = list[tuple[str, str, str]](), list[tuple[str, str, str]]()
         self._size, self._entering = size, 0
         for one in every:

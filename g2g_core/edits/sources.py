@@ -16,7 +16,7 @@ from g2g_core.active.acquisition import Candidate
 from g2g_core.conversion.pipeline import counting
 from g2g_core.conversion.source_graphs import source_fault
 from g2g_core.edits.bulk import BulkChange, Outcome
-from g2g_core.formats.scratch import Spool, chunks, overflowing
+from g2g_core.formats.disk_list import DiskList, chunks
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.sentence import Format, Layer, Sentence
 from g2g_core.models.config import Progress, no_progress
@@ -220,7 +220,7 @@ def source_change(project: Project, plan: SourcePlan, progress: Progress = no_pr
 
 
 def _drafts(project: Project, arrivals: Sequence[Arrival], progress: Progress) -> Sequence[Candidate]:
-    drafts: Spool[Candidate] = overflowing(among=len(arrivals))
+    drafts = DiskList[Candidate](among=len(arrivals))
     if any(one.needs_graph for one in arrivals):
         draft = drafter([entry.pair for entry in project.parallel_set()], project.guideline, project.start)
         for part in chunks(

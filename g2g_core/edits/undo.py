@@ -12,7 +12,7 @@ from g2g_core.edits import rewrites, sources
 from g2g_core.edits import segmentation as resegmentation
 from g2g_core.edits.bulk import BulkChange, Outcome
 from g2g_core.edits.rewrites import caused, still_standing
-from g2g_core.formats.scratch import chunks
+from g2g_core.formats.disk_list import chunks
 from g2g_core.graphs.errors import G2GError
 from g2g_core.project.project import Project
 from g2g_core.rounds.schedule import all_rounds

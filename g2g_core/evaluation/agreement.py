@@ -14,7 +14,7 @@ from typing import Any
 
 from g2g_core.evaluation.scores import on_one_layer, renumbered
 from g2g_core.formats.blocks import opened, text_lines
-from g2g_core.formats.scratch import Lazy, Spool, overflowing
+from g2g_core.formats.disk_list import DiskList
 from g2g_core.graphs.errors import Fault, G2GError, InputError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.guideline import is_writable_label
@@ -42,7 +42,7 @@ class Agreement:
 
 def measure(rows: Sequence[Row], raters: int, *, trees: bool, labelled: bool = True) -> Agreement:
     if not labelled:
-        rows = overflowing([one and Graph.of((*arc[:2], "arc") for arc in one) for one in row] for row in rows)
+        rows = DiskList([one and Graph.of((*arc[:2], "arc") for arc in one) for one in row] for row in rows)
     overall, labels = coefficients(items_of(rows, raters, by_word=trees))
     measures = overlap(rows, trees=trees) | overall | structure_alphas(rows, trees=trees)
     return Agreement(measures, labels, labelled=labelled)
@@ -92,11 +92,11 @@ class _Table:
         analyses, self.layer, self.notes = on_one_layer(analyses, layer)
         self._analyses, size = analyses, len(analyses[0])
         places = self._places()
-        self.exact = exact = overflowing(map(self._row, places), among=len(places))
+        self.exact = exact = DiskList(map(self._row, places), among=len(places))
         differing = [rater for rater in range(len(analyses)) if any(row[rater] is None for row in places[:size])]
         aligned = {rater: graphs for rater in differing if (graphs := self._aligned(rater))}
         self.was_aligned = bool(aligned)
-        self.aligned = Lazy[Row](
+        self.aligned = DiskList[Row].view(
             lambda at: [aligned[rater][at] if rater in aligned else graph for rater, graph in enumerate(exact[at])],
             range(size),
         )
@@ -112,7 +112,7 @@ class _Table:
         """For each distinct sentence, its index in each analysis."""
         places: list[list[int | None]] = []
         for rater, sentences in enumerate(self._analyses):
-            matches = join(Lazy(self._first, places), sentences).matches if places else {}
+            matches = join(DiskList.view(self._first, places), sentences).matches if places else {}
             for index in range(len(sentences)):
                 if index not in matches:
                     places.append([None] * len(self._analyses))
@@ -133,7 +133,7 @@ class _Table:
     def _aligned(self, rater: int) -> Sequence[Graph]:
         """On the first analysis's sentences. None at all if the texts differ."""
         reference, matched, words = self._analyses[0], 0, 0
-        graphs: Spool[Graph] = overflowing(among=len(reference))
+        graphs = DiskList[Graph](among=len(reference))
         try:
             for stretch in stretches(reference, self._analyses[rater]):
                 graphs.extend(stretch.graphs(self.layer))
@@ -157,7 +157,7 @@ def agree(
 
     def measured(rows: Sequence[Row]) -> Agreement:
         if label_map:
-            rows = overflowing(([one and relabelled(one, label_map) for one in row] for row in rows), among=len(rows))
+            rows = DiskList(([one and relabelled(one, label_map) for one in row] for row in rows), among=len(rows))
         found = measure(rows, len(analyses), trees=table.layer == "tree", labelled=labelled)
         return replace(found, notes=list(label_warnings(rows, table.names))) if labelled else found
 
@@ -179,7 +179,7 @@ def combine(
         sentence.with_layer(table.layer, vote(row, weights, len(sentence.words) if tree else sentence.size, tree=tree))
         for sentence, row in zip(analyses[0], table.aligned, strict=True)
     )
-    return overflowing(voted, among=len(table.aligned)), [*table.notes, *label_warnings(table.aligned, table.names)]
+    return DiskList(voted, among=len(table.aligned)), [*table.notes, *label_warnings(table.aligned, table.names)]
 
 
 Table = list[dict[str, object]]

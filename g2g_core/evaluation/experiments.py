@@ -18,7 +18,7 @@ from g2g_core.conversion.preparation import bundled_examples, prepare
 from g2g_core.conversion.source_graphs import needs_source
 from g2g_core.evaluation.experiment_results import PseudoData, Results, Row, Similarity, write_results
 from g2g_core.formats.blocks import opened, text_lines
-from g2g_core.formats.scratch import overflowing
+from g2g_core.formats.disk_list import DiskList
 from g2g_core.graphs.errors import Fault, G2GError, InputError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.guideline import Guideline, induce_guideline
@@ -76,7 +76,7 @@ def material_from(
     if answers is corpus and layers.source == layers.target:
         raise G2GError(f"Source and target are the same {layers.source}. Give the target graphs with --gold.")
     name = f"{Path(corpus[0].file).name} ({layers.source}) → {Path(answers[0].file).name} ({layers.target})"
-    pairs = overflowing(map(layers.unconverted, corpus), among=len(corpus))
+    pairs = DiskList(map(layers.unconverted, corpus), among=len(corpus))
     return Material(name, layers, pairs, prepared.parallel, guideline and prepared.guideline), prepared.notes
 
 
@@ -232,7 +232,7 @@ def run_project_experiment(project: Project, choices: Choices, progress: Progres
 def compare_on_project(project: Project, choices: Choices, monitor: Monitor) -> Results:
     monitor("Reading the corpus", 0)
     with project.database.reading() as transaction:
-        corpus = overflowing(project.imported_pair(text) for _, text, _ in sentences.imported_texts(transaction))
+        corpus = DiskList(project.imported_pair(text) for _, text, _ in sentences.imported_texts(transaction))
     gold = [entry.pair for entry in project.parallel_set()]
     material = Material(project.name, project.layers, corpus, gold, project.guideline)
     results = run_experiment(material, choices, project.settings, cache=project.vector_cache, progress=monitor)

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from g2g_core.evaluation.agreement import Agreement, label_warnings, measure
 from g2g_core.evaluation.effort import rounds_of_progress
 from g2g_core.evaluation.label_errors import ArcDoubts, LabelErrors
-from g2g_core.formats.scratch import Spool, chunks, overflowing
+from g2g_core.formats.disk_list import DiskList, chunks
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import ROOT, changed_nodes, is_projective
 from g2g_core.graphs.pair import Pair
@@ -35,7 +35,7 @@ class ComparedGraphs:
         every = corpus.entries()
         self.parsers: list[str] = []
         self.doubts = ArcDoubts(corpus.project.report(round_id))
-        self.rows: Spool[Row] = overflowing(among=len(every))  # this and the next four: one for each sentence
+        self.rows = DiskList[Row](among=len(every))  # this and the next four: one for each sentence
         self.ids, self.lengths = array("q"), array("q")
         self.documents: list[str] = []
         self.is_projective: list[bool] = []

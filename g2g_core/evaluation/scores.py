@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from g2g_core.formats.scratch import Lazy
+from g2g_core.formats.disk_list import DiskList
 from g2g_core.graphs.errors import Fault, G2GError, InputError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.join import join
@@ -69,7 +69,7 @@ def on_one_layer(analyses: Sequence[Sequence[Sentence]], wanted: Layer | None) -
     if all(has["tree"]):
         return Comparable(analyses, "tree", [f"{treed} has no DEPS, so the trees were scored."] * any(has["graph"]))
     as_graphs = [
-        sentences if has_graph else Lazy(lambda one: replace(one, graph=one.tree), sentences)
+        sentences if has_graph else DiskList.view(lambda one: replace(one, graph=one.tree), sentences)
         for sentences, has_graph in zip(analyses, has["graph"], strict=True)
     ]
     note = f"The files share no layer, so the trees of {treed} were compared with the others' graphs."

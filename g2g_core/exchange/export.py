@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 from g2g_core.edits.lineage import headings_left
 from g2g_core.formats import conllu, files
+from g2g_core.formats.disk_list import DiskList, chunks, picked
 from g2g_core.formats.kinds import KINDS
 from g2g_core.formats.losses import Losses
-from g2g_core.formats.scratch import Spool, chunks, picked
 from g2g_core.graphs.comment_lines import lacking, passed_on
 from g2g_core.graphs.empty_nodes import with_empty_nodes_of
 from g2g_core.graphs.errors import G2GError
@@ -47,7 +47,7 @@ def export(
     is_trial: bool = False,
 ) -> Iterator[Sentence]:
     """Unless it is a trial, the project remembers what it gave out, to compare with files that come back."""
-    moment, given_out = time.time(), Spool[Version]()
+    moment, given_out = time.time(), DiskList[Version](in_memory=0)
     with project.database.reading() as transaction:
         for entry, sentence in each_exported(project, transaction, status_comments, accepted_only, notes):
             given_out.append(version_of(entry, moment))
@@ -131,7 +131,7 @@ def write_target(exported: Iterable[Sentence], target: Layer, path: Path, form: 
 
 def write_split(exported: Iterable[Sentence], target: Layer, folder: Path, form: Format | None) -> list[str]:
     """A file for each of the source's, by default in that one's format if it can hold the target."""
-    waiting, by_file, formats = Spool[Sentence](), defaultdict[str, list[int]](list), dict[str, Format]()
+    waiting, by_file, formats = DiskList[Sentence](in_memory=0), defaultdict[str, list[int]](list), dict[str, Format]()
     for at, sentence in enumerate(exported):
         waiting.append(sentence)
         by_file[sentence.file].append(at)

@@ -16,7 +16,7 @@ from typing import BinaryIO, NamedTuple
 
 from g2g_core.exchange.versions import Memory, Offer, Recognised, Returned
 from g2g_core.formats import conllu
-from g2g_core.formats.scratch import Spool, overflowing, picked
+from g2g_core.formats.disk_list import DiskList, picked
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import changed_nodes
 from g2g_core.graphs.sentence import Sentence
@@ -190,7 +190,7 @@ class _States:
     """Each state that a file's sentences have had, kept once: most are the same in every commit."""
 
     def __init__(self, among: int) -> None:
-        self.sentences: Spool[Sentence] = overflowing(among=among)
+        self.sentences = DiskList[Sentence](among=among)
         self._places: dict[bytes, range] = {}
 
     def read(self, path: Path) -> Iterator[int]:

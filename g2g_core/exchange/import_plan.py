@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from g2g_core.edits import lineage
 from g2g_core.edits.rewrites import still_standing
 from g2g_core.exchange.versions import Memory, Offer, Recognised
-from g2g_core.formats.scratch import Lazy, Spool, overflowing, parted
+from g2g_core.formats.disk_list import DiskList, parted
 from g2g_core.graphs.diff import diff
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.guideline import Guideline
@@ -89,7 +89,9 @@ class ImportPlan:
     def details(self) -> Sequence[Detail]:
         """Those that are left out come first, then the conflicts."""
         ranks = [(fate != "conflict", not reason) for fate, reason in self.outcomes]
-        return Lazy(self._detail, [*range(-len(self.left_out), 0), *sorted(range(len(ranks)), key=ranks.__getitem__)])
+        return DiskList.view(
+            self._detail, [*range(-len(self.left_out), 0), *sorted(range(len(ranks)), key=ranks.__getitem__)]
+        )
 
     def _detail(self, at: int) -> Detail:
         if at < 0:
@@ -115,8 +117,8 @@ def plan_for(
     memory: Memory, offers: Sequence[Offer], files: Collection[Recognised], description: str, *, accept: bool
 ) -> ImportPlan:
     judge, total = _Judge(memory, accept=accept), sum(len(file.everything) for file in files)
-    corrections: Spool[Correction] = overflowing(among=total)
-    left_out: Spool[LeftOut] = overflowing(among=total)
+    corrections = DiskList[Correction](among=total)
+    left_out = DiskList[LeftOut](among=total)
     outcomes = []
     for offer in _one_for_each_sentence(offers):
         if isinstance(one := offer if isinstance(offer, LeftOut) else judge(offer), Correction):

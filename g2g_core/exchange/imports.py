@@ -15,7 +15,7 @@ from g2g_core.exchange.file_view import FileView
 from g2g_core.exchange.import_plan import Correction, ImportPlan, plan_for, reserved
 from g2g_core.exchange.versions import Memory, Returned
 from g2g_core.formats import conllu
-from g2g_core.formats.scratch import chunks, overflowing, parted
+from g2g_core.formats.disk_list import DiskList, chunks, parted
 from g2g_core.graphs.diff import aligned
 from g2g_core.graphs.errors import Fault, G2GError, InputError
 from g2g_core.graphs.graph import changed_nodes
@@ -51,7 +51,7 @@ def plan_import(project: Project, read: Sequence[Sentence], name: str, *, accept
         if not any(file.ids for file in found):
             raise InputError([Fault(read[0].file, 0, "none of its sentences is in this project")])
         what = PurePath(read[0].file).name if len(files) == 1 else f"{len(files):,} files"
-        offers = overflowing((one for file in found for one in memory.offers(file.returned, name)), among=len(read))
+        offers = DiskList((one for file in found for one in memory.offers(file.returned, name)), among=len(read))
         plan = plan_for(memory, offers, found, f"{what or 'corrections'} from {name}", accept=accept)
         inherited = [line for lines in headings_ever_left(project, transaction).values() for line in lines]
     return replace(plan, notes=_about_comments((one for file in found for one in file.returned), inherited))

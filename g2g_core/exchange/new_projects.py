@@ -18,7 +18,8 @@ from g2g_core.conversion.preparation import Prepared, prepare
 from g2g_core.edits.sources import SourceFile, flag, new_names, note_files, with_rows
 from g2g_core.exchange.parallel_sets import as_begun, given_revision
 from g2g_core.formats import files
-from g2g_core.formats.scratch import chunks, scratch_in
+from g2g_core.formats.disk_list import chunks
+from g2g_core.formats.scratch import scratch_in
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.pair import Pair

@@ -24,8 +24,9 @@ from g2g_core.exchange.data_sheet import escaped, sheet_on
 from g2g_core.exchange.export import Exported, each_exported, remember, version_of
 from g2g_core.exchange.guideline_page import guideline_page
 from g2g_core.formats import conllu, guideline_toml
+from g2g_core.formats.disk_list import DiskList
 from g2g_core.formats.losses import Losses
-from g2g_core.formats.scratch import overflowing, scratch_in
+from g2g_core.formats.scratch import scratch_in
 from g2g_core.formats.spreadsheet import to_csv
 from g2g_core.graphs.constraints import Checker
 from g2g_core.graphs.errors import G2GError
@@ -280,7 +281,7 @@ def make_release(project: Project, progress: Progress = no_progress) -> Release:
         entries, again = tee(each_exported(project, transaction, status_comments=True, notes=notes))
         with_own_ids = losses.watch(sentence for _, sentence in again)
         both = (one._replace(sentence=own) for one, own in zip(entries, with_own_ids, strict=True))
-        exported = overflowing(both, among=len(sentences.corpus_ids(transaction)))
+        exported = DiskList(both, among=len(sentences.corpus_ids(transaction)))
     progress("Writing train, dev and test", 0.3)
     whole = _Part(exported, range(len(exported)))
     made = split(whole, paths)

@@ -23,7 +23,8 @@ from g2g_core.exchange.import_plan import ImportPlan, plan_for
 from g2g_core.exchange.imports import import_change
 from g2g_core.exchange.versions import Memory, Offer, Recognised, Returned
 from g2g_core.formats import conllu, files
-from g2g_core.formats.scratch import Shelf, Spool, overflowing, scratch_in
+from g2g_core.formats.disk_list import DiskIndex, DiskList
+from g2g_core.formats.scratch import scratch_in
 from g2g_core.graphs.comment_lines import is_heading
 from g2g_core.graphs.errors import G2GError, InputError
 from g2g_core.graphs.graph import Graph, changed_nodes
@@ -57,7 +58,7 @@ class Rewriter:
 
     def rewritten(self, ids: Sequence[int], there: Recognised) -> Sequence[Sentence] | None:
         """The file that is to have these sentences. None if it stays as it is."""
-        new = overflowing(self._sentences(ids, there), among=len(self.ours))
+        new = DiskList(self._sentences(ids, there), among=len(self.ours))
         is_same = len(new) == len(there.everything) and all(map(eq, new, map(_as_read, there.everything)))
         return None if is_same and new else new
 
@@ -204,7 +205,7 @@ class _Sync:
             memory = Memory(self._project, transaction)
             found = {name: self._recognised(memory, name) for name in names}
             offered = (offer for name, file in found.items() for offer in self._offers(memory, name, file))
-            offers = overflowing(offered, among=memory.finder.size)
+            offers = DiskList(offered, among=memory.finder.size)
             description = f"commits by {', '.join(dict.fromkeys(offer.author for offer in offers))}"
             return found, plan_for(memory, offers, found.values(), description, accept=False)
 
@@ -243,7 +244,7 @@ class _Sync:
     def _exported(self, plan: ImportPlan) -> tuple[Rewriter, dict[str, list[int]]]:
         """And each file's sentences. The project notes what it gives out first, so that it knows whatever git has."""
         project, moment = self._project, time.time()
-        given_out, by_name = Spool[Version](), defaultdict[str, list[int]](list)
+        given_out, by_name = DiskList[Version](in_memory=0), defaultdict[str, list[int]](list)
 
         def noted(entry: Entry, sentence: Sentence) -> tuple[int, Ours]:
             given_out.append(version_of(entry, moment))
@@ -254,7 +255,7 @@ class _Sync:
             if properties.SOURCE_VERSION.get(transaction) != plan.source_version:
                 raise G2GError("The project's source has changed meanwhile. Sync again; nothing was committed.")
             exported = each_exported(project, transaction, status_comments=False)
-            ours = Shelf(starmap(noted, exported), among=len(sentences.corpus_ids(transaction)))
+            ours = DiskIndex(starmap(noted, exported), among=len(sentences.corpus_ids(transaction)))
             rewriter = Rewriter(ours, plan, headings_ever_left(project, transaction))
         remember(project, given_out)
         return rewriter, by_name

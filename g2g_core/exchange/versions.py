@@ -15,7 +15,7 @@ from typing import NamedTuple, cast
 from g2g_core.exchange.export import ROUND_COMMENT, STATUS_COMMENT, version_of
 from g2g_core.exchange.file_view import FileView
 from g2g_core.formats import conllu
-from g2g_core.formats.scratch import Spool, chunks, overflowing, picked
+from g2g_core.formats.disk_list import DiskList, chunks, picked
 from g2g_core.graphs.empty_nodes import without_empty_nodes_of
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.prediction import Prediction
@@ -196,7 +196,7 @@ class Memory:
         self.finder = Finder(transaction)
         self.rules = rule_sets.in_force(transaction)
         self._round_ids = [one.id for one in rounds.all_rounds(transaction)]
-        self._recognised: Spool[Returned | Sentence] = overflowing(among=self.finder.size)  # of all files
+        self._recognised = DiskList[Returned | Sentence](among=self.finder.size)  # of all files
 
     def pair_of(self, stored: StoredSentence, version: Version) -> Pair:
         if version.conllu:

@@ -15,9 +15,10 @@ from typing import BinaryIO, NamedTuple, TextIO
 from g2g_core.formats import archives, kinds, plain_text, spreadsheet
 from g2g_core.formats.blocks import Parsed, text_lines
 from g2g_core.formats.detection import detect, foreign_format
+from g2g_core.formats.disk_list import DiskList
 from g2g_core.formats.propbank import Standoff
 from g2g_core.formats.role_columns import OWN_DEPS
-from g2g_core.formats.scratch import overflowing, scratch_in
+from g2g_core.formats.scratch import scratch_in
 from g2g_core.graphs.errors import FAULTS_SHOWN, Fault, G2GError, InputError
 from g2g_core.graphs.sentence import Format, Sentence
 
@@ -98,7 +99,7 @@ class Reader:
 
     def spooled(self, *paths: Path) -> Sequence[Sentence]:
         """As `read`, but a large corpus waits on disk."""
-        return overflowing(self.stream(*paths))
+        return DiskList(self.stream(*paths))
 
     def stream(self, *paths: Path) -> Iterator[Sentence]:
         """One at a time, so that a corpus need not fit in memory. Faults are raised after the last."""
@@ -135,7 +136,7 @@ class Reader:
                 with data.open("rb") if isinstance(data, Path) else io.BytesIO(data) as file:
                     yield from archives.files_in(file, name, notes)
 
-        return overflowing(self._sentences(opened(self.notes), opened([])))
+        return DiskList(self._sentences(opened(self.notes), opened([])))
 
     def _sentences(self, files: archives.Opened, same_files: archives.Opened) -> Iterator[Sentence]:
         faults: list[Fault] = []
@@ -205,7 +206,7 @@ def read(path: str | Path, *, encoding: str | None = None, format: Format | None
 
 def spooled(*paths: Path) -> Sequence[Sentence]:
     """For a command that has no options for reading. Each is read on its own."""
-    return overflowing(one for path in paths for one in Reader(advice=_THROUGH_REFORMAT).stream(path))
+    return DiskList(one for path in paths for one in Reader(advice=_THROUGH_REFORMAT).stream(path))
 
 
 def read_data(data: bytes, name: str) -> Sequence[Sentence]:

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, softmax
 
-from g2g_core.formats.scratch import chunks
+from g2g_core.formats.disk_list import chunks
 from g2g_core.graphs.constraints import Checker
 from g2g_core.graphs.graph import ROOT, Arc, Graph
 from g2g_core.graphs.guideline import Guideline

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import overload
 
-from g2g_core.formats.scratch import chunks
+from g2g_core.formats.disk_list import chunks
 from g2g_core.patterns.rule_set import RuleSet
 from g2g_core.project.project import Entry, Project
 from g2g_core.store import rule_sets, sentences

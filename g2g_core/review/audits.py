@@ -11,7 +11,7 @@ from g2g_core.active import sampling
 from g2g_core.active.sampling import Estimate
 from g2g_core.active.signals import signals_of
 from g2g_core.active.strategies import EFFORT_TO_OPEN
-from g2g_core.formats.scratch import chunks
+from g2g_core.formats.disk_list import chunks
 from g2g_core.graphs.diff import aligned
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph

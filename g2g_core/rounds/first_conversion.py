@@ -8,7 +8,7 @@ from g2g_core.active.acquisition import AcquisitionFeatures, Candidate
 from g2g_core.active.error_model import ErrorModel, Outcomes
 from g2g_core.active.plan import Plan
 from g2g_core.conversion.preparation import Prepared
-from g2g_core.formats.scratch import Spool
+from g2g_core.formats.disk_list import DiskList
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.prediction import Prediction
 from g2g_core.metrics.error_rates import ErrorRates
@@ -49,7 +49,7 @@ class NewDrafts:
 
     def __init__(self, transaction: Transaction) -> None:
         self._transaction = transaction
-        self.digests = Spool[AcquisitionFeatures]()
+        self.digests = DiskList[AcquisitionFeatures](in_memory=0)
         self.count = 0
         self._bare: set[int] = set()
 

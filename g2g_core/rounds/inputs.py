@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from g2g_core.active.plan import Plan
 from g2g_core.conversion.source_graphs import needs_source
-from g2g_core.formats.scratch import Shelf, chunks
+from g2g_core.formats.disk_list import DiskIndex, chunks
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.guideline import Guideline
@@ -212,7 +212,7 @@ def gather(project: Project, request: Request, progress: Progress) -> Gathered:
 
 def _opinion_graphs(transaction: Transaction, name: str) -> Mapping[int, Graph]:
     parts = chunks(sentences.versions(transaction))
-    return Shelf(item for ids in parts for item in opinions.graphs(transaction, name, ids).items())
+    return DiskIndex(item for ids in parts for item in opinions.graphs(transaction, name, ids).items())
 
 
 def _current_data(project: Project, transaction: Transaction, request: Request) -> RoundData:

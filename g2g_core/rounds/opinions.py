@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 
-from g2g_core.formats.scratch import Lazy, Shelf, chunks
+from g2g_core.formats.disk_list import DiskIndex, DiskList, chunks
 from g2g_core.graphs.errors import G2GError, InputError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.join import join
@@ -22,7 +22,7 @@ SPACY = "spaCy"
 def imported_sentences(opened: Project) -> Mapping[int, Sentence]:
     with opened.database.reading() as transaction:
         texts = sentences.imported_texts(transaction, ids := sentences.corpus_ids(transaction))
-        return Shelf(((number, opened.imported_pair(text).sentence) for number, text, _ in texts), among=len(ids))
+        return DiskIndex(((number, opened.imported_pair(text).sentence) for number, text, _ in texts), among=len(ids))
 
 
 def import_opinion(
@@ -36,7 +36,7 @@ def import_opinion(
     """Store a parser's output under this name, in place of any earlier one. Gives notes on how it was matched."""
     layer = layer or default_target_layer(output)
     corpus = imported_sentences(opened)
-    reference = Lazy(corpus.__getitem__, numbers := list(corpus))
+    reference = DiskList.view(corpus.__getitem__, numbers := list(corpus))
     matches, notes = join(reference, output).matches, []
     graphs: Iterable[tuple[int, Graph]] = (
         (numbers[place], graph) for index, place in matches.items() if (graph := output[index].layer(layer))
@@ -50,7 +50,7 @@ def import_opinion(
         except InputError as error:
             lines = ", ".join(islice((str(output[at].line) for at in range(len(output)) if at not in matches), 10))
             notes.append(f"{unmatched} sentences are not in the corpus, and were left out (lines {lines}). {error}.")
-    return notes + store_opinion(opened, name, Shelf(graphs, among=len(corpus)), corpus, label_map)
+    return notes + store_opinion(opened, name, DiskIndex(graphs, among=len(corpus)), corpus, label_map)
 
 
 def import_by_sentence(
@@ -67,7 +67,7 @@ def import_by_sentence(
             with suppress(InputError):  # the note on coverage counts it
                 yield number, project(1, [parse], "tree", align([sentence], [parse]))[0]
 
-    return store_opinion(opened, name, Shelf(graphs(), among=len(corpus)), corpus, label_map)
+    return store_opinion(opened, name, DiskIndex(graphs(), among=len(corpus)), corpus, label_map)
 
 
 def store_opinion(

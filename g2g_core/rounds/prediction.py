@@ -14,7 +14,7 @@ from g2g_core.active.acquisition import AcquisitionFeatures, Candidate
 from g2g_core.active.error_model import ErrorModel, Outcomes
 from g2g_core.active.strategies import Ranker
 from g2g_core.conversion.pipeline import Pipeline, counting
-from g2g_core.formats.scratch import Spool, chunks
+from g2g_core.formats.disk_list import DiskList, chunks
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.prediction import Prediction
 from g2g_core.metrics.label_agreement import LabelAgreement, MemberAgreement, MemberTally, agreement_on_labels
@@ -45,7 +45,8 @@ def convert(project: Project, gathered: Gathered, scored: Scored, weighed: Weigh
     progress("Converting", 0)
     data, corpus = gathered.data, gathered.corpus
     pipeline = weighed.pipeline.knowing(entry.pair for entry in (*data.training, *data.held_out))
-    digests, parsed, tally = Spool[AcquisitionFeatures](), Spool[Mapping[int, Text]](), MemberTally()
+    digests, parsed = DiskList[AcquisitionFeatures](in_memory=0), DiskList[Mapping[int, Text]](in_memory=0)
+    tally = MemberTally()
     if gathered.request.force or not is_clearly_worse(scored.gain):
         with project.database.writing() as transaction:
             properties.COMING_ROUND.set(transaction, gathered.round_id)
@@ -59,7 +60,7 @@ def convert(project: Project, gathered: Gathered, scored: Scored, weighed: Weigh
     for chunk in chunks(sorted(corpus.texts.difference(gathered.waiting)) if pipeline.source_parser else ()):
         pairs = pipeline.with_sources(corpus.pairs(chunk))
         parsed.append({number: Text.of(pair.sentence) for number, pair in zip(chunk, pairs, strict=True)})
-    by_spacy = Spool(_spacy_graphs(gathered, pipeline, progress) if gathered.trains_spacy else ())
+    by_spacy = DiskList(_spacy_graphs(gathered, pipeline, progress) if gathered.trains_spacy else (), in_memory=0)
     return Conversion(digests=digests, parsed=parsed, by_spacy=by_spacy, agreement=tally.agreement)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from g2g_core.active.acquisition import AcquisitionFeatures, Candidate
 from g2g_core.active.plan import Plan
 from g2g_core.active.strategies import Ranker, rank
-from g2g_core.formats.scratch import chunks
+from g2g_core.formats.disk_list import chunks
 from g2g_core.project.project import Project
 from g2g_core.project.round_record import Report
 from g2g_core.store import predictions, properties, rounds, sentences

@@ -14,7 +14,7 @@ import numpy as np
 
 from g2g_core.active import sampling
 from g2g_core.conversion.pipeline import Pipeline, TrainingData, train_pipeline
-from g2g_core.formats.scratch import Shelf
+from g2g_core.formats.disk_list import DiskIndex
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph, changed_nodes
 from g2g_core.graphs.prediction import Prediction
@@ -182,7 +182,7 @@ def weigh(gathered: Gathered, trained: Trained, scored: Scored, monitor: Monitor
         monitor.note(f"{name}: {records[name].summary}")
         if weights.counts:
             heard = (number for number in opinion.graphs if number in gathered.corpus and number not in suspect)
-            graphs = Shelf((sentence_key(row.pair), opinion.graphs[row.id]) for row in gathered.corpus.rows(heard))
+            graphs = DiskIndex((sentence_key(row.pair), opinion.graphs[row.id]) for row in gathered.corpus.rows(heard))
             opinions.append(Opinion(graphs, weights, committee.basis.labels, committee.templates))
     pipeline = trained.pipeline.advised_by(opinions)
     guesses = pipeline.predict_held_out(entry.pair for entry in entries) if opinions else scored.guesses

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from g2g_core.active.precedents import Surroundings
-from g2g_core.formats.scratch import Lazy
+from g2g_core.formats.disk_list import DiskList
 from g2g_core.graphs.graph import ROOT, Arc
 from g2g_core.patterns.matcher import Match
 from g2g_core.patterns.pattern import Pattern
@@ -154,7 +154,7 @@ def grouped(
         return Line(entry, head, word, entry.provenance[word - 1])
 
     found = [
-        Group(values, Lazy(line_at, sorted(own, key=own.__getitem__)), sum(own.values()))
+        Group(values, DiskList.view(line_at, sorted(own, key=own.__getitem__)), sum(own.values()))
         for values, own in groups.items()
     ]
     return sorted(found, key=lambda group: (-len(group.lines), group.values)), len(reserved)

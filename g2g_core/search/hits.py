@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, get_args
 
-from g2g_core.formats.scratch import overflowing
+from g2g_core.formats.disk_list import DiskList
 from g2g_core.patterns.clauses import COLUMNS, Clauses
 from g2g_core.patterns.matcher import MOST_SECONDS, Match, Matcher
 from g2g_core.patterns.pattern import parse_pattern, quoted
@@ -75,9 +75,9 @@ def seconds_to_search(sentences: int) -> float:
 def search(entries: Iterable[Entry], pattern: str, among: int = 0) -> Sequence[Hit]:
     """`among` is how many entries there are, if they may be too many to keep."""
     if not pattern.strip():
-        return overflowing(map(Hit, entries), among=among)
+        return DiskList(map(Hit, entries), among=among)
     matcher = Matcher(parse_pattern(pattern), seconds_to_search(among))
-    return overflowing((Hit(one, found) for one in entries if (found := matcher.matches(one.pair))), among=among)
+    return DiskList((Hit(one, found) for one in entries if (found := matcher.matches(one.pair))), among=among)
 
 
 def pattern_from_form(

@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Callable, Collection, Hashable, Sequence
 from typing import Any, NamedTuple, TypeVar, cast
 
-from g2g_core.formats import scratch
+from g2g_core.formats import disk_list
 from g2g_core.project.corpus import StoredEntries
 from g2g_core.project.project import Entry, Project
 from g2g_core.search.hits import Filters, Hit, narrowed, search
@@ -48,7 +48,7 @@ class CorpusView:
             return True
         with self.project.database.reading() as transaction:
             size = sum(sentences.count_by_status(transaction).values())
-        return size <= scratch.MOST_IN_MEMORY
+        return size <= disk_list.MOST_IN_MEMORY
 
     def candidates(self, filters: Filters, pattern: str) -> list[int]:
         with self.project.database.reading() as transaction:
@@ -64,7 +64,7 @@ class CorpusView:
         if pattern.strip():
             return search(passing, pattern, len(ids))
         ids = [entry.id for entry in passing] if filters.labels or filters.text else ids
-        return scratch.Lazy(Hit, StoredEntries(self.project, ids))
+        return disk_list.DiskList.view(Hit, StoredEntries(self.project, ids))
 
     def entries(self) -> Sequence[Entry]:
         """As they stand now, in corpus order, without the examples that are not in the corpus."""

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import delete, func, insert, select, update
 
-from g2g_core.formats.scratch import chunks, overflowing
+from g2g_core.formats.disk_list import DiskList, chunks
 from g2g_core.store import properties
 from g2g_core.store.database import Transaction
 from g2g_core.store.records import BulkKind, Cause
@@ -53,7 +53,7 @@ def take(transaction: Transaction, change_id: int, name: str) -> Sequence[dict[s
     kept = set_aside.c.change_id == change_id, set_aside.c.name == name
     count = transaction.scalars(select(func.count()).where(*kept)).one()
     query = select(set_aside.c.row).where(*kept).execution_options(stream_results=True)
-    rows = overflowing(transaction.scalars(query), among=count)
+    rows = DiskList(transaction.scalars(query), among=count)
     transaction.execute(delete(set_aside).where(*kept))
     return rows
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Select, and_, bindparam, cast, exists, func, insert, or_, select, types, update
 
-from g2g_core.formats.scratch import chunks
+from g2g_core.formats.disk_list import chunks
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.sentence import words_in
 from g2g_core.store.database import Transaction

@@ -18,7 +18,7 @@ from g2g_core.edits import rules
 from g2g_core.edits.rule_forms import Deed, Form
 from g2g_core.edits.rule_previews import Outcome, Place, Preview, outcomes, preview
 from g2g_core.edits.rules import ROLE, RuleVersion, names_before, plan_replacement, rules_as_file, save_rule
-from g2g_core.formats.scratch import overflowing
+from g2g_core.formats.disk_list import DiskList
 from g2g_core.graphs.guideline import Guideline
 from g2g_core.patterns.rules import Rule, parse_rule
 from g2g_core.project.project import Entry, Project
@@ -86,7 +86,7 @@ def show_rules(project: Project, saved: RuleVersion, corpus: CorpusView, entries
             if may_change:
                 undo = partial(rules.undo_last_change, project, entries, saved.id)
                 action("Undo the last change", undo, seen=(project.uid, saved.id), working="Checking the rules…")
-    left_out = overflowing(
+    left_out = DiskList(
         place._replace(remark=f"{rule.name}. {place.remark}")
         for rule in saved.rules
         for place in done[rule.name].left_out

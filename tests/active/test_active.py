@@ -17,7 +17,7 @@ from g2g_core.conversion import pipeline
 from g2g_core.conversion.preparation import prepare
 from g2g_core.evaluation.simulation_results import Simulation
 from g2g_core.exchange.new_projects import create_project
-from g2g_core.formats.scratch import chunks
+from g2g_core.formats.disk_list import chunks
 from g2g_core.graphs.graph import Graph, changed_nodes
 from g2g_core.graphs.prediction import Option, Prediction
 from g2g_core.metrics.label_agreement import LabelAgreement

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from g2g_core.cli.main import main
 from g2g_core.conversion import cluster
-from g2g_core.formats import scratch
+from g2g_core.formats import disk_list
 
 _numbers = count()
 
@@ -28,6 +28,6 @@ class Watched(list):
 
 
 def run():
-    stored, scratch._CHUNK_SENTENCES = cluster._stored, 55
+    stored, disk_list._CHUNK_SENTENCES = cluster._stored, 55
     cluster._stored = lambda chunk, path: stored(Watched(chunk), path)
     main()

@@ -20,7 +20,7 @@ from g2g_core.evaluation.project_agreement import AgreementView, disputed_in_rou
 from g2g_core.exchange.imports import plan_import
 from g2g_core.exchange.release import make_release
 from g2g_core.exchange.sync import sync
-from g2g_core.formats import conllu, files, scratch
+from g2g_core.formats import conllu, disk_list, files
 from g2g_core.metrics import coefficients
 from g2g_core.patterns.rules import parse_rule, parse_rules
 from g2g_core.project import layers
@@ -44,8 +44,8 @@ ARTICLES = "pattern { H -[source:det]-> W }"
 
 
 def as_if_large(patch):
-    patch.setattr(scratch, "MOST_IN_MEMORY", 5)
-    patch.setattr(scratch, "_CHUNK_SENTENCES", 7)
+    patch.setattr(disk_list, "MOST_IN_MEMORY", 5)
+    patch.setattr(disk_list, "_CHUNK_SENTENCES", 7)
     patch.setattr(coefficients, "_SENTENCES_AT_A_TIME", 11)
 
 
@@ -169,7 +169,7 @@ def test_a_plan_holds_none_of_its_sentences(project, monkeypatch):
 
 
 def test_an_answer_lasts_until_anything_changes(project, monkeypatch):
-    monkeypatch.setattr(scratch, "MOST_IN_MEMORY", 5)
+    monkeypatch.setattr(disk_list, "MOST_IN_MEMORY", 5)
     view, asked = CorpusView(project), []
 
     def ask():
@@ -182,22 +182,22 @@ def test_an_answer_lasts_until_anything_changes(project, monkeypatch):
     assert (ask(), len(asked)) == (51, 3)
 
 
-def test_a_spool_reads_like_a_list_wherever_its_items_are():
+def test_a_disk_list_reads_like_a_list_wherever_its_items_are():
     rng = random.Random(0)
     for size, in_memory in ((rng.randrange(1, 12), rng.randrange(12)) for _ in range(50)):
         items = [[number] for number in range(size)]
-        spool, at = scratch.Spool(items, in_memory=in_memory), rng.randrange(-size, size)
-        assert (list(spool), len(spool), spool[at], spool[at::2]) == (items, size, items[at], items[at::2])
-        assert spool == items and spool != items[1:] and spool != [*items[1:], None]
+        stored, at = disk_list.DiskList(items, in_memory=in_memory), rng.randrange(-size, size)
+        assert (list(stored), len(stored), stored[at], stored[at::2]) == (items, size, items[at], items[at::2])
+        assert stored == items and stored != items[1:] and stored != [*items[1:], None]
         with pytest.raises(IndexError):
-            spool[size]
+            stored[size]
 
 
-def test_a_spooled_sentence_comes_back_with_every_field():
-    assert repr(list(scratch.Spool(demo()[:20]))) == repr(list(demo()[:20]))
+def test_a_sentence_comes_back_from_disk_with_every_field():
+    assert repr(list(disk_list.DiskList(demo()[:20], in_memory=0))) == repr(list(demo()[:20]))
 
 
-def test_a_shelf_reads_like_a_dictionary(monkeypatch):
-    monkeypatch.setattr(scratch, "MOST_IN_MEMORY", 2)
-    shelf = scratch.Shelf(items := [("a", [1]), ("b", [2]), ("c", [3]), ("a", [4])])
-    assert dict(shelf) == dict(items) and len(shelf) == 3 and "d" not in shelf and shelf.get("d") is None
+def test_a_disk_index_reads_like_a_dictionary(monkeypatch):
+    monkeypatch.setattr(disk_list, "MOST_IN_MEMORY", 2)
+    index = disk_list.DiskIndex(items := [("a", [1]), ("b", [2]), ("c", [3]), ("a", [4])])
+    assert dict(index) == dict(items) and len(index) == 3 and "d" not in index and index.get("d") is None

@@ -8,7 +8,7 @@ from g2g_core.edits.undo import listed
 from g2g_core.evaluation.overview import standing, who_made
 from g2g_core.evaluation.team import team_standing
 from g2g_core.exchange.data_sheet import data_sheet
-from g2g_core.formats import scratch
+from g2g_core.formats import disk_list
 from g2g_core.graphs.graph import Graph
 from g2g_core.patterns.matcher import Matcher
 from g2g_core.patterns.pattern import parse_pattern, quoted
@@ -115,7 +115,7 @@ def some_searches(entries, rng):
 
 
 def test_narrowing_in_the_database_loses_no_hit_and_a_large_corpus_is_not_kept(project, monkeypatch):
-    monkeypatch.setattr(scratch, "MOST_IN_MEMORY", 10)
+    monkeypatch.setattr(disk_list, "MOST_IN_MEMORY", 10)
     large, entry = CorpusView(project), entry_of(project, 60)
     assert len(large.candidates(Filters(), "pattern { W [lemma=footbridge] }")) < 5
     assert 50 < len(large.candidates(Filters(), "pattern { H -[TIME]-> W }")) < 90
@@ -137,7 +137,7 @@ def test_narrowing_in_the_database_loses_no_hit_and_a_large_corpus_is_not_kept(p
 
 @pytest.mark.parametrize("most_kept", [10, 1000])
 def test_a_correction_finds_its_like(project, most_kept, monkeypatch):
-    monkeypatch.setattr(scratch, "MOST_IN_MEMORY", most_kept)
+    monkeypatch.setattr(disk_list, "MOST_IN_MEMORY", most_kept)
     view = CorpusView(project)
     hits = search(CorpusView(project).entries()[50:], "pattern { H -[source:det]-> W; W [lemma=the] }")
     entry, match = hits[0].entry, hits[0].matches[0]

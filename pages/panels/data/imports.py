@@ -17,8 +17,8 @@ from g2g_core.edits.sources import SourcePlan, source_change
 from g2g_core.exchange.import_plan import Detail, ImportPlan
 from g2g_core.exchange.imports import import_change, plan_import
 from g2g_core.exchange.parallel_sets import Corpus, ParallelPlan, parallel_set_change, plan_parallel
+from g2g_core.formats.disk_list import DiskList
 from g2g_core.formats.drawing import Drawing
-from g2g_core.formats.scratch import Lazy
 from g2g_core.formats.spreadsheet import to_csv
 from g2g_core.graphs.diff import diff
 from g2g_core.graphs.errors import G2GError
@@ -189,7 +189,7 @@ def _preview_corrections(project: Project, waiting: _WaitingCorrections, plan: I
 
     said = f"Nothing has been changed yet. {plan.question}" if plan.corrections else "There is nothing to take in."
     (st.warning if plan.left_out else st.info)(plain("\n".join([said, plan.summary(), *plan.notes])))
-    rows = Lazy(_row, plan.details())
+    rows = DiskList.view(_row, plan.details())
     if rows:
         st.dataframe(pd.DataFrame(rows[:_PREVIEWED]), hide_index=True, height=min(320, 38 + 35 * len(rows)))
     if len(rows) > _PREVIEWED:
