@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from re import _parser  # type: ignore[attr-defined]
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import regex
 
 from g2g_core.graphs.errors import G2GError
-from g2g_core.graphs.graph import ROOT, Arc
+from g2g_core.graphs.graph import ROOT, Arc, is_projective
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.sentence import Sentence, Word
 from g2g_core.patterns.word_lists import WordList, spellings
@@ -21,7 +21,10 @@ _TIMEOUTS_ENDURED = 3  # after these, no value as long as one of them is tried
 _LARGEST = 100_000
 COLUMNS = ("form", "lemma", "upos", "xpos")
 OF_TOKENS = ("textform", "wordform")  # these depend on more than the word's own line
+DEGREES = ("__out__", "__in__")  # how many arcs of the target leave a word, and enter it
+META = "meta"  # in `meta.sent_id`, it stands for the sentence's comments
 LABEL_PARTS = ("1", "2", "deep")  # as in 1:2@deep
+NUMBER = r"-?[0-9]{1,15}(?:\.[0-9]+)?"
 ROOT_WORD = Word("__0__")
 Match = dict[str, int]  # name → node
 
@@ -80,6 +83,8 @@ def _layered(name: str) -> str:
 
 def listed_feature(name: str, feats: str, misc: str, extra: tuple[tuple[str, str], ...]) -> str | None:
     """The value of a feature in FEATS, in MISC or in a further column; None if the word lacks it."""
+    if name == "__RAW_MISC__":
+        return None if misc == "_" else misc
     if name.startswith("__MISC__"):
         name, feats = name.removeprefix("__MISC__"), "_"
     for column in (feats, misc):
@@ -89,7 +94,9 @@ def listed_feature(name: str, feats: str, misc: str, extra: tuple[tuple[str, str
     return next((value for key, value in extra if key.lower() == name.lower() and value != "_"), None)
 
 
-def word_feature(sentence: Sentence, node: int, name: str) -> str | None:
+def word_feature(sentence: Sentence, target: Collection[Arc], node: int, name: str) -> str | None:
+    if name in DEGREES:
+        return str(sum(arc[DEGREES.index(name)] == node for arc in target))
     word = ROOT_WORD if node == ROOT else sentence.word(node)
     if name in COLUMNS:
         value: str = getattr(word, name)
@@ -163,9 +170,13 @@ class Edge(NamedTuple):
     in_source: bool
     labels: Values | Parts
     name: str = ""
+    enhanced: frozenset[str] = frozenset()  # labels written as E:label, which match only arcs that the tree lacks
 
-    def among(self, pair: Pair) -> tuple[Arc, ...]:
-        return (pair.source if self.in_source else pair.target).arcs
+    def among(self, pair: Pair) -> Collection[Arc]:
+        arcs = (pair.source if self.in_source else pair.target).arcs
+        if not self.enhanced:
+            return arcs
+        return [arc for arc in arcs if arc.label not in self.enhanced or arc not in pair.sentence.tree.arcs]
 
 
 class Order(NamedTuple):
@@ -183,15 +194,17 @@ class Found(NamedTuple):
 
 
 class Term(NamedTuple):
-    """`X.lemma` or `e.label`."""
+    """`X.lemma`, `e.label` or `meta.sent_id`."""
 
     name: str
     feature: str
 
-    def value(self, sentence: Sentence, found: Found) -> str | None:
+    def value(self, sentence: Sentence, target: Collection[Arc], found: Found) -> str | None:
         if arc := found.arcs.get(self.name):
             return arc.label if self.feature == "label" else label_parts(arc.label).get(self.feature)
-        return word_feature(sentence, found.nodes[self.name], self.feature)
+        if self.name in found.nodes:
+            return word_feature(sentence, target, found.nodes[self.name], self.feature)
+        return {"sent_id": sentence.id or None, "text": sentence.text}.get(self.feature, sentence.comment(self.feature))
 
 
 class Column(NamedTuple):
@@ -211,16 +224,47 @@ class Comparison(NamedTuple):
     equal: bool
 
     def holds(self, pair: Pair, found: Found) -> bool:
-        left, right = self.left.value(pair.sentence, found), self.right.value(pair.sentence, found)
+        left, right = (term.value(pair.sentence, pair.target.arcs, found) for term in (self.left, self.right))
         return left is not None and right is not None and (left in spellings(right)) == self.equal
 
 
-class LabelTest(NamedTuple):
+class ValueTest(NamedTuple):
+    """A test on an arc's label, or on the sentence's metadata."""
+
     term: Term
     values: Values | None
 
     def holds(self, pair: Pair, found: Found) -> bool:
-        return Feature(self.term.feature, self.values).accepts(self.term.value(pair.sentence, found))
+        return Feature(self.term.feature, self.values).accepts(self.term.value(pair.sentence, pair.target.arcs, found))
+
+
+class NumberTest(NamedTuple):
+    """`X.__out__ > 2`. It fails if the value is no number."""
+
+    term: Term
+    compare: Callable[[float, float], bool]
+    number: float
+
+    def holds(self, pair: Pair, found: Found) -> bool:
+        value = self.term.value(pair.sentence, pair.target.arcs, found)
+        return bool(value and re.fullmatch(NUMBER, value)) and self.compare(float(value or 0), self.number)
+
+
+class Structure(NamedTuple):
+    """`is_tree` and its like, about the whole target. As in Grew, the root is a node before the first word."""
+
+    kind: str  # cyclic, forest, tree or projective
+    wanted: bool
+
+    def holds(self, pair: Pair, found: Found) -> bool:
+        graph, size = pair.target, pair.sentence.size
+        if self.kind == "projective":
+            places = {node: at for at, node in enumerate([ROOT, *pair.sentence.reading_order()])}
+            return is_projective(graph.renumbered(places)) == self.wanted
+        is_cyclic = bool(graph.arcs_on_cycles())
+        is_forest = not is_cyclic and len({arc.dependent for arc in graph}) == len(graph)
+        facts = {"cyclic": is_cyclic, "forest": is_forest, "tree": is_forest and len(graph) == size}
+        return facts[self.kind] == self.wanted
 
 
 class OpenEdge(NamedTuple):
@@ -262,6 +306,9 @@ def gap(sentence: Sentence, first: int, second: int) -> int:
     return order.index(second) - order.index(first)
 
 
+Condition = Comparison | ValueTest | NumberTest | Structure | OpenEdge | Dominance | Distance
+
+
 @dataclass
 class Clauses:
     """The clauses of one `pattern`, `with` or `without` block."""
@@ -270,7 +317,7 @@ class Clauses:
     choices: list[tuple[str, list[list[Feature]]]] = field(default_factory=list)  # X […]|[…]
     edges: list[Edge] = field(default_factory=list)
     orders: list[Order] = field(default_factory=list)
-    conditions: list[Comparison | LabelTest | OpenEdge | Dominance | Distance] = field(default_factory=list)
+    conditions: list[Condition] = field(default_factory=list)
     lookups: list[tuple[Term, Column]] = field(default_factory=list)  # all in one word list must fit the same row
 
     @property

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Arc
 from g2g_core.graphs.sentence import Sentence
-from g2g_core.patterns.clauses import Column, Found, Parts, Term, Values, with_part
-from g2g_core.patterns.pattern import LABEL, NAME, TERM, Pattern, ValueReader
+from g2g_core.patterns.clauses import META, Column, Found, Parts, Term, Values, with_part
+from g2g_core.patterns.pattern import Pattern
+from g2g_core.patterns.values import ENHANCED, LABEL, NAME, TERM, ValueReader
 
 Text = tuple[str | Term | Column, ...]  # to be joined
 Spelling = tuple[tuple[str, Text], ...]  # of a label: the whole ("label") or its parts
@@ -48,7 +49,7 @@ class Effect:
         if isinstance(piece, str):
             return piece
         if isinstance(piece, Term):
-            if (value := piece.value(self._sentence, self.found)) is None:
+            if (value := piece.value(self._sentence, self._arcs, self.found)) is None:
                 raise G2GError(f"{piece.name} has no {piece.feature} here.")
             return value
         cells = piece.word_list.columns[piece.name]
@@ -252,10 +253,12 @@ class CommandReader:
     def _piece(self, *, is_label: bool, is_made: bool) -> str | Term | Column:
         scanner, values = self._scanner, self._values
         if not (term := scanner.peek(TERM)):
+            if is_label:
+                scanner.take(ENHANCED)  # the target has one layer, whatever Grew would call the arc
             return values.text(LABEL, is_label=is_label, is_made=is_made)
         if term[1] in values.lists and (column := values.column(is_label=is_label, is_made=is_made)):
             return column
-        if term[1] not in self._nodes:
+        if term[1] not in (*self._nodes, META):
             self._arc(term[1], term.start(), is_changed=False)
         scanner.end = term.end()
         return Term(term[1], term[2])

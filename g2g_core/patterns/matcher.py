@@ -15,6 +15,7 @@ from g2g_core.graphs.graph import ROOT, Arc
 from g2g_core.graphs.pair import Pair
 from g2g_core.patterns.clauses import (
     COLUMNS,
+    DEGREES,
     OF_TOKENS,
     ROOT_WORD,
     Clauses,
@@ -78,8 +79,10 @@ _Filter = Callable[[_Run, Iterable[int]], list[int]]  # gives the nodes that pas
 
 def _feature_filter(feature: Feature, limit: Limit) -> _Filter:
     name, accepts = feature.name, _remembering(partial(limit.judging, feature.accepts))
-    if name in OF_TOKENS:
-        return lambda run, nodes: [node for node in nodes if accepts(word_feature(run.pair.sentence, node, name))]
+    if name in (*OF_TOKENS, *DEGREES):
+        return lambda run, nodes: [
+            node for node in nodes if accepts(word_feature(run.pair.sentence, run.pair.target.arcs, node, name))
+        ]
     if name not in COLUMNS:
         read = attrgetter("feats", "misc", "extra")
         passes = _remembering(lambda columns: accepts(listed_feature(name, *columns)))
@@ -180,15 +183,14 @@ class _Chain:
         return step
 
     def _bind_edge(self, edge: Edge, bound: Collection[str], then: _Step) -> _Step:
-        head, dependent, in_source, labels, name = edge
+        head, dependent, _, labels, name, _ = edge
         texts, accepts = labels.only, _remembering(partial(self._limit.judging, labels.accepts))
         has_head, has_dependent, is_loop = head in bound, dependent in bound, head == dependent
         free = [(end, one, self._node_filters[one]) for end, one in enumerate((head, dependent)) if one not in bound]
         names = {one for _, one, _ in free}
 
         def step(run: _Run) -> bool:
-            nodes = run.nodes
-            arcs: Collection[Arc] = (run.pair.source if in_source else run.pair.target).arcs
+            nodes, arcs = run.nodes, edge.among(run.pair)
             if has_dependent:
                 word = nodes[dependent]
                 arcs = [arc for arc in arcs if arc[1] == word and (not has_head or arc[0] == nodes[head])]
@@ -230,7 +232,7 @@ def _in_order(order: Order, then: _Step) -> _Step:
 def _checked(clauses: Clauses, pair: Pair, found: Found) -> Found | None:
     """Test a block's conditions. Gives the match with its lexicon rows, or None if one fails."""
     for term, (word_list, column) in clauses.lookups:
-        rows = word_list.rows_with[column].get(term.value(pair.sentence, found) or "", set())
+        rows = word_list.rows_with[column].get(term.value(pair.sentence, pair.target.arcs, found) or "", set())
         if not (rows := rows & found.rows.get(word_list, rows)):
             return None
         found = Found(found.nodes, found.arcs, {**found.rows, word_list: rows})

@@ -2,43 +2,37 @@
 
 import operator
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from itertools import chain, islice, product
 from typing import NamedTuple
 
 from g2g_core.patterns.clauses import (
     COLUMNS,
     LABEL_PARTS,
+    META,
+    NUMBER,
     Clauses,
-    Column,
     Comparison,
     Distance,
     Dominance,
     Edge,
-    Expression,
     Feature,
-    LabelTest,
+    NumberTest,
     OpenEdge,
     Order,
-    Parts,
+    Structure,
     Term,
     Values,
+    ValueTest,
 )
 from g2g_core.patterns.scanner import Scanner
-from g2g_core.patterns.word_lists import WordList, read_word_lists, spellings
+from g2g_core.patterns.values import FEATURE, NAME, STRING, TERM, WORD, Mention, ValueReader
+from g2g_core.patterns.word_lists import read_word_lists
 
-NAME = r"[^\W\d]\w*"
-STRING = r'"(?:[^"\\\n]|\\.)*"'
-_LETTER = r'(?:(?!->|-\[)[^\s{}\[\];,|=<>^!*"%])'
-FEATURE = rf"{_LETTER}+(?:\[\w+\])?"
-TERM = rf"({NAME})\.(\w+(?:\[\w+\])?)(?!(?!\+){_LETTER})"
-LABEL = rf"{_LETTER}+"
-WORD = rf"(?:{_LETTER}|!)(?:{_LETTER}|[=!])*"
-_IN_CURLY_QUOTES = r"“([^”\n\]]+)”"
-_IN_SLASHES = r"/(?![\s\],|])((?:[^/\\\n]|\\.)+)/(i?)(?=[\s\],|;}])"
 MOST_NODES = 8
 _MOST_CLAUSES = 200
-_BLOCKS = ("pattern", "with", "without")
+_MOST_READINGS = 64  # of one […]
+_BLOCKS = ("pattern", "with", "without", "global")
 _COMPARE = {
     "=": operator.eq,
     "<>": operator.ne,
@@ -53,104 +47,6 @@ _OLD_NAMES = {"phon": "form", "cat": "upos", "pos": "xpos"}
 def quoted(text: str) -> str:
     """The text as a pattern must spell it."""
     return text if re.fullmatch(r"\w+", text) else '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
-
-
-class Mention(NamedTuple):
-    """A target label that the text names, and where. Renaming a label rewrites these places."""
-
-    label: str
-    start: int
-    end: int
-    is_made: bool = False  # by a command
-    in_list: bool = False
-
-
-@dataclass
-class ValueReader:
-    """Parses the values of patterns and commands: texts, regular expressions, labels, and columns of lexicons."""
-
-    scanner: Scanner
-    lists: Mapping[str, WordList]
-    in_rule: bool  # a rule is kept and may come from Grew, so it is refused where a search is given its plain sense
-    mentions: list[Mention] = field(default_factory=list)
-    label_expressions: list[Expression] = field(default_factory=list)
-
-    def text(self, bare: str, *, is_label: bool = False, is_made: bool = False) -> str:
-        scanner, start = self.scanner, self.scanner.start
-        if found := scanner.take(STRING):
-            text = re.sub(r"\\(.)", r"\1", found[0][1:-1])
-        elif scanner.peek('(?:re)?"'):
-            raise scanner.unexpected("a value" if scanner.peek(f"re{STRING}") else "a closing quote")
-        elif found := scanner.take(_IN_CURLY_QUOTES):
-            text = found[1]
-        else:
-            text = scanner.need(bare, 'a value (signs go in quotes, as in form=",")')
-        if is_label:
-            self.mentions.append(Mention(text, start, scanner.end, is_made))
-        return text
-
-    def column(self, *, is_label: bool = False, is_made: bool = False) -> Column | None:
-        if not (term := self.scanner.peek(TERM)) or not (self.in_rule or term[1] in self.lists):
-            return None
-        if term[1] not in self.lists:
-            raise self.scanner.error(f'there is no word list {term[1]}. For the text itself, write "{term[0]}".')
-        if (cells := self.lists[term[1]].columns.get(term[2])) is None:
-            raise self.scanner.error(f"the word list {term[1]} has no column {term[2]}.")
-        self.scanner.end = term.end()
-        if is_label:
-            self.mentions += [Mention(text, start, start + len(text), is_made, True) for text, start in cells]
-        return Column(self.lists[term[1]], term[2])
-
-    def values(self, bare: str, *, negated: bool, is_label: bool = False) -> Values:
-        if self.scanner.skip("*"):
-            return Values(negated=not negated)
-        texts, expressions = set(), []
-        while True:
-            if expression := self._expression():
-                expressions.append(expression)
-            else:
-                texts |= spellings(self.text(bare, is_label=is_label))
-            # In Case=Nom|Number=Sing, as copied from FEATS, the bar begins another feature.
-            if (bare == WORD and self.scanner.peek(r"\|[A-Z]\w+(\[\w+\])?=")) or not self.scanner.skip("|"):
-                self.label_expressions += expressions if is_label else []
-                return Values(frozenset(texts), tuple(expressions), negated)
-
-    def _expression(self) -> Expression | None:
-        start = self.scanner.start
-        if found := self.scanner.take(f"re{STRING}"):
-            text = found[0][3:-1]
-            if self.in_rule and (odd := {r"\|", r"\(", r"\)"} & set(re.findall(r"\\.", text))):
-                advice = "Write Python's syntax, such as (a|b), and [(] for the sign itself."
-                raise self.scanner.unsupported(f"“{min(odd)}” in a regular expression", advice, start)
-        elif found := self.scanner.take(_IN_SLASHES):
-            text = "(?i)" * len(found[2]) + found[1]
-        else:
-            return None
-        try:
-            return Expression(text)
-        except ValueError as error:
-            raise self.scanner.unexpected(f"a regular expression ({error})", start) from error
-
-    def label_part(self) -> str:
-        start = self.scanner.start
-        if (part := self.scanner.need(r"\w+", "1, 2 or deep")) not in LABEL_PARTS:
-            raise self.scanner.unsupported(f"“{part}” as a part of a label", "The parts are 1:2@deep.", start)
-        return part
-
-    def labels(self, *, in_target: bool) -> Values | Parts:
-        """What stands between an arrow's brackets."""
-        scanner = self.scanner
-        if not scanner.peek(r"!|\w+\s*(=|<>)"):
-            return self.values(LABEL, negated=bool(scanner.skip("^")), is_label=in_target)
-        features: list[Feature] = []
-        while not features or scanner.skip(","):
-            absent, part = scanner.skip("!"), self.label_part()
-            if not absent and self.in_rule and scanner.peek(rf"(=|<>)\s*{TERM}"):
-                raise scanner.unsupported("a comparison inside an arrow", "Name the arc, and write it as e.1 = f.1.")
-            negated = not absent and scanner.expect("=", "<>") == "<>"
-            values = None if absent else self.values(LABEL, negated=negated, is_label=in_target and part == "1")
-            features.append(Feature(part, values))
-        return Parts(tuple(features))
 
 
 class Pattern(NamedTuple):
@@ -187,20 +83,21 @@ class PatternReader:
     def pattern(self) -> Pattern:
         scanner, start, pattern = self._scanner, self._scanner.start, Pattern(Clauses(), [], [])
         while keyword := scanner.skip(*_BLOCKS):
-            block = pattern.wanted if keyword == "pattern" else Clauses()
-            if keyword != "pattern":
+            block = pattern.wanted if keyword in ("pattern", "global") else Clauses()
+            if block is not pattern.wanted:
                 (pattern.required if keyword == "with" else pattern.unwanted).append(block)
             scanner.expect("{")
             while not scanner.skip("}"):
-                self._clause(block)
+                (self._global_clause if keyword == "global" else self._clause)(block)
                 scanner.skip(";")
-        if other := scanner.peek(r"(global|meta)\b"):
-            raise scanner.unsupported(f"“{other[0]}”")
         if scanner.start == start:
             scanner.expect("pattern")
         self._resolve(pattern)
         for block in (pattern.wanted, *pattern.unwanted, *pattern.required):
-            if not pattern.wanted.nodes or len(pattern.wanted.nodes | block.nodes) > MOST_NODES:
+            if (
+                not (pattern.wanted.nodes or pattern.wanted.conditions)
+                or len(pattern.wanted.nodes | block.nodes) > MOST_NODES
+            ):
                 raise scanner.error(f"a pattern needs between 1 and {MOST_NODES} nodes.", start)
             if len(block.edges) > _MOST_CLAUSES:
                 raise scanner.error(f"a pattern has at most {_MOST_CLAUSES} arcs.", start)
@@ -221,14 +118,16 @@ class PatternReader:
                     raise self._scanner.unsupported(
                         f"“{term.feature}” of an arc", "It has label, 1, 2 and deep.", start
                     )
-            elif term.name not in pattern.wanted.nodes | block.nodes:
+            elif term.name not in (*pattern.wanted.nodes, *block.nodes, META):
                 raise self._scanner.error(f"the pattern has no word or arc {term.name}.", start)
         for block, term, values, mentions in self._tests:
             if edge := edges(block).get(term.name):
-                block.conditions.append(LabelTest(term, values))
+                block.conditions.append(ValueTest(term, values))
                 if not edge.in_source and term.feature in ("label", "1"):
                     self._values.mentions += mentions
                     self._values.label_expressions += values.expressions if values else ()
+            elif term.name not in pattern.wanted.nodes | block.nodes:
+                block.conditions.append(ValueTest(term, values))
             else:
                 block.nodes.setdefault(term.name, []).append(Feature(term.feature, values))
 
@@ -243,6 +142,20 @@ class PatternReader:
         block.nodes.setdefault(name, [])
         self._node_uses.append((block, name, start))
         return name
+
+    def _global_clause(self, block: Clauses) -> None:
+        """`is_tree` and its like, or a test on the sentence's metadata."""
+        scanner = self._scanner
+        if shape := scanner.take(r"is_(not_)?(cyclic|forest|tree|projective)\b"):
+            block.conditions.append(Structure(shape[2], not shape[1]))
+            return
+        if other := scanner.peek(r"is_\w+\s*[;}]"):
+            advice = "There are is_tree, is_forest, is_cyclic and is_projective, each also with is_not_."
+            raise scanner.unsupported(f"“{other[0][:-1].strip()}”", advice)
+        absent, _ = scanner.skip("!"), scanner.take(rf"{META}\.")
+        term = Term(META, scanner.need(r"\w+", "is_tree, or a comment's key such as sent_id"))
+        values = None if absent else self._values.values(WORD, negated=scanner.expect("=", "<>") == "<>")
+        block.conditions.append(ValueTest(term, values))
 
     def _clause(self, block: Clauses) -> None:
         scanner = self._scanner
@@ -279,7 +192,8 @@ class PatternReader:
         if scanner.expect("->", "-[") == "-[":
             layer = scanner.take("(source|target):")
             in_source = layer is not None and layer[1] == "source"
-            edge = edge._replace(in_source=in_source, labels=self._values.labels(in_target=not in_source))
+            labels = self._values.labels(in_target=not in_source, enhanced=(enhanced := set[str]()))
+            edge = edge._replace(in_source=in_source, labels=labels, enhanced=frozenset(enhanced))
             scanner.expect("]->")
         edge = edge._replace(dependent="*" if head != "*" and not name and scanner.skip("*") else self._node(block))
         if "*" in edge[:2]:
@@ -300,7 +214,7 @@ class PatternReader:
 
     def _bracket(self, block: Clauses, node: str) -> list[list[Feature]]:
         """The readings of one […]. `PronType=Int,Rel` has two: one value as in FEATS, or a feature Rel."""
-        scanner, apart, joined = self._scanner, [], []
+        scanner, apart, joined, fallbacks = self._scanner, [], [], []
         joined_until = 0
         while not scanner.skip("]"):
             absent, name = (
@@ -310,6 +224,10 @@ class PatternReader:
             sign = "" if absent else scanner.skip("=", "<>")
             listed = scanner.peek(r"\w+(,\w+)+(?=\s*[,|\]])") if sign == "=" and name not in COLUMNS else None
             values = _wanted(self._values, block, Term(node, name), sign) if sign else None if absent else Values()
+            if sign == "=" and scanner.peek(r"/\w+\s*="):
+                fallbacks.append(self._fallbacks(Feature(name, values)))
+                scanner.skip(",")
+                continue
             apart.append(Feature(name, values))
             if listed:
                 joined.append(Feature(name, Values(frozenset({listed[0]}), negated=False)))
@@ -317,7 +235,17 @@ class PatternReader:
             elif scanner.end > joined_until:
                 joined.append(apart[-1])
             scanner.skip(",", "|")
-        return [apart, joined] if joined_until else [apart]
+        readings = list(islice(product([apart, joined] if joined_until else [apart], *fallbacks), _MOST_READINGS + 1))
+        if len(readings) > _MOST_READINGS:
+            raise scanner.error("this node has too many features with “/”.")
+        return [list(chain(*reading)) for reading in readings]
+
+    def _fallbacks(self, first: Feature) -> list[list[Feature]]:
+        """`ExtPos=ADV/upos=ADV` tests the first of these features that the word has. Gives one reading for each."""
+        features = [first]
+        while following := self._scanner.take(r"/(\w+)\s*="):
+            features.append(Feature(self._feature_name(following[1]), self._values.values(WORD, negated=False)))
+        return [[*(Feature(name, None) for name, _ in features[:at]), one] for at, one in enumerate(features)]
 
     def _feature_name(self, name: str) -> str:
         if self._values.in_rule and name in _OLD_NAMES:
@@ -338,6 +266,8 @@ class PatternReader:
         elif left.feature == "__id__":
             sign = scanner.expect("<", ">")
             block.conditions.append(Distance(self._term(block).name, left.name, True, _COMPARE[sign], 0))
+        elif bound := scanner.take(rf"([<>]=?)\s*({NUMBER})"):
+            block.conditions.append(NumberTest(left, _COMPARE[bound[1]], float(bound[2])))
         elif order := scanner.peek("(?!<>)[<>]=?"):
             raise scanner.unsupported(f"“{order[0]}” between features")
         else:

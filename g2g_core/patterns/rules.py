@@ -8,8 +8,9 @@ from functools import lru_cache
 from g2g_core.graphs.errors import G2GError
 from g2g_core.patterns.clauses import Expression
 from g2g_core.patterns.commands import Command, CommandReader
-from g2g_core.patterns.pattern import NAME, STRING, Mention, Pattern, PatternReader, ValueReader, quoted
+from g2g_core.patterns.pattern import Pattern, PatternReader, quoted
 from g2g_core.patterns.scanner import Scanner
+from g2g_core.patterns.values import NAME, STRING, Mention, ValueReader
 from g2g_core.patterns.word_lists import WordList, read_word_lists
 
 ReadFile = Callable[[str], str]
@@ -102,8 +103,10 @@ def _rule(scanner: Scanner, read_file: ReadFile | None) -> Rule:
     header_end, ahead = scanner.end, Scanner(scanner.text, scanner.origin)
     ahead.end = header_end
     ahead.take(_UP_TO_THE_END)
-    lists = {key: WordList(file, 0, len(file.text)) for key, file in files.items()}
-    values = ValueReader(scanner, lists | (following := read_word_lists(ahead)), in_rule=True)
+    lists = dict(following := read_word_lists(ahead))
+    for key, file in files:
+        lists.setdefault(key, WordList()).read(file, 0, len(file.text))
+    values = ValueReader(scanner, lists, in_rule=True)
     scanner.expect("{")
     pattern = PatternReader(values).pattern()
     scanner.expect("commands")
@@ -112,12 +115,12 @@ def _rule(scanner: Scanner, read_file: ReadFile | None) -> Rule:
     if following and not read_word_lists(scanner):
         raise scanner.unexpected("the rule's word lists")
     text = scanner.text[:after_name] + scanner.text[header_end : scanner.end]
-    text += "".join(f"\n#BEGIN {key}\n{file.text.rstrip()}\n#END" for key, file in files.items())
+    text += "".join(f"\n#BEGIN {key}\n{file.text.rstrip()}\n#END" for key, file in files)
     return Rule(text, True, name, pattern, commands, tuple(values.mentions), tuple(values.label_expressions))
 
 
-def _word_list_files(scanner: Scanner, read_file: ReadFile | None) -> dict[str, Scanner]:
-    files: dict[str, Scanner] = {}
+def _word_list_files(scanner: Scanner, read_file: ReadFile | None) -> list[tuple[str, Scanner]]:
+    files: list[tuple[str, Scanner]] = []
     if scanner.skip("("):
         while not files or scanner.skip(","):
             start, name = scanner.start, scanner.need(NAME, "a word list's name")
@@ -127,7 +130,7 @@ def _word_list_files(scanner: Scanner, read_file: ReadFile | None) -> dict[str, 
                 advice = f"Put its lines after the rule, between “#BEGIN {name}” and “#END”."
                 raise scanner.error(f"the word list {file} is not here. {advice}", start)
             try:
-                files[name] = Scanner(_with_plain_line_ends(read_file(file)), file)
+                files.append((name, Scanner(_with_plain_line_ends(read_file(file)), file)))
             except G2GError as error:
                 raise scanner.error(str(error), start) from error
         scanner.expect(")")

@@ -22,21 +22,27 @@ def spellings(text: str) -> set[str]:
 
 
 class WordList:
-    def __init__(self, scanner: Scanner, start: int, end: int) -> None:
-        """From that stretch of the scanner's text."""
+    def __init__(self) -> None:
+        self.columns: dict[str, list[Cell]] = {}
+        self.rows_with: dict[str, defaultdict[str, set[int]]] = {}
+
+    def read(self, scanner: Scanner, start: int, end: int) -> None:
+        """Add the rows in that stretch of the scanner's text. As in Grew, two lists of one name are united."""
         header, *rows = list(_lines(scanner.text, start, end)) or [[]]
         if not header:
             raise scanner.error("a word list begins with a line that names its columns.", start)
+        if self.columns and self.columns.keys() != {name.text for name in header}:
+            raise scanner.error("an earlier word list has this name, and other columns.", start)
         for row in rows:
             if len(row) != len(header):
                 cause = f"this line has {len(row)} columns, and the list has {len(header)}. Put tabs between them."
                 raise scanner.error(cause, row[0].start)
-        self.columns = {name.text: [row[place] for row in rows] for place, name in enumerate(header)}
-        self.rows_with = {name: defaultdict[str, set[int]](set) for name in self.columns}
-        for name, cells in self.columns.items():
-            for number, cell in enumerate(cells):
-                for text in spellings(cell.text):
-                    self.rows_with[name][text].add(number)
+        for name, place in {name.text: place for place, name in enumerate(header)}.items():
+            cells, rows_with = self.columns.setdefault(name, []), self.rows_with.setdefault(name, defaultdict(set))
+            for row in rows:
+                for text in spellings(row[place].text):
+                    rows_with[text].add(len(cells))
+                cells.append(row[place])
 
 
 def _lines(text: str, start: int, end: int) -> Iterator[list[Cell]]:
@@ -47,10 +53,10 @@ def _lines(text: str, start: int, end: int) -> Iterator[list[Cell]]:
 
 
 def read_word_lists(scanner: Scanner) -> dict[str, WordList]:
-    """Those that come next."""
-    lists = {}
+    """Parse the `#BEGIN … #END` blocks that come next."""
+    lists: dict[str, WordList] = {}
     while scanner.peek("#BEGIN"):
         if not (block := scanner.take(BLOCK)):
             raise scanner.error("a word list stands between a line “#BEGIN name” and a line “#END”.")
-        lists[block[1]] = WordList(scanner, *block.span(2))
+        lists.setdefault(block[1], WordList()).read(scanner, *block.span(2))
     return lists

@@ -92,12 +92,11 @@ def _from_form(inventory: Inventory) -> str:
 
 
 def rewrite_form(project: Project, hits: Sequence[Hit], text: str) -> None:
-    if not project.person.may("adjudicator"):
+    if not project.person.may("adjudicator") or not (pattern := parse_pattern(text)).wanted.nodes:
         return
     panel = st.expander("Rewrite all matches", key=remembered("rewrite"), on_change="rerun")
     if not panel.open:
         return
-    pattern = parse_pattern(text)
     names = list(pattern.wanted.nodes)
     edge = min(pattern.wanted.edges, key=lambda one: one.in_source, default=None)
     with panel, errors_shown():
