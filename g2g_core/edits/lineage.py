@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from g2g_core.graphs import comment_lines
-from g2g_core.project.project import Entry, Project
+from g2g_core.project.layers import Entry
+from g2g_core.project.project import Project
 from g2g_core.store import resegmentations, sentences
 from g2g_core.store.database import Transaction
 from g2g_core.store.records import ResegmentationKind

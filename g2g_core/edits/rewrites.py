@@ -19,7 +19,8 @@ from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.validation import violations
 from g2g_core.patterns.pattern import parse_pattern
 from g2g_core.patterns.rewrite import Rewrite
-from g2g_core.project.project import Entry, Project
+from g2g_core.project.layers import Entry
+from g2g_core.project.project import Project
 from g2g_core.search.groups import Line, reserved_in
 from g2g_core.search.hits import Hit
 from g2g_core.store import revisions, rule_sets, sentences

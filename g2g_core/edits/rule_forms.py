@@ -10,7 +10,7 @@ from g2g_core.graphs.graph import ROOT, Arc, Graph, changed_nodes
 from g2g_core.graphs.pair import Pair
 from g2g_core.patterns.pattern import MOST_NODES, quoted
 from g2g_core.patterns.rules import parse_rule
-from g2g_core.project.project import Entry
+from g2g_core.project.corpus import Entries
 
 Deed = Literal["relabel", "attach", "add", "delete"]
 _LONGEST_PATH = 3  # in the source, from a word to its new head
@@ -117,7 +117,7 @@ def _links(source: Graph, removed: Sequence[Arc], added: Sequence[Arc]) -> list[
     return list(dict.fromkeys(links))
 
 
-def rule_from(correction: Correction, entries: Sequence[Entry], taken: Collection[str]) -> str:
+def rule_from(correction: Correction, entries: Entries, taken: Collection[str]) -> str:
     """The most general pattern that nothing people have decided speaks against, or failing that the narrowest."""
     texts = [_drawn(correction, lemmas, taken) for lemmas in ((), ("Head",), ("Word",), ("Head", "Word"))]
     return next((text for text in texts[:-1] if not precision(parse_rule(text), entries).exceptions), texts[-1])

@@ -24,8 +24,8 @@ from g2g_core.patterns.matcher import Matcher
 from g2g_core.patterns.pattern import Pattern
 from g2g_core.patterns.rule_set import Obstacle, RuleSet
 from g2g_core.patterns.rules import Rule
-from g2g_core.project.corpus import revised
-from g2g_core.project.project import Entry
+from g2g_core.project.corpus import Entries
+from g2g_core.project.layers import Entry
 from g2g_core.rounds.inputs import is_bundled
 from g2g_core.search.hits import Hit, seconds_to_search, where_rules_may_match
 
@@ -51,10 +51,10 @@ class Precision(NamedTuple):
         return f"Precision {share}%: people decided as the rule would in {places}."
 
 
-def precision(rule: Rule, entries: Sequence[Entry]) -> Precision:
+def precision(rule: Rule, entries: Entries) -> Precision:
     """Of the rule alone. A place counts once, if it matches the model's graph that people corrected, or their own."""
     matcher, agreeing, exceptions = Matcher(_unguarded(rule)), 0, list[Place]()
-    for entry in revised(entries):
+    for entry in entries.with_revision():
         if (revision := entry.stored.revision) and not is_bundled(entry.stored):
             decided, verdicts = entry.pair, dict[frozenset[tuple[str, int]], Place | None]()
             graphs = [decided]
@@ -140,7 +140,7 @@ class Preview:
     precision: Precision
 
 
-def preview(rule: Rule, earlier: Collection[str], entries: Sequence[Entry], guideline: Guideline) -> Preview:
+def preview(rule: Rule, earlier: Collection[str], entries: Entries, guideline: Guideline) -> Preview:
     """On the graphs as the `earlier` rules leave them. Raises G2GError if its pattern is too loose or too slow."""
     matcher = Matcher(rule.pattern, seconds_to_search(len(entries)))
     hits = DiskList[Hit](among=len(entries))
@@ -206,7 +206,7 @@ class Outcome:
     left_out: DiskList[Place] = field(default_factory=DiskList)
 
 
-def outcomes(rules: Iterable[Rule], entries: Sequence[Entry]) -> Mapping[str, Outcome]:
+def outcomes(rules: Iterable[Rule], entries: Entries) -> Mapping[str, Outcome]:
     """By the rule's name, any name at all. `rules` are those that the entries are under."""
     found = defaultdict[str, Outcome](Outcome)
     for entry in where_rules_may_match(entries, (rule for rule in rules if rule.is_on)):

@@ -18,8 +18,8 @@ from g2g_core.models.config import Progress, no_progress
 from g2g_core.patterns.matcher import Matcher
 from g2g_core.patterns.rule_set import RuleSet
 from g2g_core.patterns.rules import Rule, rules_file
-from g2g_core.project.corpus import under_rules
-from g2g_core.project.project import Entry, Project
+from g2g_core.project.corpus import Entries
+from g2g_core.project.project import Project
 from g2g_core.search.hits import seconds_to_search, where_rules_may_match
 from g2g_core.store import rule_sets
 from g2g_core.store.accounts import Role
@@ -51,7 +51,7 @@ def names_before(rules: Iterable[Rule], name: str) -> list[str]:
     return names[: names.index(name)] if name in names else names
 
 
-def check_rules(project: Project, rules: Iterable[Rule], entries: Sequence[Entry], origin: str) -> None:
+def check_rules(project: Project, rules: Iterable[Rule], entries: Entries, origin: str) -> None:
     """Refuses a rule that is newly on, if it gives an unknown label or would slow down every page of this corpus."""
     saved, guideline = current_rules(project).rules, project.guideline
     new = [rule for rule in rules if rule.is_on and rule not in saved]
@@ -63,10 +63,10 @@ def check_rules(project: Project, rules: Iterable[Rule], entries: Sequence[Entry
             raise G2GError(f"{origin}, line {rule.first_line}: the rule {rule.name} was refused. {error}") from error
 
 
-def _try_out(rule: Rule, earlier: Sequence[str], entries: Sequence[Entry], guideline: Guideline) -> None:
+def _try_out(rule: Rule, earlier: Sequence[str], entries: Entries, guideline: Guideline) -> None:
     has_open = any(entry.ruled for entry in entries)
 
-    def pairs(some: Sequence[Entry]) -> Iterator[Pair]:
+    def pairs(some: Entries) -> Iterator[Pair]:
         return (pair for _, pair in open_graphs(some, earlier)) if has_open else (entry.pair for entry in some)
 
     timed = list(pairs(entries[:: 1 + len(entries) // _TIMED_SENTENCES]))
@@ -101,7 +101,7 @@ def replace_rules(project: Project, checked: Sequence[Rule], shown: int, descrip
     return _change(project, description, changed)
 
 
-def save_rule(project: Project, rule: Rule, entries: Sequence[Entry], instead_of: Rule | None = None) -> str:
+def save_rule(project: Project, rule: Rule, entries: Entries, instead_of: Rule | None = None) -> str:
     """A new rule comes last. A changed one keeps its place, and stays off if it is."""
     project.require(ROLE)
     check_rules(project, [rule], entries, "Rule")
@@ -123,7 +123,7 @@ def _named(saved: RuleVersion, name: str) -> Rule:
     return rule
 
 
-def switch_rule(project: Project, name: str, entries: Sequence[Entry], *, on: bool) -> str:
+def switch_rule(project: Project, name: str, entries: Entries, *, on: bool) -> str:
     project.require(ROLE)
     check_rules(project, [_named(current_rules(project), name).switched(on)], entries, "Rule")
     return _change(
@@ -151,7 +151,7 @@ def delete_rule(project: Project, name: str) -> str:
     )
 
 
-def undo_last_change(project: Project, entries: Sequence[Entry], shown: int) -> str:
+def undo_last_change(project: Project, entries: Entries, shown: int) -> str:
     """Back to the version before `shown`. That is a change too, so a second undo takes back the first."""
     with project.database.reading() as transaction:
         before = rule_sets.newest(transaction, up_to=shown - 1)
@@ -196,13 +196,13 @@ class Replacement:
 
 
 def plan_replacement(
-    project: Project, rules: Sequence[Rule], entries: Sequence[Entry], origin: str, progress: Progress = no_progress
+    project: Project, rules: Sequence[Rule], entries: Entries, origin: str, progress: Progress = no_progress
 ) -> Replacement:
     saved, guideline = current_rules(project), project.guideline
     notes = check_labels(rules, guideline, origin)
     check_rules(project, rules, entries, origin)
     progress("Running the rules", 0)
-    after = under_rules(project, entries, RuleSet(rules, guideline))
+    after = entries.under(RuleSet(rules, guideline))
     done, lines = outcomes(rules, after), list[str]() if rules else [f"{origin} has no rules."]
     for rule in counting(rules, "Comparing with what people decided", len(rules), progress):
         if rule.is_on:

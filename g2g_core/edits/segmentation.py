@@ -26,8 +26,8 @@ from g2g_core.graphs.prediction import Prediction
 from g2g_core.graphs.segmentation import SPARE_LABEL, Piece, joined, split
 from g2g_core.graphs.sentence import Sentence
 from g2g_core.graphs.validation import violations
-from g2g_core.project.layers import decided_places, source_with_empty_nodes
-from g2g_core.project.project import Entry, Project
+from g2g_core.project.layers import Entry, decided_places, source_with_empty_nodes
+from g2g_core.project.project import Project
 from g2g_core.store import audits, claims, comments, predictions, properties, resegmentations, revisions, sentences
 from g2g_core.store.accounts import Role
 from g2g_core.store.database import Transaction

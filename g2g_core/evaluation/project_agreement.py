@@ -23,7 +23,8 @@ from g2g_core.graphs.graph import ROOT, changed_nodes, is_projective
 from g2g_core.graphs.pair import Pair
 from g2g_core.metrics.estimate import Estimate
 from g2g_core.metrics.panel import MISSING, Items, Mask, Row, items_of
-from g2g_core.project.project import Entry, Project
+from g2g_core.project.layers import Entry
+from g2g_core.project.project import Project
 from g2g_core.rounds.rollback import whole_rounds
 from g2g_core.rounds.schedule import latest_report
 from g2g_core.search.view import CorpusView

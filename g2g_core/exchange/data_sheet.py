@@ -7,17 +7,19 @@ from collections.abc import Iterable
 
 from g2g_core.conversion.encoders import title_of
 from g2g_core.edits import lineage
-from g2g_core.project.project import Entry, Project
+from g2g_core.project.corpus import snapshot
+from g2g_core.project.layers import Entry
+from g2g_core.project.project import Project
 from g2g_core.project.provenance import Provenance, checking
 from g2g_core.review.audits import goal_of, newest_findings
 from g2g_core.rounds.schedule import latest_report
-from g2g_core.store import rule_sets, sentences
+from g2g_core.store import rule_sets
 
 
 def data_sheet(project: Project, *, accepted_only: bool = False) -> str:
     """Markdown."""
     with project.database.reading() as transaction:
-        entries = project.each_entry(sentences.in_corpus(transaction), rules=rule_sets.in_force(transaction))
+        entries = snapshot(project, transaction)
         return sheet_on(project, (entry for entry in entries if entry.accepted or not accepted_only), accepted_only)
 
 

@@ -24,9 +24,10 @@ from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.prediction import Start
 from g2g_core.graphs.sentence import Format, Layer, Sentence
 from g2g_core.graphs.validation import violations
-from g2g_core.project.layers import decided_places, source_with_empty_nodes
-from g2g_core.project.project import Entry, Project
-from g2g_core.store import exchanged, properties, resegmentations, revisions, rule_sets, sentences
+from g2g_core.project.corpus import snapshot
+from g2g_core.project.layers import Entry, decided_places, source_with_empty_nodes
+from g2g_core.project.project import Project
+from g2g_core.store import exchanged, properties, resegmentations, revisions
 from g2g_core.store.database import Transaction
 from g2g_core.store.exchanged import Version
 
@@ -71,7 +72,7 @@ def each_exported(
     displaced, headings, formats = list[str](), list[str](), properties.FORMATS.get(transaction)
     any_tree = Guideline(name="tree", rules=properties.GUIDELINE.get(transaction).rules, root_label="")
     inherited = headings_left(project, transaction, resegmentations.taken_out(transaction))
-    for entry in project.each_entry(sentences.in_corpus(transaction), rules=rule_sets.in_force(transaction)):
+    for entry in snapshot(project, transaction):
         headings += inherited.get(entry.id, ())
         if accepted_only and not all(made_by.is_gold for made_by in entry.provenance):
             headings = passed_on(headings, entry.pair.sentence)

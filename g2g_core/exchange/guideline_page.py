@@ -10,7 +10,7 @@ from g2g_core.formats.drawing import Drawing, DrawnArc, to_svg
 from g2g_core.graphs.diff import describe_arc
 from g2g_core.graphs.graph import Arc
 from g2g_core.graphs.guideline import Guideline, Label, without_subtype
-from g2g_core.project.project import Entry
+from g2g_core.project.layers import Entry
 from g2g_core.project.provenance import Provenance
 
 _EXAMPLES, _CANDIDATES = 3, 30

@@ -15,7 +15,7 @@ from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.sentence import Sentence
 from g2g_core.graphs.validation import violations
-from g2g_core.project.project import Entry
+from g2g_core.project.layers import Entry
 from g2g_core.store import audits, properties, revisions
 from g2g_core.store.database import Transaction
 from g2g_core.store.exchanged import Version

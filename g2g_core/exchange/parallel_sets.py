@@ -21,8 +21,9 @@ from g2g_core.graphs.graph import ROOT, Graph, changed_nodes, tree_backbone
 from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.sentence import Layer, Sentence
-from g2g_core.project.corpus import StoredEntries
-from g2g_core.project.project import Entry, Project
+from g2g_core.project.corpus import Entries
+from g2g_core.project.layers import Entry
+from g2g_core.project.project import Project
 from g2g_core.store import bulk_changes, claims, properties, revisions, rule_sets, sentences
 from g2g_core.store.database import Transaction
 from g2g_core.store.records import TRAINED_ON, Cause, Mark, NewSentence, Revision, StoredSentence, Text
@@ -111,7 +112,7 @@ class Corpus(NamedTuple):
 
     guideline: Guideline
     source_version: str
-    entries: StoredEntries
+    entries: Entries
     examples: list[Entry]
 
     @classmethod
@@ -122,7 +123,7 @@ class Corpus(NamedTuple):
             return cls(
                 properties.GUIDELINE.get(transaction),
                 properties.SOURCE_VERSION.get(transaction),
-                StoredEntries(project, sentences.corpus_ids(transaction), rules),
+                Entries(project, sentences.corpus_ids(transaction), rules),
                 project.entries((one for one in sentences.parallel_set(transaction) if not one.in_corpus), rules=rules),
             )
 

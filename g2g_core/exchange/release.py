@@ -34,7 +34,8 @@ from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.validation import violations
 from g2g_core.models.config import Progress, no_progress
 from g2g_core.patterns.rules import rules_file
-from g2g_core.project.project import Entry, Project
+from g2g_core.project.layers import Entry
+from g2g_core.project.project import Project
 from g2g_core.store import properties, rule_sets, sentences
 
 PARTS = ("train", "dev", "test")

@@ -30,7 +30,8 @@ from g2g_core.graphs.errors import G2GError, InputError
 from g2g_core.graphs.graph import Graph, changed_nodes
 from g2g_core.graphs.sentence import Sentence
 from g2g_core.models.config import Progress, no_progress
-from g2g_core.project.project import Entry, Project
+from g2g_core.project.layers import Entry
+from g2g_core.project.project import Project
 from g2g_core.store import properties, sentences
 from g2g_core.store.exchanged import Version
 from g2g_core.store.records import Status

@@ -1,26 +1,143 @@
-"""A sentence's graph is computed only here: the round's prediction, the rules, then what people decided."""
+"""A sentence as it is shown. Its graph is computed by `shown`, and never patched:
+
+    the round's prediction  →  the rules, in order  →  what people decided
+
+People's work is a revision. It holds either a whole graph, which hides the layers below, or the arcs of single words.
+"""
 
 import re
-from collections.abc import Callable, Collection
-from dataclasses import replace
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import NamedTuple
 
 from g2g_core.formats import conllu
 from g2g_core.formats.plain_text import PREDICTED, SOURCE_COMMENT
 from g2g_core.graphs.comment_lines import free_comments, with_free_comments
 from g2g_core.graphs.diff import aligned, merged, on_other_words
+from g2g_core.graphs.document import Document, to_document
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.pair import Layers, Pair
 from g2g_core.graphs.sentence import Sentence
 from g2g_core.graphs.validation import violations
 from g2g_core.patterns.rule_set import Obstacle, Ruled, RuleSet
+from g2g_core.project.provenance import Provenance, provenance_of
 from g2g_core.store import revisions
 from g2g_core.store.database import Transaction
-from g2g_core.store.records import Revision, StoredSentence, Text
+from g2g_core.store.records import TRAINED_ON, Revision, StoredSentence, Text
 
 _EMPTY_NODE = re.compile(r"^[0-9]+\.[0-9]+\t", re.MULTILINE)
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A sentence as it is shown."""
+
+    stored: StoredSentence  # its revision is in the numbering of the words that are shown
+    pair: Pair
+    ruled: Ruled | None = None  # the graph under people's work; None where a revision holds the whole graph
+    rules_version: int = 0
+
+    @property
+    def id(self) -> int:
+        return self.stored.id
+
+    @property
+    def name(self) -> str:
+        return self.stored.name or f"sentence {self.id}"
+
+    @property
+    def revision_id(self) -> int | None:
+        return self.stored.revision_id
+
+    @property
+    def author(self) -> str:
+        return self.stored.revision.author if self.stored.revision else ""
+
+    @property
+    def settled(self) -> tuple[int, ...]:
+        """The words that a person has checked, in a sentence that nobody has read whole."""
+        return (self.stored.revision.settled if self.stored.revision else None) or ()
+
+    @property
+    def fixed_words(self) -> Collection[int]:
+        """The words whose arcs no round or rule changes, since they were settled or rewritten."""
+        return (*self.settled, *self.stored.revision.held) if self.stored.revision else ()
+
+    @property
+    def accepted(self) -> bool:
+        return self.stored.status in TRAINED_ON
+
+    @property
+    def provenance(self) -> list[Provenance]:
+        """Who decided each word's arcs."""
+        return provenance_of(self.stored, self.pair.sentence.size, self.ruled)
+
+    @property
+    def source_version(self) -> str:
+        """The version of the source's text that it is shown with."""
+        return source_of(self.stored, self.stored.revision).source_version
+
+    @property
+    def document(self) -> Document:
+        return to_document(self.pair, self.source_version, self.rules_version)
+
+
+def shown(
+    layers: Layers,
+    stored: StoredSentence,
+    rules: RuleSet,
+    *,
+    predicted: Graph | None = None,
+    same_words: Pair | None = None,
+) -> Entry:
+    """Put the three layers together. The editor, a save, a search, the export and the data sheet all get it here.
+
+    `predicted` replaces the first layer, for instance with the graph of an earlier round that someone saw.
+    `same_words` is an earlier result's pair for the same revision and source, which spares parsing it again.
+    """
+    revision, predicted = stored.revision, stored.predicted if predicted is None else predicted
+    if not revision or revision.target is None:  # nobody has touched the graph
+        pair = (same_words or imported_pair(layers, stored.conllu)).with_target(predicted)
+        ruled = rules.apply(pair)
+        return Entry(stored, pair.with_target(ruled.graph) if ruled.steps else pair, ruled, rules.version)
+
+    if same_words and revision.token_hash == stored.token_hash:
+        decided = same_words.with_target(revision.target)
+    else:
+        decided = pair_at(layers, stored, revision)
+    if revision.settled is None or not predicted:  # the revision holds the whole graph
+        return Entry(stored, decided, None, rules.version)
+
+    if revision.token_hash != stored.token_hash:  # it holds single words, and a source update has changed the words
+        ruled = rules.apply(imported_pair(layers, stored.conllu).with_target(predicted))
+        pair, moved = _on_new_words(layers, stored, revision, decided, ruled.graph, rules.guideline)
+        return Entry(stored._replace(revision=moved), pair, ruled, rules.version)
+
+    # Where the result would break the guideline, first the rules give way, and then the prediction.
+    ruled, fixed = rules.apply(decided.with_target(predicted)), {*revision.settled, *revision.held}
+    for below in (ruled, _given_way(ruled, predicted)) if ruled.steps else (ruled,):
+        together = decided.with_target(_overlaid(below.graph, decided.target, fixed))
+        if not violations(together, rules.guideline):
+            return Entry(stored, together, below, rules.version)
+    return Entry(stored, decided, None, rules.version)
+
+
+def graph_without_words(stored: StoredSentence, rules: RuleSet) -> Graph | None:
+    """The graph that `shown` would give, if that can be told without parsing the sentence."""
+    if not stored.revision or stored.revision.target is None:
+        return None if rules.rules else stored.predicted
+    return stored.revision.target if stored.revision.settled is None else None
+
+
+def _given_way(ruled: Ruled, predicted: Graph) -> Ruled:
+    reason = "Together with what people decided here, the rules' changes would break the guideline."
+    return Ruled(predicted, (), tuple(Obstacle(step.rule, (), reason) for step in ruled.steps))
+
+
+def _overlaid(below: Graph, above: Graph, words: Collection[int]) -> Graph:
+    """These words have their arcs from above, and the others from below."""
+    return Graph.of([*(a for a in above if a.dependent in words), *(a for a in below if a.dependent not in words)])
 
 
 @lru_cache(maxsize=500)  # each save shows again the next few sentences and their neighbours
@@ -29,7 +146,7 @@ def imported_pair(layers: Layers, text: str) -> Pair:
 
 
 def source_of(stored: StoredSentence, revision: Revision | None) -> Text:
-    """The newest text of the source that has the revision's words or, failing that, those it was made from."""
+    """The newest text of the source with the revision's words or, failing that, with the words it began from."""
     if not revision or revision.target is None or revision.token_hash == stored.token_hash:
         return stored.text
     base = stored.text_in(revision.source_version) or stored.text
@@ -37,7 +154,7 @@ def source_of(stored: StoredSentence, revision: Revision | None) -> Text:
 
 
 def pair_at(layers: Layers, stored: StoredSentence, revision: Revision | None) -> Pair:
-    """The sentence as that revision left it, with what later releases have changed in the same words."""
+    """The sentence as that revision left it, merged with what source updates have changed since."""
     source = source_of(stored, revision)
     pair = imported_pair(layers, source.conllu)
     if not revision or revision.target is None:
@@ -54,56 +171,13 @@ def pair_at(layers: Layers, stored: StoredSentence, revision: Revision | None) -
     return Pair(sentence, sentence.layer(layers.source), revision.target)
 
 
-class Layered(NamedTuple):
-    pair: Pair
-    revision: Revision | None  # in the numbering of those words
-    ruled: Ruled | None  # what lies under people's work; None where a revision holds the whole graph
+def on_source_words(
+    layers: Layers, stored: StoredSentence, revision: Revision, decided: Pair, below: Graph
+) -> tuple[Pair, set[int]]:
+    """Carry a revision over to the source's present words. Also gives the words that kept all their arcs.
 
-
-def layered(layers: Layers, stored: StoredSentence, rules: Callable[[], RuleSet], known: Pair | None = None) -> Layered:
-    """`known` has the words that this gave before for the same revision and source, which spares parsing them again."""
-    revision = stored.revision
-    if not revision or revision.target is None:
-        pair = (known or imported_pair(layers, stored.conllu)).with_target(stored.predicted)
-        ruled = rules().apply(pair)
-        return Layered(pair.with_target(ruled.graph) if ruled.steps else pair, revision, ruled)
-    if known and revision.token_hash == stored.token_hash:
-        decided = known.with_target(revision.target)
-    else:
-        decided = pair_at(layers, stored, revision)
-    if (settled := revision.settled) is None or not stored.predicted:
-        return Layered(decided, revision, None)
-    guideline = rules().guideline
-    if revision.token_hash != stored.token_hash:
-        ruled = rules().apply(imported_pair(layers, stored.conllu).with_target(stored.predicted))
-        pair, revision = _on_new_words(layers, stored._replace(predicted=ruled.graph), revision, decided, guideline)
-        return Layered(pair, revision, ruled)
-    ruled, fixed = rules().apply(decided.with_target(stored.predicted)), {*settled, *revision.held}
-    for below in (ruled, _given_way(ruled, stored.predicted)) if ruled.steps else (ruled,):
-        if not violations(together := decided.with_target(_overlaid(below.graph, decided.target, fixed)), guideline):
-            return Layered(together, revision, below)
-    return Layered(decided, revision, None)
-
-
-def graph_without_words(stored: StoredSentence, rules: RuleSet) -> Graph | None:
-    """The graph that `layered` gives, where that can be told without reading the sentence."""
-    if not stored.revision or stored.revision.target is None:
-        return None if rules.rules else stored.predicted
-    return stored.revision.target if stored.revision.settled is None else None
-
-
-def _given_way(ruled: Ruled, predicted: Graph) -> Ruled:
-    reason = "Together with what people decided here, the rules' changes would break the guideline."
-    return Ruled(predicted, (), tuple(Obstacle(step.rule, (), reason) for step in ruled.steps))
-
-
-def _overlaid(below: Graph, above: Graph, words: Collection[int]) -> Graph:
-    """These words have their arcs from above, and the others from below."""
-    return Graph.of([*(a for a in above if a.dependent in words), *(a for a in below if a.dependent not in words)])
-
-
-def on_source_words(layers: Layers, stored: StoredSentence, revision: Revision, decided: Pair) -> tuple[Pair, set[int]]:
-    """The source's present words, with all of a graph that can follow them; and the words whose arcs came whole."""
+    The other words get their arcs from `below`.
+    """
     source, base = imported_pair(layers, stored.conllu), source_of(stored, revision)
     sentence = source.sentence
     if base.token_hash == revision.token_hash:
@@ -111,16 +185,15 @@ def on_source_words(layers: Layers, stored: StoredSentence, revision: Revision, 
     numbers = {old: new for old, new in aligned(decided.sentence, sentence).items() if new <= len(sentence.words)}
     torn = {arc.dependent for arc in decided.target if arc.head not in numbers}
     whole = {new for old, new in numbers.items() if old and old not in torn}
-    target = _overlaid(stored.predicted, decided.target.renumbered(numbers), whole)
+    target = _overlaid(below, decided.target.renumbered(numbers), whole)
     return Pair(sentence, sentence.layer(layers.source), target), whole
 
 
 def _on_new_words(
-    layers: Layers, stored: StoredSentence, revision: Revision, decided: Pair, guideline: Guideline
+    layers: Layers, stored: StoredSentence, revision: Revision, decided: Pair, made: Graph, guideline: Guideline
 ) -> tuple[Pair, Revision]:
-    """A release has changed the words. What was decided about single words follows those that are still there."""
-    pair, whole = on_source_words(layers, stored, revision, decided)
-    made = stored.predicted
+    """Lay the decided words that a source update has left over `made`, as far as that adds no violation."""
+    pair, whole = on_source_words(layers, stored, revision, decided, made)
     numbers = {
         old: new
         for old, new in aligned(decided.sentence, pair.sentence).items()
@@ -154,13 +227,14 @@ def _on_new_words(
 
 
 def source_with_empty_nodes(stored: StoredSentence) -> Sentence | None:
-    """A text that a round gave a predicted source has lost them to the one before it."""
+    """The imported sentence, if it has empty nodes. Predicting a source drops them, so the text before that counts."""
     is_predicted = stored.earlier and f"# {SOURCE_COMMENT} = {PREDICTED}\n" in stored.conllu
     text = stored.earlier[-1].conllu if is_predicted else stored.conllu
     return conllu.parse(text)[0] if _EMPTY_NODE.search(text) else None
 
 
 def decided_places(transaction: Transaction, sentence_id: int) -> set[int]:
+    """The words after which a revision of the sentence has ever had an empty node."""
     history = revisions.history(transaction, sentence_id)
     texts = {one.conllu for one in history if one.conllu and not (one.refused or one.private)}
     return {node.after for text in texts for node in conllu.parse(text)[0].empty_nodes}

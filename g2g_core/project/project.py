@@ -1,86 +1,29 @@
-"""A project folder, and the current state of its sentences.
-
-What a project is called. Its folder and its links stay as they are.
-"""
+"""An open project: its folder and database, who is acting in it, and its sentences."""
 
 import copy
 import unicodedata
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from g2g_core.active.plan import Plan
-from g2g_core.graphs.document import Document, to_document
 from g2g_core.graphs.errors import G2GError
+from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.pair import Layers, Pair
 from g2g_core.models.config import Settings
-from g2g_core.patterns.rule_set import Ruled, RuleSet
+from g2g_core.patterns.rule_set import RuleSet
 from g2g_core.project import layers, storage
+from g2g_core.project.layers import Entry
 from g2g_core.project.people import Person, owner
-from g2g_core.project.provenance import Provenance, provenance_of
 from g2g_core.project.round_record import Report
 from g2g_core.project.storage import open_database
 from g2g_core.store import properties, rounds, rule_sets, sentences
 from g2g_core.store.accounts import Role
 from g2g_core.store.database import Transaction
-from g2g_core.store.records import TRAINED_ON, Revision, StoredSentence
+from g2g_core.store.records import Revision, StoredSentence
 from g2g_core.store.renames import renamed_since_round
 
-
-@dataclass(frozen=True, slots=True)
-class Entry:
-    """A sentence as it stands now; see `layering`."""
-
-    stored: StoredSentence
-    pair: Pair
-    ruled: Ruled | None = None
-    rules_version: int = 0
-
-    @property
-    def id(self) -> int:
-        return self.stored.id
-
-    @property
-    def name(self) -> str:
-        return self.stored.name or f"sentence {self.id}"
-
-    @property
-    def revision_id(self) -> int | None:
-        return self.stored.revision.id if self.stored.revision else None
-
-    @property
-    def author(self) -> str:
-        return self.stored.revision.author if self.stored.revision else ""
-
-    @property
-    def settled(self) -> tuple[int, ...]:
-        """The words that a person has checked, in a sentence that nobody has read whole."""
-        return (self.stored.revision.settled if self.stored.revision else None) or ()
-
-    @property
-    def fixed_words(self) -> Collection[int]:
-        """Those that keep their arcs whatever rounds and rules make: settled or rewritten."""
-        return (*self.settled, *self.stored.revision.held) if self.stored.revision else ()
-
-    @property
-    def accepted(self) -> bool:
-        return self.stored.status in TRAINED_ON
-
-    @property
-    def provenance(self) -> list[Provenance]:
-        """Who decided each word's arcs."""
-        return provenance_of(self.stored, self.pair.sentence.size, self.ruled)
-
-    @property
-    def source_version(self) -> str:
-        """Of the source's text that it is shown with."""
-        return layers.source_of(self.stored, self.stored.revision).source_version
-
-    @property
-    def document(self) -> Document:
-        return to_document(self.pair, self.source_version, self.rules_version)
+_LONGEST_NAME = 100
 
 
 class Project:
@@ -99,7 +42,7 @@ class Project:
         storage.catch_up(self.database, self.folder)
 
     def acting_as(self, person: Person, identify: Callable[[], Person | None] | None = None) -> "Project":
-        """The same project, with what this person may do. `identify` tells who their sign-in is good for by now."""
+        """The same project, with this person's rights. `identify` checks their sign-in again before each change."""
         view = copy.copy(self)
         view.person, view._identify = person, identify
         return view
@@ -113,7 +56,7 @@ class Project:
             raise G2GError(f"Only {who} may do that. Nothing was changed.")
 
     def report(self, round_id: int | None) -> Report:
-        """An empty one for a round that did not finish. That of the drafts has at most their error model."""
+        """Empty for a round that did not finish. The first conversion's has at most an error model."""
         with self.database.reading() as transaction:
             renamed = renamed_since_round(transaction, round_id)
             if (key := (round_id, renamed.steps)) not in self._reports:
@@ -166,20 +109,19 @@ class Project:
     def pair_at(self, stored: StoredSentence, revision: Revision | None) -> Pair:
         return layers.pair_at(self.layers, stored, revision)
 
-    def each_entry(
-        self, stored_sentences: Iterable[StoredSentence], known: Mapping[int, Pair] = {}, rules: RuleSet | None = None
-    ) -> Iterator[Entry]:
-        """`known` has pairs whose words are still right, which spares parsing them again. `rules` replace its own."""
-        in_force = cache(lambda: rules or self.rules)
-        for stored in stored_sentences:
-            pair, revision, ruled = layers.layered(self.layers, stored, in_force, known.get(stored.id))
-            renumbered = stored if revision is stored.revision else stored._replace(revision=revision)
-            yield Entry(renumbered, pair, ruled, in_force().version)
+    def shown(
+        self, stored: StoredSentence, rules: RuleSet, *, predicted: Graph | None = None, same_words: Pair | None = None
+    ) -> Entry:
+        """See `layers.shown`."""
+        return layers.shown(self.layers, stored, rules, predicted=predicted, same_words=same_words)
 
-    def entries(
-        self, stored_sentences: Iterable[StoredSentence], known: Mapping[int, Pair] = {}, rules: RuleSet | None = None
-    ) -> list[Entry]:
-        return list(self.each_entry(stored_sentences, known, rules))
+    def each_entry(self, stored_sentences: Iterable[StoredSentence], rules: RuleSet | None = None) -> Iterator[Entry]:
+        """Each as it is shown, by default under the project's rules."""
+        for stored in stored_sentences:
+            yield self.shown(stored, rules := rules or self.rules)
+
+    def entries(self, stored_sentences: Iterable[StoredSentence], rules: RuleSet | None = None) -> list[Entry]:
+        return list(self.each_entry(stored_sentences, rules))
 
     def entry(self, transaction: Transaction, sentence_id: int) -> Entry:
         stored = sentences.by_ids(transaction, [sentence_id] if 0 < sentence_id < 2**31 else [])
@@ -192,9 +134,6 @@ class Project:
             return self.entries(sentences.parallel_set(transaction))
 
 
-_LONGEST_NAME = 100
-
-
 def checked_name(name: str) -> str:
     name = unicodedata.normalize("NFC", " ".join(name.replace("\0", "").split()))
     if len(name) > _LONGEST_NAME or not any(map(str.isalnum, name)):
@@ -203,6 +142,7 @@ def checked_name(name: str) -> str:
 
 
 def rename(project: Project, name: str, description: str) -> None:
+    """The folder and the links to the project stay as they are."""
     project.require("lead")
     new = {"name": checked_name(name), "description": description.replace("\0", "").strip()}
     with project.database.writing() as transaction:

@@ -17,8 +17,9 @@ from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.prediction import Prediction
 from g2g_core.metrics.scores import scored_arcs
+from g2g_core.project.corpus import snapshot
 from g2g_core.project.project import Project
-from g2g_core.store import audits, claims, predictions, properties, revisions, rounds, rule_sets, sentences
+from g2g_core.store import audits, claims, predictions, properties, revisions, rounds, sentences
 from g2g_core.store.audits import Audit, Drawn, Frame
 from g2g_core.store.database import Transaction
 
@@ -136,7 +137,7 @@ class _Unreviewed(NamedTuple):
 def _unreviewed(project: Project, transaction: Transaction, round_id: int) -> tuple[list[_Unreviewed], int]:
     """Also the number of arcs in the other sentences."""
     report, found, reviewed_arcs = project.report(round_id), list[_Unreviewed](), 0
-    for chunk in chunks(project.each_entry(sentences.in_corpus(transaction), rules=rule_sets.in_force(transaction))):
+    for chunk in chunks(snapshot(project, transaction)):
         reviewed_arcs += sum(len(_arcs(entry.pair.target)) for entry in chunk if entry.accepted)
         waiting = [entry for entry in chunk if not entry.accepted]
         made = predictions.of_sentences(transaction, round_id, [entry.id for entry in waiting])

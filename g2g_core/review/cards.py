@@ -17,7 +17,8 @@ from g2g_core.graphs.graph import Arc, Graph, changed_nodes
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.prediction import Prediction
 from g2g_core.metrics.label_agreement import words_in_dispute
-from g2g_core.project.project import Entry, Project
+from g2g_core.project.layers import Entry
+from g2g_core.project.project import Project
 from g2g_core.review.double_annotation import conflict_in, is_private, own_view
 from g2g_core.review.evidence import DecidedPlaces
 from g2g_core.review.queues import Queue
@@ -110,8 +111,7 @@ def cards(
             entry = own
             if suggestion := suggestions.get(entry.id):
                 predicted[entry.id] = suggestion.prediction
-                stored = entry.stored._replace(predicted=suggestion.prediction.graph)
-                [entry] = project.entries([stored], rules=in_force)
+                entry = project.shown(entry.stored, in_force, predicted=suggestion.prediction.graph)
             card = _plain_card(project, entry, corpus, claimed, remarks)
             if entry.stored.status != "conflict" and entry.id not in audited:
                 card = replace(card, by_rules=_made_by_rules(entry))

@@ -10,7 +10,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from g2g_core.graphs.pair import Pair
-from g2g_core.project.project import Entry, Project
+from g2g_core.project.layers import Entry
+from g2g_core.project.project import Project
 from g2g_core.store import claims, revisions, rule_sets, sentences
 from g2g_core.store.claims import Claim
 from g2g_core.store.database import Transaction
@@ -77,7 +78,7 @@ def conflict_in(project: Project, transaction: Transaction, entry: Entry) -> Con
         versions = finished_versions(one for one in history if one.private and not one.refused)[entry.id][:2]
         return Conflict({one.author: project.pair_at(entry.stored, one) for one in versions}, is_begun)
     ours = next((one for one in history if one.id == theirs.parent_id), None)
-    [before] = project.entries([entry.stored._replace(revision=ours)], rules=rule_sets.in_force(transaction))
+    before = project.shown(entry.stored._replace(revision=ours), rule_sets.in_force(transaction))
     sides = {
         (ours and ours.author) or "The project": before.pair if is_begun else entry.pair,
         f"{theirs.author} (imported)": project.pair_at(entry.stored, theirs),

@@ -19,8 +19,10 @@ from g2g_core.graphs.guideline import Rules
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.prediction import Prediction
 from g2g_core.graphs.sentence import Sentence
-from g2g_core.project.project import Entry, Project
-from g2g_core.store import audits, properties, revisions, sentences
+from g2g_core.project.corpus import ChangeFeed
+from g2g_core.project.layers import Entry
+from g2g_core.project.project import Project
+from g2g_core.store import audits
 
 _EXAMPLES = 3
 _EXAMPLE_MARGIN = 2  # words on either side
@@ -31,28 +33,11 @@ class Usage(BaseModel, frozen=True):
     examples: dict[str, list[str]]
 
 
-class Revised:
-    """Follows people's work, which changes only by a new revision or a new source."""
-
-    def __init__(self, project: Project) -> None:
-        self._project = project
-        self._source: str | None = None
-        self._last_revision = 0
-
-    def since_last_time(self) -> list[Entry]:
-        with self._project.database.reading() as transaction:
-            source = properties.SOURCE_VERSION.get(transaction)
-            newer = revisions.made_after(transaction, self._last_revision if source == self._source else 0)
-            entries = self._project.entries(sentences.by_ids(transaction, set(newer.values())))
-        self._source, self._last_revision = source, max(newer, default=self._last_revision)
-        return entries
-
-
 class LabelUsage:
     """Examples, and counts for ranking labels where no parser has."""
 
     def __init__(self, project: Project) -> None:
-        self._revised = Revised(project)
+        self._feed = ChangeFeed(project)
         self._accepted: dict[int, Entry] = {}
         self._counts = defaultdict[str, Counter[str]](Counter)
         self._examples = defaultdict[str, list[str]](list)
@@ -70,7 +55,7 @@ class LabelUsage:
             return Usage(counts=dict(self._counts), examples=examples)
 
     def _catch_up(self) -> None:
-        entries = self._revised.since_last_time()
+        entries = self._feed.revised()
         changed = {entry.id for entry in entries}
         uncounted = [entry for entry in entries if entry.accepted]
         if not changed.isdisjoint(self._accepted):
@@ -134,7 +119,7 @@ class DecidedPlaces:
 
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._revised = Revised(project)
+        self._feed = ChangeFeed(project)
         self._precedents = Precedents()
         self._audited: frozenset[int] = frozenset()
         self._lock = threading.Lock()
@@ -145,7 +130,7 @@ class DecidedPlaces:
         with self._lock:
             with self._project.database.reading() as transaction:
                 audited = frozenset(audits.in_open_audit(transaction))
-            revised = self._revised.since_last_time()
+            revised = self._feed.revised()
             if audited != self._audited or any(entry.id in self._precedents for entry in revised):
                 self._remembered.cache_clear()
             self._audited = audited

@@ -8,8 +8,8 @@ from g2g_core.graphs.diff import Diff, diff
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.sentence import Sentence
-from g2g_core.project.layers import on_source_words
-from g2g_core.project.project import Entry, Project
+from g2g_core.project.layers import Entry, on_source_words
+from g2g_core.project.project import Project
 from g2g_core.review.double_annotation import is_private, own_view
 from g2g_core.rounds.opinions import all_opinions_on
 from g2g_core.store import audits, predictions, revisions, rule_sets
@@ -57,11 +57,11 @@ def versions(project: Project, entry: Entry) -> list[Version]:
         rules = rule_sets.in_force(transaction, before=made[0].created if made else None)
 
     def at(revision: Revision | None, round_id: int | None, *, ruled: bool = True) -> Pair:
+        if revision and revision.target is not None:
+            return project.pair_at(entry.stored, revision)
         prediction = predicted[round_id]
-        pair = project.pair_at(entry.stored._replace(predicted=prediction.graph if prediction else Graph()), revision)
-        return (
-            pair.with_target(rules.apply(pair).graph) if ruled and (not revision or revision.target is None) else pair
-        )
+        pair = project.imported_pair(entry.stored.conllu).with_target(prediction.graph if prediction else Graph())
+        return pair.with_target(rules.apply(pair).graph) if ruled else pair
 
     first = at(None, made[0].round_id if made else entry.stored.round_id, ruled=False)
     is_copy = entry.stored.start and not (made[0].round_id if made else entry.stored.round_id)
@@ -76,7 +76,7 @@ def versions(project: Project, entry: Entry) -> list[Version]:
         is_given = revision.origin == "parallel set" and not revision.cause
         found.append(Version(revision, after, diff(after if is_given else before, after)))
     if (current := entry.stored.revision) and entry.pair.sentence.token_hash != entry.stored.token_hash:
-        offered, _ = on_source_words(project.layers, entry.stored, current, entry.pair)
+        offered, _ = on_source_words(project.layers, entry.stored, current, entry.pair, entry.stored.predicted)
         found.insert(0, Version(None, offered, diff(entry.pair, offered), "With the words that the source has now"))
     return found[::-1]
 

@@ -1,15 +1,12 @@
-"""What the editor sends, and what it gets back.
+"""Saving an annotator's work: the changes that the editor sends, and how each becomes a revision.
 
-Changes wait in browsers, which an upgrade does not reach: a new field needs a default, and no field may be renamed.
-
-Save an annotator's work. A change may arrive twice or late, and is never dropped for being stale or invalid.
-
-What a save decides: which words it is for, and which of them the person edited or checked.
+A change may arrive twice or late, and is never dropped for being stale or invalid. Changes also wait in browsers,
+which an upgrade does not reach: so a new field needs a default, and no field may be renamed.
 """
 
 import time
 from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
@@ -23,12 +20,15 @@ from g2g_core.graphs.graph import Graph, changed_nodes
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.sentence import token_hash_of, words_in
 from g2g_core.graphs.validation import violations
-from g2g_core.project.project import Entry, Project
+from g2g_core.project.layers import Entry
+from g2g_core.project.project import Project
 from g2g_core.review.double_annotation import is_private, own_view, take_in, with_ruling_provenance
 from g2g_core.store import audits, claims, comments, predictions, properties, revisions, rule_sets, sentences
 from g2g_core.store.database import Transaction
-from g2g_core.store.records import TRAINED_ON, Comment, Mark, Revision
+from g2g_core.store.records import Comment, Mark, Revision
 from g2g_core.store.renames import RenameLog
+
+_OF_THE_GRAPH = ("token_hash", "source_version", "conllu", "target", "settled", "held", "marks")  # fields of a revision
 
 
 class _Change(BaseModel, frozen=True):
@@ -41,8 +41,8 @@ class _GraphChange(_Change, frozen=True):
     """It holds the whole sentence, so a later one from the same writer stands in for an earlier one."""
 
     base: int | None = None  # the revision that the writer opened
-    round: int | None = None  # the round whose graph it saw
-    adjudicating: bool = False  # whether it saw the two versions
+    round: int | None = None  # the round whose graph it showed
+    adjudicating: bool = False  # whether it showed the two sides of a conflict
 
 
 class Draft(_GraphChange, frozen=True):
@@ -58,7 +58,7 @@ class Skip(_GraphChange, frozen=True):
 class Spot(_GraphChange, frozen=True):
     kind: Literal["spot"] = "spot"
     document: Document
-    settled: list[int] = []  # the words that were pointed out
+    settled: list[int] = []  # the words that the card pointed out, which a spot review checks
 
 
 class Accept(_GraphChange, frozen=True):
@@ -69,7 +69,7 @@ class Accept(_GraphChange, frozen=True):
 class NewComment(_Change, frozen=True):
     kind: Literal["comment"] = "comment"
     text: str
-    about: str = ""  # an arc in words
+    about: str = ""  # an arc, described in words
 
 
 class Flag(_Change, frozen=True):
@@ -115,38 +115,28 @@ def save(project: Project, change: Change) -> Receipt:
 
 
 def _save_graph(project: Project, transaction: Transaction, entry: Entry, change: GraphChange) -> Receipt:
-    current = entry.stored.revision
-    refusal = fate(transaction, entry.id) if entry.stored.status == "retired" else _refusal(project, entry, change)
+    """Each step is one of the functions below, in this order."""
+    refusal = _refusal(project, transaction, entry, change)
     if not change.document and (refusal or entry.accepted or entry.stored.status == "conflict"):
         return Receipt(outcome="saved", revision=change.base)  # passing over a sentence never takes anything back
-    revision = Revision(
-        sentence_id=entry.id,
-        parent_id=change.base if refusal else entry.revision_id,
-        round_id=change.round,
-        author=project.person.name,
-        created=time.time(),
-        status=change.kind,
-        origin="adjudication" if entry.stored.status == "conflict" and not refusal else "editor",
-        target=None,
-        writer=change.writer,
-        number=change.number,
-        refused=bool(refusal),
-        private=is_private(project, entry),
-    )
-    problem = ""
+
+    revision, problem = _new_revision(project, entry, change, is_refused=bool(refusal)), ""
     if change.document:
-        check_writable(transaction, entry, change.document)
-        document = in_todays_labels(transaction, change.document)
-        revision, pair = with_document(project, entry, document, revision)
+        _check_writable(transaction, entry, change.document)
+        document = _in_todays_labels(transaction, change.document)
+        revision, pair = _with_document(project, entry, document, revision)
         revision, problem = _with_status(project, transaction, entry, pair, revision)
-        pointed_out = set(change.settled if isinstance(change, Spot) else ())
-        revision = with_provenance(project, transaction, entry, revision, pair, pointed_out, document)
         if revision.status == "approved":
             revision = with_ruling_provenance(transaction, revision, pair.sentence.size)
-    elif current:
-        revision = with_graph_of(current, revision)
+        elif revision.status != "accepted":  # accepting checks every word, which needs no marks
+            seen = _as_seen(project, transaction, entry, change.round, document)
+            pointed_out = set(change.settled if isinstance(change, Spot) else ())
+            revision = _with_provenance(transaction, seen, pair, revision, pointed_out)
+    elif entry.stored.revision:  # a skip decides nothing
+        revision = replace(revision, **{name: getattr(entry.stored.revision, name) for name in _OF_THE_GRAPH})
+
     if earlier := revisions.sent_since(transaction, change.writer, change.number, entry.id):
-        revision = earlier[-1]
+        revision = earlier[-1]  # it has arrived before
     else:
         revision = revisions.append(transaction, revision)
         if not revision.refused:
@@ -157,9 +147,11 @@ def _save_graph(project: Project, transaction: Transaction, entry: Entry, change
     return Receipt(outcome="invalid" if problem else "saved", revision=revision.id, message=problem)
 
 
-def _refusal(project: Project, entry: Entry, change: GraphChange) -> str:
-    """Why the change is only kept in the history, if it is."""
+def _refusal(project: Project, transaction: Transaction, entry: Entry, change: GraphChange) -> str:
+    """Why the change may not become the current revision, if so. It is then kept in the history only."""
     current, status, decides = entry.stored.revision, entry.stored.status, project.person.may("adjudicator")
+    if status == "retired":
+        return fate(transaction, entry.id)
     if status == "conflict" and not (decides and change.adjudicating):
         return "This sentence waits for an adjudicator."
     if status == "approved" and not decides:
@@ -171,9 +163,68 @@ def _refusal(project: Project, entry: Entry, change: GraphChange) -> str:
     return ""
 
 
+def _new_revision(project: Project, entry: Entry, change: GraphChange, *, is_refused: bool) -> Revision:
+    """Who saved what and when, as yet without a graph."""
+    return Revision(
+        sentence_id=entry.id,
+        parent_id=change.base if is_refused else entry.revision_id,
+        round_id=change.round,
+        author=project.person.name,
+        created=time.time(),
+        status=change.kind,
+        origin="adjudication" if entry.stored.status == "conflict" and not is_refused else "editor",
+        target=None,
+        writer=change.writer,
+        number=change.number,
+        refused=is_refused,
+        private=is_private(project, entry),
+    )
+
+
+def _check_writable(transaction: Transaction, entry: Entry, document: Document) -> None:
+    """Refuse values that CoNLL-U cannot hold, unless the sentence has had them before.
+
+    A document with no `comments` is from an older editor, which let anything be typed. It must still arrive, so its
+    tabs become spaces instead.
+    """
+    if document.comments is None or not unwritable(document):
+        return
+    history = revisions.history(transaction, entry.id)
+    texts = {entry.stored.conllu, *(one.conllu for one in entry.stored.earlier), *(one.conllu for one in history)}
+    if fault := unwritable(document, [conllu.parse(text)[0] for text in texts if text]):
+        raise G2GError(f"{entry.name}: {fault}")
+
+
+def _in_todays_labels(transaction: Transaction, document: Document) -> Document:
+    """Apply the renames since the editor was opened. A label that the guideline still has is meant as it stands."""
+    if not (renames := RenameLog(transaction)).last_moment:
+        return document
+    allows = properties.GUIDELINE.get(transaction).allows
+
+    def renamed(arcs: list[Triple]) -> list[Triple]:
+        return [(head, word, label if allows(label) else renames.successor(label)) for head, word, label in arcs]
+
+    suggested = document.suggested and renamed(document.suggested)
+    return document.model_copy(update={"target": renamed(document.target), "suggested": suggested})
+
+
+def _with_document(project: Project, entry: Entry, document: Document, revision: Revision) -> tuple[Revision, Pair]:
+    """Add the words and the graph. They are read against the source version that the editor showed, old or not."""
+    stored, token_hash = entry.stored, token_hash_of([node.word().form for node in document.nodes if not node.empty])
+    base = stored.text_in(document.source_version) or stored.text_with(token_hash) or stored.text
+    source = project.imported_pair(base.conllu).sentence
+    pair = from_document(document, source, project.layers)
+    text = None if pair.sentence == source and token_hash == stored.token_hash else conllu.serialize([pair.sentence])
+    if text:
+        token_hash = conllu.parse(text, entry.name)[0].token_hash  # what is stored must open again
+    version = base.source_version
+    return replace(revision, conllu=text, target=pair.target, token_hash=token_hash, source_version=version), pair
+
+
 def _with_status(
     project: Project, transaction: Transaction, entry: Entry, pair: Pair, revision: Revision
 ) -> tuple[Revision, str]:
+    """What cannot count as checked becomes a draft, with the reason. What an adjudicator accepts is approved."""
     problem = ""
     if revision.status in ("accepted", "spot") and (broken := violations(pair, project.guideline)):
         problem = broken[0].reason
@@ -187,65 +238,53 @@ def _with_status(
     return replace(revision, status="approved") if is_ruling else revision, ""
 
 
-def _follow_up(project: Project, transaction: Transaction, entry: Entry, revision: Revision) -> None:
-    if revision.private:
-        take_in(project, transaction, entry.stored, revision)
-        return
-    if revision.origin == "adjudication" and revision.status != "approved":
-        sentences.change(transaction, {entry.id: {"status": "conflict"}})
-    if entry.stored.twice:
-        sentences.change(transaction, {entry.id: {"twice": False}})  # the project's owner has taken it over
-    if revision.status == "spot":
-        sentences.change(transaction, {entry.id: {"priority": 0.0}})
-    if revision.status != "draft":
-        claims.release(transaction, sentence_id=entry.id)
+class _Seen(NamedTuple):
+    entry: Entry  # the sentence as the editor showed it
+    automatic: Graph  # what the prediction and the rules gave it then, without people's work
 
 
-def in_todays_labels(transaction: Transaction, document: Document) -> Document:
-    """The editor may have been opened before a rename. A label that the guideline still has is meant as it stands."""
-    if not (renames := RenameLog(transaction)).last_moment:
-        return document
-    allows = properties.GUIDELINE.get(transaction).allows
-
-    def renamed(arcs: list[Triple]) -> list[Triple]:
-        return [(head, word, label if allows(label) else renames.successor(label)) for head, word, label in arcs]
-
-    suggested = document.suggested and renamed(document.suggested)
-    return document.model_copy(update={"target": renamed(document.target), "suggested": suggested})
-
-
-def check_writable(transaction: Transaction, entry: Entry, document: Document) -> None:
-    """An earlier editor refused nothing, and may have left changes in a browser. Their tabs become spaces."""
-    if document.comments is None or not unwritable(document):
-        return
-    history = revisions.history(transaction, entry.id)
-    texts = {entry.stored.conllu, *(one.conllu for one in entry.stored.earlier), *(one.conllu for one in history)}
-    if fault := unwritable(document, [conllu.parse(text)[0] for text in texts if text]):
-        raise G2GError(f"{entry.name}: {fault}")
+def _as_seen(
+    project: Project, transaction: Transaction, entry: Entry, round_id: int | None, document: Document
+) -> _Seen:
+    """A round or a rule may have come since the editor was opened, and its changes are not the person's."""
+    if document.suggested is not None:
+        nodes = range(words_in(entry.stored.token_hash) + 1)
+        predicted = Graph.of(arc for arc in document.suggested if arc[0] in nodes and arc[1] in nodes[1:])
+    elif prediction := predictions.of_sentence(transaction, round_id, entry.id):
+        predicted = prediction.graph
+    else:
+        return _Seen(entry, Graph())
+    rules = rule_sets.in_force(transaction, up_to=document.rules)
+    automatic = rules.apply(project.imported_pair(entry.stored.conllu).with_target(predicted)).graph
+    return _Seen(project.shown(entry.stored, rules, predicted=predicted), automatic)
 
 
-def with_document(project: Project, entry: Entry, document: Document, revision: Revision) -> tuple[Revision, Pair]:
-    """The editor may have been opened before a release, so the document is read against the text that it names."""
-    stored, token_hash = entry.stored, token_hash_of([node.word().form for node in document.nodes if not node.empty])
-    base = stored.text_in(document.source_version) or stored.text_with(token_hash) or stored.text
-    source = project.imported_pair(base.conllu).sentence
-    pair = from_document(document, source, project.layers)
-    text = None if pair.sentence == source and token_hash == stored.token_hash else conllu.serialize([pair.sentence])
-    if text:
-        token_hash = conllu.parse(text, entry.name)[0].token_hash  # what is stored must open again
-    return replace(
-        revision, conllu=text, target=pair.target, token_hash=token_hash, source_version=base.source_version
-    ), pair
+def _with_provenance(
+    transaction: Transaction, seen: _Seen, pair: Pair, revision: Revision, pointed_out: set[int]
+) -> Revision:
+    """Mark the words that the person changed as theirs. The others keep the provenance that they were shown with."""
+    entry = seen.entry
+    if _leaves_the_target_open(transaction, entry, pair, revision):
+        earlier = entry.stored.revision or revision
+        return replace(revision, settled=entry.settled, held=earlier.held, marks=earlier.marks)
+    before, numbers = entry.pair, aligned(entry.pair.sentence, pair.sentence)
+    same = {new for old, new in numbers.items() if old and before.sentence.word(old) == pair.sentence.word(new)}
+    edited = changed_nodes(before.target.renumbered(numbers), pair.target)
+    provenance = {numbers[old]: made_by for old, made_by in enumerate(entry.provenance, 1) if old in numbers}
+    marks = {
+        word: Mark(word, made_by.kind, made_by.name, made_by.is_gold and not entry.accepted)
+        for word, made_by in provenance.items()
+        if made_by.kind != "round"
+    }
+    for word in edited | (set(range(1, pair.sentence.size + 1)) - same):
+        marks[word] = Mark(word, "person", revision.author, word in marks and marks[word].checked)
+    held = {word for word, made_by in provenance.items() if made_by.rewritten} - edited
+    revision = replace(revision, held=tuple(sorted(held)), marks=tuple(sorted(marks.values())))
+    return _with_settled_words(revision, pair, seen.automatic, pointed_out) if revision.status == "spot" else revision
 
 
-def with_graph_of(current: Revision, revision: Revision) -> Revision:
-    """A skip decides nothing."""
-    kept = ("token_hash", "source_version", "conllu", "target", "settled", "held", "marks")
-    return replace(revision, **{name: getattr(current, name) for name in kept})
-
-
-def _leaves_the_target_open(transaction: Transaction, entry: Entry, revision: Revision, pair: Pair) -> bool:
-    """Whether only tags, comments or the source were mended, where the target is still the rounds' to make."""
+def _leaves_the_target_open(transaction: Transaction, entry: Entry, pair: Pair, revision: Revision) -> bool:
+    """Whether only tags, comments or source arcs were corrected, so that later rounds may still change the target."""
     current = entry.stored.revision
     is_whole = current is not None and current.target is not None and current.settled is None
     if is_whole or revision.status not in ("draft", "skipped") or revision.private or revision.origin != "editor":
@@ -259,56 +298,31 @@ def _leaves_the_target_open(transaction: Transaction, entry: Entry, revision: Re
     )
 
 
-def with_provenance(
-    project: Project,
-    transaction: Transaction,
-    entry: Entry,
-    revision: Revision,
-    pair: Pair,
-    pointed_out: set[int],
-    document: Document,
-) -> Revision:
-    """Accepting checks every word. Otherwise those that the person left alone keep their makers."""
-    if revision.status in TRAINED_ON:
-        return _whole(revision)
-    guess = predictions.of_sentence(transaction, revision.round_id, entry.id)
-    seen, rules = guess.graph if guess else None, rule_sets.in_force(transaction, up_to=document.rules)
-    if document.suggested is not None:  # the person has not made those changes
-        nodes = range(words_in(entry.stored.token_hash) + 1)
-        seen = Graph.of(arc for arc in document.suggested if arc[0] in nodes and arc[1] in nodes[1:])
-        [entry] = project.entries([entry.stored._replace(predicted=seen)], rules=rules)
-    if _leaves_the_target_open(transaction, entry, revision, pair):
-        earlier = entry.stored.revision or revision
-        return replace(revision, settled=entry.settled, held=earlier.held, marks=earlier.marks)
-    if seen is not None and (revision.round_id, document.rules) != (entry.stored.round_id, entry.rules_version):
-        [entry] = project.entries([entry.stored._replace(predicted=seen)], rules=rules)
-    before, numbers = entry.pair, aligned(entry.pair.sentence, pair.sentence)
-    same = {new for old, new in numbers.items() if old and before.sentence.word(old) == pair.sentence.word(new)}
-    edited = changed_nodes(before.target.renumbered(numbers), pair.target)
-    provenance = {numbers[old]: made_by for old, made_by in enumerate(entry.provenance, 1) if old in numbers}
-    marks = {
-        word: Mark(word, made_by.kind, made_by.name, made_by.is_gold and not entry.accepted)
-        for word, made_by in provenance.items()
-        if made_by.kind != "round"
-    }
-    for word in edited | (set(range(1, pair.sentence.size + 1)) - same):
-        marks[word] = Mark(word, "person", revision.author, word in marks and marks[word].checked)
-    held, settled = {word for word, made_by in provenance.items() if made_by.rewritten} - edited, None
+def _with_settled_words(revision: Revision, pair: Pair, automatic: Graph, pointed_out: set[int]) -> Revision:
+    """A spot review settles the words that were pointed out or corrected. If that is all of them, it accepts."""
+    words = set(range(1, len(pair.sentence.words) + 1))
+    of_rules = {mark.word: mark for mark in revision.marks if mark.kind == "rule" and mark.word not in pointed_out}
+    corrected = changed_nodes(automatic, pair.target) - of_rules.keys()
+    checked = {one.word: one._replace(checked=True) for one in revision.marks if one.checked or one.word in corrected}
+    checked |= {word: Mark(word, "person", revision.author, True) for word in pointed_out & words}
+    if checked.keys() == words:
+        return replace(revision, status="accepted", held=(), marks=())
+    held = tuple(word for word in revision.held if word not in pointed_out)
+    return replace(
+        revision, settled=tuple(sorted(checked)), held=held, marks=tuple(sorted((checked | of_rules).values()))
+    )
+
+
+def _follow_up(project: Project, transaction: Transaction, entry: Entry, revision: Revision) -> None:
+    """Bring the sentence's place in the queues up to date."""
+    if revision.private:
+        take_in(project, transaction, entry.stored, revision)
+        return
+    if revision.origin == "adjudication" and revision.status != "approved":
+        sentences.change(transaction, {entry.id: {"status": "conflict"}})
+    if entry.stored.twice:
+        sentences.change(transaction, {entry.id: {"twice": False}})  # the project's owner has taken it over
     if revision.status == "spot":
-        words = set(range(1, len(pair.sentence.words) + 1))
-        source = project.imported_pair(entry.stored.conllu)
-        made = Graph() if seen is None else rules.apply(source.with_target(seen)).graph
-        corrected = changed_nodes(made, pair.target)
-        of_rules = {word: mark for word, mark in marks.items() if mark.kind == "rule" and word not in pointed_out}
-        corrected -= of_rules.keys()
-        marks = {word: mark._replace(checked=True) for word, mark in marks.items() if mark.checked or word in corrected}
-        marks |= {word: Mark(word, "person", revision.author, True) for word in pointed_out & words}
-        if marks.keys() == words:
-            return _whole(replace(revision, status="accepted"))
-        held, settled = held - pointed_out, tuple(sorted(marks))
-        marks |= of_rules
-    return replace(revision, settled=settled, held=tuple(sorted(held)), marks=tuple(sorted(marks.values())))
-
-
-def _whole(revision: Revision) -> Revision:
-    return replace(revision, settled=None, held=(), marks=())
+        sentences.change(transaction, {entry.id: {"priority": 0.0}})
+    if revision.status != "draft":
+        claims.release(transaction, sentence_id=entry.id)

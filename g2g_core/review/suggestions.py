@@ -11,7 +11,8 @@ from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.prediction import Prediction
 from g2g_core.models.linear.between_rounds import Learner
-from g2g_core.project.project import Entry, Project
+from g2g_core.project.layers import Entry
+from g2g_core.project.project import Project
 from g2g_core.store import audits, predictions, properties, revisions, rounds, sentences
 from g2g_core.store.database import Transaction
 

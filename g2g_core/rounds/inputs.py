@@ -25,8 +25,9 @@ from g2g_core.models import featurised
 from g2g_core.models.config import Progress, Settings
 from g2g_core.models.encoder.cache import Shards
 from g2g_core.models.linear.method import LINEAR
+from g2g_core.project.layers import Entry
 from g2g_core.project.paths import DEMO_CORPUS
-from g2g_core.project.project import Entry, Project
+from g2g_core.project.project import Project
 from g2g_core.project.round_record import Report, Request
 from g2g_core.rounds.opinions import SPACY
 from g2g_core.store import audits, opinions, predictions, properties, revisions, rounds, sentences

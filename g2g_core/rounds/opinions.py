@@ -13,7 +13,8 @@ from g2g_core.graphs.renames import relabelled
 from g2g_core.graphs.sentence import Layer, Sentence
 from g2g_core.metrics.alignment import align, project, stretches
 from g2g_core.models.kinds import KINDS
-from g2g_core.project.project import Entry, Project
+from g2g_core.project.layers import Entry
+from g2g_core.project.project import Project
 from g2g_core.store import audits, opinions, predictions, properties, sentences
 
 SPACY = "spaCy"

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from g2g_core.graphs.constraints import Constraint, induce
 from g2g_core.models.converter_folder import save_committee
 from g2g_core.project.jobs import Monitor
-from g2g_core.project.project import Entry, Project
+from g2g_core.project.layers import Entry
+from g2g_core.project.project import Project
 from g2g_core.project.round_record import Report
 from g2g_core.rounds.inputs import Gathered
 from g2g_core.rounds.opinions import SPACY

@@ -8,8 +8,8 @@ from g2g_core.graphs.diff import arrow, describe_arc
 from g2g_core.graphs.graph import ROOT, Arc, Graph
 from g2g_core.graphs.pair import Pair
 from g2g_core.patterns.pattern import quoted
-from g2g_core.project.project import Entry
-from g2g_core.search.hits import Filters, Hit, search
+from g2g_core.project.layers import Entry
+from g2g_core.search.hits import Filters, Hit
 from g2g_core.search.view import CorpusView
 
 _MOST_READ = 1000  # from the database, for each pattern: the next save may be waiting
@@ -20,7 +20,7 @@ class SimilarPlaces(NamedTuple):
     word: int
     pattern: str
     hits: Sequence[Hit]
-    is_all: bool  # or else a large corpus may have more
+    is_all: bool  # false if only some of a large corpus was searched
 
 
 def similar_places(predicted: Graph, corrected: Entry, corpus: CorpusView) -> list[SimilarPlaces]:
@@ -28,18 +28,16 @@ def similar_places(predicted: Graph, corrected: Entry, corpus: CorpusView) -> li
 
     The pattern keeps the head's lemma if that finds any, else the word's, else only their parts of speech.
     """
-    pair, unreviewed = corrected.pair, Filters(statuses=["unreviewed"])
-    kept = [entry for entry in corpus.entries() if entry.stored.status == "unreviewed"] if corpus.is_kept else None
-    found = []
+    pair, found = corrected.pair, []
+    most = None if corpus.fits_in_cache else _MOST_READ
     for wrong in (arc for arc in predicted if arc not in pair.target.arcs):
-        with_label = list(Filters(labels=[wrong.label]).keep(kept or ()))
+        unreviewed = Filters(statuses=["unreviewed"], labels=[wrong.label])
         for keep_lemma in ("Head", "Word", ""):
-            pattern = _pattern(pair, wrong, keep_lemma)
-            ids = corpus.candidates(unreviewed, pattern) if kept is None else []
-            hits = corpus.find(unreviewed, pattern, ids[:_MOST_READ]) if ids else search(with_label, pattern)
+            ids = corpus.candidates(unreviewed, pattern := _pattern(pair, wrong, keep_lemma))
+            hits = corpus.find(unreviewed, pattern, ids[:most])
             if hits:
                 name = describe_arc(pair.sentence, wrong)
-                found.append(SimilarPlaces(name, wrong.dependent, pattern, hits, len(ids) <= _MOST_READ))
+                found.append(SimilarPlaces(name, wrong.dependent, pattern, hits, not most or len(ids) <= most))
                 break
     return found
 

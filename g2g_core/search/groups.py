@@ -10,7 +10,8 @@ from g2g_core.formats.disk_list import DiskList
 from g2g_core.graphs.graph import ROOT, Arc
 from g2g_core.patterns.matcher import Match
 from g2g_core.patterns.pattern import Pattern
-from g2g_core.project.project import Entry, Project
+from g2g_core.project.layers import Entry
+from g2g_core.project.project import Project
 from g2g_core.project.provenance import Provenance
 from g2g_core.search.hits import Hit
 from g2g_core.store import audits, sentences

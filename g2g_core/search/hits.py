@@ -6,7 +6,7 @@ Before a search parses anything, the database rules out the sentences that lack 
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple, get_args
 
 from g2g_core.formats.disk_list import DiskList
@@ -14,10 +14,9 @@ from g2g_core.patterns.clauses import COLUMNS, Clauses
 from g2g_core.patterns.matcher import MOST_SECONDS, Match, Matcher
 from g2g_core.patterns.pattern import parse_pattern, quoted
 from g2g_core.patterns.rules import Rule
-from g2g_core.project.corpus import StoredEntries
-from g2g_core.project.project import Entry
+from g2g_core.project.corpus import Entries
+from g2g_core.project.layers import Entry
 from g2g_core.store import rule_sets, sentences
-from g2g_core.store import sentences as candidates
 from g2g_core.store.database import Transaction
 from g2g_core.store.records import Status
 from g2g_core.store.renames import RenameLog
@@ -25,6 +24,8 @@ from g2g_core.store.sentences import Clue
 
 STATUSES: tuple[Status, ...] = tuple(status for status in get_args(Status) if status != "retired")
 _READ_IN_A_SECOND = 1000  # sentences, on a slow machine
+_MOST_CLUES, _MOST_CHOICES, _LONGEST = 6, 20, 200  # beyond these, the database would be slower than the search
+_TEXT_COMMENT = re.compile(r"^# text = \S", re.MULTILINE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +50,7 @@ class Filters:
 
 
 def _searched_text(entry: Entry) -> str:
-    """The text has “du”, and the words that it stands for are found too."""
+    """With the words of multiword tokens, so that “de le” finds “du”."""
     sentence = entry.pair.sentence
     return f"{entry.name} {sentence.text}\n{' '.join(sentence.forms) if sentence.multiword_tokens else ''}"
 
@@ -68,12 +69,12 @@ class Hit(NamedTuple):
 
 
 def seconds_to_search(sentences: int) -> float:
-    """The usual limit, and the time that it may take to read so many meanwhile."""
+    """The matcher's time limit, plus the time that reading so many sentences may take."""
     return MOST_SECONDS + sentences / _READ_IN_A_SECOND
 
 
 def search(entries: Iterable[Entry], pattern: str, among: int = 0) -> Sequence[Hit]:
-    """`among` is how many entries there are, if they may be too many to keep."""
+    """`among` is the number of entries that must still be read from the database."""
     if not pattern.strip():
         return DiskList(map(Hit, entries), among=among)
     matcher = Matcher(parse_pattern(pattern), seconds_to_search(among))
@@ -83,7 +84,7 @@ def search(entries: Iterable[Entry], pattern: str, among: int = 0) -> Sequence[H
 def pattern_from_form(
     head: dict[str, str], dependent: dict[str, str], *, target: Sequence[str], source: Sequence[str], order: str = ""
 ) -> str:
-    """For people who do not know the syntax. `order` is "<<" if the head comes first, or ">>". Empty if all is."""
+    """The pattern for a search form; empty for an empty form. `order` is "<<" if the head comes first, or ">>"."""
     clauses = [
         f"{name} [{', '.join(f'{key}={quoted(value.strip())}' for key, value in features.items() if value.strip())}]"
         for name, features in (("Head", head), ("Word", dependent))
@@ -100,17 +101,13 @@ def pattern_from_form(
     return f"pattern {{ {'; '.join(clauses)} }}" if clauses else ""
 
 
-_MOST_CLUES, _MOST_CHOICES, _LONGEST = 6, 20, 200  # beyond these, the database would be slower than the search
-_TEXT_COMMENT = re.compile(r"^# text = \S", re.MULTILINE)
-
-
 def narrowed(transaction: Transaction, filters: Filters, pattern: str) -> list[int]:
-    """In corpus order: every sentence that passes and matches, and some others."""
+    """The ids of all sentences that pass the filters and match, and of some others, in corpus order."""
     parsed = parse_pattern(pattern) if pattern.strip() else None
     blocks = [parsed.wanted, *parsed.required] if parsed else []
     labels = [filters.labels, *(clue for block in blocks for clue in _labels(block, in_source=False))]
     shows_stored_labels = not rule_sets.in_force(transaction).rules and not RenameLog(transaction).last_moment
-    ids = candidates.candidates(
+    ids = sentences.candidates(
         transaction,
         in_text=_usable(clue for block in blocks for clue in (*_words(block), *_labels(block, in_source=True))),
         labels=_usable(labels) if shows_stored_labels else [],
@@ -121,20 +118,21 @@ def narrowed(transaction: Transaction, filters: Filters, pattern: str) -> list[i
     return _with_text(transaction, ids, pieces) if (pieces := folded(filters.text).split()) else ids
 
 
-def where_rules_may_match(entries: Sequence[Entry], rules: Iterable[Rule]) -> Sequence[Entry]:
-    """Those in memory are all left in. Target labels rule out nothing, since an earlier rule may give them."""
-    if not isinstance(entries, StoredEntries):
+def where_rules_may_match(entries: Entries, rules: Iterable[Rule]) -> Entries:
+    """Leave out sentences that no rule can match. Target labels rule out none, since an earlier rule may give them."""
+    if entries.are_cached:  # going through them is quicker than a query for each rule
         return entries
+    possible = set[int]()
     with entries.project.database.reading() as transaction:
-        ruled_out = set(sentences.corpus_ids(transaction))
         for block in (rule.pattern.wanted for rule in rules):
             clues = _usable([*_words(block), *_labels(block, in_source=True)])
-            ruled_out.difference_update(candidates.candidates(transaction, in_text=clues))
-    return replace(entries, ids=[number for number in entries.ids if number not in ruled_out])
+            possible.update(sentences.candidates(transaction, in_text=clues))
+        examples = set(entries.ids).difference(sentences.corpus_ids(transaction))
+    return entries.only(possible | examples)
 
 
 def _words(block: Clauses) -> Iterator[Clue]:
-    """A value that begins with “_” may stand for what no line has."""
+    """Strings that a matching CoNLL-U text has. Values like “_” and “__0__” need not be in it, so give none."""
     for name, values in (feature for features in block.nodes.values() for feature in features):
         if values and values.only and not any(text.startswith("_") for text in values.only):
             yield [f"\t{text}\t" for text in values.only] if name in COLUMNS else values.only
@@ -150,8 +148,8 @@ def _usable(clues: Iterable[Clue]) -> list[Clue]:
 
 
 def _with_text(transaction: Transaction, ids: Sequence[int], pieces: Sequence[str]) -> list[int]:
-    """Not in SQL, which folds the case of few letters. With no `# text`, a piece may span several words."""
-    edited = candidates.with_other_text(transaction)
+    """Narrow by text, here since SQL folds the case of few letters. Without `# text`, a sentence is left in."""
+    edited = sentences.with_other_text(transaction)
     return [
         number
         for number, text, _ in sentences.imported_texts(transaction, ids)

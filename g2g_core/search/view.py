@@ -1,29 +1,26 @@
-"""The project's sentences, for browsing and search.
-
-A corpus of a usual size is kept in memory, and only what has changed is read again. A larger one stays in the
-database.
-"""
+"""A server's view of one corpus, which all its visitors share: searches, and answers that last until it changes."""
 
 import logging
 import threading
 from collections import deque
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import takewhile
 from typing import Any, NamedTuple, TypeVar, cast
 
-from g2g_core.formats import disk_list
-from g2g_core.project.corpus import StoredEntries
-from g2g_core.project.project import Entry, Project
+from g2g_core.formats.disk_list import DiskList
+from g2g_core.project.corpus import ChangeFeed, Entries, EntryCache, ProjectState
+from g2g_core.project.layers import Entry
+from g2g_core.project.project import Project
 from g2g_core.search.hits import Filters, Hit, narrowed, search
-from g2g_core.store import properties, revisions, rounds, rule_sets, sentences
-from g2g_core.store import sentences as candidates
+from g2g_core.store import properties, sentences
 
 Result = TypeVar("Result")
 _SECONDS_BETWEEN_LOOKS = 2
-_ANSWERS_KEPT = 3
+_ANSWERS_KEPT = 4
 
 
 class Inventory(NamedTuple):
-    """What the corpus has, for choosing among."""
+    """The values that the corpus has, for a form to offer."""
 
     target_labels: list[str]
     source_labels: list[str]
@@ -31,158 +28,117 @@ class Inventory(NamedTuple):
     annotators: list[str]
 
 
+class _Values:
+    """Collects an inventory. Another thread may ask for what it has so far."""
+
+    def __init__(self) -> None:
+        self._sets, self._lock = [set[str]() for _ in Inventory._fields], threading.Lock()
+
+    def add(self, entries: Iterable[Entry]) -> "_Values":
+        target_labels, source_labels, tags, annotators = self._sets
+        for entry in entries:
+            with self._lock:
+                target_labels.update([arc.label for arc in entry.pair.target.arcs])
+                source_labels.update([arc.label for arc in entry.pair.source.arcs])
+                tags.update([word.upos for word in entry.pair.sentence.words])
+                annotators.add(entry.author)
+        return self
+
+    def inventory(self, labels: Iterable[str] = (), authors: Iterable[str] = ()) -> Inventory:
+        with self._lock:
+            both = zip(self._sets, (labels, (), (), authors), strict=True)
+            return Inventory(*(sorted(own.union(more) - {"", "_"}, key=str.casefold) for own, more in both))
+
+
 class CorpusView:
     def __init__(self, project: Project) -> None:
         self.project = project
-        self._versions: dict[int, tuple[Any, ...]] = {}
-        self._source: str | None = None
-        self._ruling: object = None  # what the rules' results depend on
-        self._entries: dict[int, Entry] = {}
-        self._seen: tuple[set[str], ...] = (set(), set(), set(), set())  # as in Inventory
+        self._cache, self._read_ahead = EntryCache(), _Values()
         self._answers = deque[tuple[object, Any]](maxlen=_ANSWERS_KEPT)
-        self._lock, self._closed = threading.Lock(), threading.Event()
+        self._closed = threading.Event()
 
     @property
-    def is_kept(self) -> bool:
-        if self._versions:
-            return True
+    def fits_in_cache(self) -> bool:
+        """Whether a page can afford to wait for a pass over all of it."""
         with self.project.database.reading() as transaction:
-            size = sum(sentences.count_by_status(transaction).values())
-        return size <= disk_list.MOST_IN_MEMORY
+            return self._cache.has_room(transaction)
+
+    def entries(self) -> Entries:
+        """In corpus order, without the parallel set's examples that are not in the corpus."""
+        with self.project.database.reading() as transaction:
+            return Entries(self.project, sentences.corpus_ids(transaction), cache=self._cache)
+
+    def with_examples(self) -> Entries:
+        with self.project.database.reading() as transaction:
+            return Entries(self.project, list(sentences.versions(transaction)), cache=self._cache)
 
     def candidates(self, filters: Filters, pattern: str) -> list[int]:
+        """The ids of the sentences that the database cannot rule out."""
         with self.project.database.reading() as transaction:
             return narrowed(transaction, filters, pattern)
 
     def find(self, filters: Filters, pattern: str = "", among: Sequence[int] | None = None) -> Sequence[Hit]:
-        """In corpus order. `among` are some of the `candidates`."""
+        """In corpus order. `among` limits the search to some of the `candidates`."""
         ids = self.candidates(filters, pattern) if among is None else among
-        if ids and self.is_kept:
-            wanted = set(ids)
-            return search(filters.keep(entry for entry in self.entries() if entry.id in wanted), pattern)
-        passing = filters.keep(StoredEntries(self.project, ids))
+        entries = Entries(self.project, ids, cache=self._cache)
         if pattern.strip():
-            return search(passing, pattern, len(ids))
-        ids = [entry.id for entry in passing] if filters.labels or filters.text else ids
-        return disk_list.DiskList.view(Hit, StoredEntries(self.project, ids))
+            return search(filters.keep(entries), pattern, 0 if entries.are_cached else len(ids))
+        if filters.labels or filters.text:  # the database has applied the other filters exactly
+            entries = entries.only({entry.id for entry in filters.keep(entries)})
+        return DiskList.view(Hit, entries)
 
-    def entries(self) -> Sequence[Entry]:
-        """As they stand now, in corpus order, without the examples that are not in the corpus."""
-        if self.is_kept:
-            return [entry for entry in self._kept() if entry.stored.in_corpus]
+    def worked_out(self, question: Hashable, work: Callable[[Entries], Result]) -> Result:
+        """Call `work` on `with_examples`, unless the same question was answered since the last change."""
         with self.project.database.reading() as transaction:
-            return StoredEntries(self.project, sentences.corpus_ids(transaction))
-
-    def with_examples(self) -> Sequence[Entry]:
-        if self.is_kept:
-            return self._kept()
-        with self.project.database.reading() as transaction:
-            return StoredEntries(self.project, list(sentences.versions(transaction)))
-
-    def worked_out(self, question: Hashable, work: Callable[[Sequence[Entry]], Result]) -> Result:
-        """`work` on `with_examples`. A large corpus takes long to read, so answers last until anything changes."""
-        if self.is_kept:
-            return work(self._kept())
-        with self.project.database.reading() as transaction:
-            versions, rules = sentences.versions(transaction), rule_sets.in_force(transaction)
-            state = hash(tuple(versions.items())), rules.version, rules.guideline
-            key = question, state, properties.SOURCE_VERSION.get(transaction)
+            versions, guideline = sentences.versions(transaction), properties.GUIDELINE.get(transaction)
+            key = question, ProjectState.of(transaction), guideline, hash(tuple(versions.items()))
         for asked, answer in list(self._answers):
             if asked == key:
                 return cast(Result, answer)
-        self._answers.append((key, answer := work(StoredEntries(self.project, list(versions)))))
+        self._answers.append((key, answer := work(Entries(self.project, list(versions), cache=self._cache))))
         return answer
 
     def labels_in_use(self) -> set[str]:
-        def used(entries: Sequence[Entry]) -> set[str]:
+        def used(entries: Entries) -> set[str]:
             return {arc.label for entry in entries if entry.stored.in_corpus for arc in entry.pair.target.arcs}
 
         return self.worked_out("labels", used)
 
-    def _kept(self) -> list[Entry]:
-        with self._lock, self.project.database.reading() as transaction:
-            if (source := properties.SOURCE_VERSION.get(transaction)) != self._source:
-                self._source, self._versions = source, {}
-                self._seen[0].clear()  # a label may be gone
-            versions = sentences.versions(transaction)
-            rules = rule_sets.in_force(transaction)
-            ruling = (rules.version, rules.guideline if rules.rules else None)
-            changed = [number for number, version in versions.items() if self._versions.get(number) != version]
-            changed = changed if ruling == self._ruling else list(versions)
-            known = {number: self._entries[number].pair for number in self._same_words(changed, versions)}
-            for entry in self.project.each_entry(sentences.by_ids(transaction, changed), known, rules):
-                self._entries[entry.id] = entry
-                self._note(entry)
-            self._versions, self._ruling = versions, ruling
-            return [self._entries[number] for number in versions]
-
-    def _note(self, entry: Entry) -> None:
-        target_labels, source_labels, tags, annotators = self._seen
-        target_labels.update([arc.label for arc in entry.pair.target.arcs])
-        source_labels.update([arc.label for arc in entry.pair.source.arcs])
-        tags.update([word.upos for word in entry.pair.sentence.words])
-        annotators.add(entry.author)
-
     def inventory(self) -> Inventory:
-        """Of a corpus that is not kept: the guideline's labels, and what `keep_fresh` has come across so far."""
-        more = Inventory([], [], [], [])
-        if self.is_kept:
-            self.entries()
-        else:
-            with self.project.database.reading() as transaction:
-                more = Inventory(
-                    [*properties.GUIDELINE.get(transaction).names], [], [], candidates.authors(transaction)
-                )
-        with self._lock:
-            both = zip(self._seen, more, strict=True)
-            return Inventory(*(sorted(seen.union(others) - {"", "_"}, key=str.casefold) for seen, others in both))
-
-    def _look_through(self) -> None:
-        for entry in self.entries():
-            if self._closed.is_set():
-                break
-            with self._lock:
-                self._note(entry)
+        """Of a corpus too large to wait for: the guideline's labels, and what `keep_fresh` has read so far."""
+        if self.fits_in_cache:
+            return self.worked_out("inventory", _Values().add).inventory()
+        with self.project.database.reading() as transaction:
+            return self._read_ahead.inventory(
+                properties.GUIDELINE.get(transaction).names, sentences.authors(transaction)
+            )
 
     def keep_fresh(self, then: Callable[[], object]) -> None:
-        """Read the corpus now, and again after each round or change of rules, in the background, so no page waits.
+        """Read the corpus in the background, now and after each change to many sentences, so that no page waits.
 
-        `then` follows in the first lull, since it would slow down the saves of a busy team.
+        `then` is called at the first pause in saving after each reading, since it would slow down a busy team.
         """
-
-        def follow() -> None:
-            seen, saved_before, owed = tuple[object, ...](), None, False
-            while not self._closed.is_set():
-                try:
-                    with self.project.database.reading() as transaction:
-                        source = properties.SOURCE_VERSION.get(transaction)
-                        newest = rounds.newest_published(transaction), rule_sets.newest(transaction).id, source
-                        saved = revisions.last_id(transaction)
-                    if newest != seen:
-                        if owed := self.is_kept:
-                            self.entries()
-                        elif not seen or seen[-1] != source:
-                            self._look_through()
-                        seen = newest
-                    if owed and saved_before in (None, saved):
-                        owed = False
-                        then()
-                    saved_before = saved
-                except Exception as error:  # a page that needs the same will report it
-                    logging.getLogger(__name__).warning("Reading ahead failed, and will be tried again: %s", error)
-                    self._closed.wait(_SECONDS_BETWEEN_LOOKS * 4)
-                self._closed.wait(_SECONDS_BETWEEN_LOOKS)
-
-        threading.Thread(target=follow, daemon=True).start()
+        threading.Thread(target=self._follow, args=[then], daemon=True).start()
 
     def close(self) -> None:
         """Stop keeping it fresh."""
         self._closed.set()
 
-    def _same_words(self, changed: Collection[int], versions: dict[int, tuple[Any, ...]]) -> list[int]:
-        """A new round changes most graphs but no words, so those need not be parsed again."""
-        return [
-            number
-            for number in changed
-            if number in self._versions and self._versions[number][0] == versions[number][0]
-        ]
+    def _follow(self, then: Callable[[], object]) -> None:
+        feed, unread, is_due = ChangeFeed(self.project), set[str](), False
+        while not self._closed.is_set():
+            try:
+                changes = feed.changes()
+                if unread := (unread | changes) - {"revision"}:
+                    if is_due := self.fits_in_cache:
+                        self.inventory()
+                    elif "source" in unread:
+                        self._read_ahead.add(takewhile(lambda _: not self._closed.is_set(), self.entries()))
+                    unread = set()
+                if is_due and ("revision" not in changes or "source" in changes):
+                    is_due = False
+                    then()
+            except Exception as error:  # a page that needs the same will report it
+                logging.getLogger(__name__).warning("Reading ahead failed, and will be tried again: %s", error)
+                self._closed.wait(_SECONDS_BETWEEN_LOOKS * 4)
+            self._closed.wait(_SECONDS_BETWEEN_LOOKS)

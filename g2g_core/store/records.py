@@ -136,6 +136,15 @@ class StoredSentence(NamedTuple):
     start: Start | None = None  # what it has in round 0, if that is no model's graph
 
     @property
+    def revision_id(self) -> int | None:
+        return self.revision.id if self.revision else None
+
+    @property
+    def version(self) -> tuple[Any, ...]:
+        """As `sentences.versions` gives it."""
+        return self.revision_id, self.round_id, self.flagged, self.status
+
+    @property
     def text(self) -> Text:
         return Text(self.token_hash, self.conllu)
 

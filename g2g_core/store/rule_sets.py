@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlalchemy import insert, select
+from sqlalchemy import func, insert, select
 
 from g2g_core.patterns.rule_set import RuleSet
 from g2g_core.patterns.rules import Rule, parse_rule, relabelled
@@ -25,8 +25,12 @@ class RuleVersion(NamedTuple):
 
 
 def add(transaction: Transaction, rules: Sequence[Rule], author: str, description: str) -> None:
-    row = {"id": newest(transaction).id + 1, "author": author, "created": time.time(), "description": description}
+    row = {"id": newest_id(transaction) + 1, "author": author, "created": time.time(), "description": description}
     transaction.execute(insert(rule_sets).values(**row, rules=[(rule.text, rule.is_on) for rule in rules]))
+
+
+def newest_id(transaction: Transaction) -> int:
+    return transaction.scalar(select(func.max(rule_sets.c.id))) or 0
 
 
 def newest(transaction: Transaction, *, up_to: int | None = None, before: float | None = None) -> RuleVersion:

@@ -34,6 +34,8 @@ _ALL = (
 )
 _IS_PRESENT = sentences.c.status != "retired"
 _BY_IDS = _ALL.where(sentences.c.id.in_(bindparam("ids")))
+_VERSIONS = select(*(sentences.c[name] for name in ("id", "revision_id", "round_id", "flagged", "status")))
+_VERSIONS_BY_IDS = _VERSIONS.where(sentences.c.id.in_(bindparam("ids")))
 _other = sentences.alias().c
 _NEAREST = select(_other.id).where(_other.in_corpus).limit(1)
 _WITH_NEIGHBOURS = select(
@@ -170,11 +172,19 @@ def imported_texts(transaction: Transaction, ids: Sequence[int] | None = None) -
 
 
 def versions(transaction: Transaction, *, parallel_only: bool = False) -> dict[int, tuple[Any, ...]]:
-    """For each sentence, in corpus order, what changes whenever it does: first of all its revision."""
-    columns = sentences.c
-    query = select(columns.id, columns.revision_id, columns.round_id, columns.flagged, columns.status)
-    query = query.where(columns.status.in_(TRAINED_ON) if parallel_only else _IS_PRESENT)
-    return {row[0]: tuple(row[1:]) for row in transaction.execute(query.order_by(columns.position)).all()}
+    """For each sentence in corpus order, a tuple that changes whenever it does. It begins with the revision's id."""
+    query = _VERSIONS.where(sentences.c.status.in_(TRAINED_ON) if parallel_only else _IS_PRESENT)
+    return {row[0]: row[1:] for row in transaction.execute(query.order_by(sentences.c.position)).all()}
+
+
+def versions_of(transaction: Transaction, ids: Collection[int]) -> dict[int, tuple[Any, ...]]:
+    found = (transaction.execute(_VERSIONS_BY_IDS, {"ids": part}).all() for part in in_parts(ids))
+    return {row[0]: row[1:] for rows in found for row in rows}
+
+
+def count(transaction: Transaction) -> int:
+    """All of them, with the examples and the retired ones."""
+    return transaction.scalars(select(func.count()).select_from(sentences)).one()
 
 
 def count_by_status(transaction: Transaction, *, corpus: bool = True) -> dict[Status, int]:

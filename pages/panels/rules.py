@@ -21,7 +21,8 @@ from g2g_core.edits.rules import ROLE, RuleVersion, names_before, plan_replaceme
 from g2g_core.formats.disk_list import DiskList
 from g2g_core.graphs.guideline import Guideline
 from g2g_core.patterns.rules import Rule, parse_rule
-from g2g_core.project.project import Entry, Project
+from g2g_core.project.corpus import Entries
+from g2g_core.project.project import Project
 from g2g_core.review.queues import Queue
 from g2g_core.search.view import CorpusView, Inventory
 from pages.shared.actions import action, download, save_widget, times_done
@@ -61,7 +62,7 @@ def show_places(project: Project, title: str, places: Sequence[Place], column: s
 _COLUMNS = [4, 3, 4]
 
 
-def show_rules(project: Project, saved: RuleVersion, corpus: CorpusView, entries: Sequence[Entry]) -> None:
+def show_rules(project: Project, saved: RuleVersion, corpus: CorpusView, entries: Entries) -> None:
     with st.spinner("Counting what the rules do…"):
         done = corpus.worked_out(("outcomes", saved.id), partial(outcomes, saved.rules))
     may_change = project.person.may(rules.ROLE)
@@ -97,7 +98,7 @@ def show_rules(project: Project, saved: RuleVersion, corpus: CorpusView, entries
         show_places(project, "Left out by rules", left_out, "Rule and cause")
 
 
-def _switch(project: Project, rule: Rule, place: int, entries: Sequence[Entry]) -> None:
+def _switch(project: Project, rule: Rule, place: int, entries: Entries) -> None:
     # With the saved state in its key, a switch that another tab has outdated is not taken for a wish.
     key, label = f"switch {rule.name} {rule.is_on}", f"{place}\\. **{plain(rule.name)}**"
     wanted = st.toggle(label, rule.is_on, key=key, disabled=not project.person.may(rules.ROLE))
@@ -169,7 +170,7 @@ def _carry_form_over() -> None:
         st.session_state[TEXT] = st.session_state["carried rule"] = text
 
 
-def rule_form(project: Project, saved: RuleVersion, corpus: CorpusView, entries: Sequence[Entry]) -> None:
+def rule_form(project: Project, saved: RuleVersion, corpus: CorpusView, entries: Entries) -> None:
     guideline = project.guideline
     opened = next((rule for rule in saved.rules if rule.text == st.session_state.get(OPENED)), None)
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -274,7 +275,7 @@ def _places(project: Project, rule: Rule, seen: Preview) -> None:
             show_places(project, f"{title} {rule.name}", places, column)
 
 
-def _save_button(project: Project, rule: Rule, old: Rule | None, entries: Sequence[Entry], *, is_opened: bool) -> None:
+def _save_button(project: Project, rule: Rule, old: Rule | None, entries: Entries, *, is_opened: bool) -> None:
     if not project.person.may(ROLE):
         st.caption("An adjudicator or a lead can save it.")
         return
@@ -292,7 +293,7 @@ def _save_button(project: Project, rule: Rule, old: Rule | None, entries: Sequen
 _USE = "Use these rules"
 
 
-def file_form(project: Project, saved: RuleVersion, entries: Sequence[Entry]) -> None:
+def file_form(project: Project, saved: RuleVersion, entries: Entries) -> None:
     name = f"{project.folder.name}.grs"
     download("Download the rules", partial(rules_as_file, project), name, "text/plain", disabled=not saved.rules)
     if not project.person.may(ROLE):

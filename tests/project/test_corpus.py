@@ -86,7 +86,7 @@ def test_every_answer_is_the_same_and_no_temporary_file_stays(trained, monkeypat
         kept = ask(trained)
         with monkeypatch.context() as patch:
             as_if_large(patch)
-            assert not CorpusView(trained).is_kept and ask(trained) == kept
+            assert not CorpusView(trained).fits_in_cache and ask(trained) == kept
     gc.collect()
     assert not list(temporary.iterdir())
 

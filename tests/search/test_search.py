@@ -36,7 +36,7 @@ def test_the_form_writes_a_pattern():
 
 def test_a_rewrite_changes_no_status_and_is_undone_at_once(project):
     view = CorpusView(project)
-    before = view.entries()
+    before = list(view.entries())
     edits, change = planned(project, ARTICLES, "SCO")
     overtaken, reworked = edits[-1].entry.id, edits[-2].entry.id
     submit(project, overtaken)
@@ -132,7 +132,7 @@ def test_narrowing_in_the_database_loses_no_hit_and_a_large_corpus_is_not_kept(p
             hits = large.find(filters, pattern)
             assert list(hits) == list(search(filters.keep(entries), pattern))
             assert hits and hits[-1:] == [hits[-1]], (filters, pattern)
-    assert not large.is_kept and "stop" in large.inventory().target_labels
+    assert not large.fits_in_cache and "stop" in large.inventory().target_labels
 
 
 @pytest.mark.parametrize("most_kept", [10, 1000])

@@ -11,7 +11,8 @@ from g2g_core.edits.rule_forms import Correction, corrections, rule_from
 from g2g_core.edits.rules import ROLE, current_rules
 from g2g_core.formats.drawing import Drawing, to_svg, to_tikz
 from g2g_core.graphs.document import to_document
-from g2g_core.project.project import Entry, Project
+from g2g_core.project.layers import Entry
+from g2g_core.project.project import Project
 from g2g_core.review.history import Version, entry_to_inspect, opinions_in_round, starting_graph, whole_history
 from g2g_core.review.queues import Queue
 from g2g_core.search.consistency import SimilarPlaces, similar_places
