@@ -257,7 +257,7 @@ def test_only_ticked_lines_are_decided_and_they_are_gold(team):
     assert not {line.entry.id for line in lines} & {*hidden, twice}
 
     def gold():
-        entries = CorpusView(team.lead).entries()
+        entries = list(CorpusView(team.lead).entries())
         return {(one.id, word) for one in entries for word, made_by in enumerate(one.provenance, 1) if made_by.is_gold}
 
     before, exported = gold(), list(export(team.lead))

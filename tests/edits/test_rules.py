@@ -60,7 +60,7 @@ def converted(project):
 @pytest.mark.both_databases
 def test_a_rule_holds_over_rounds_and_additions_and_leaves_no_trace(converted, tmp_path):
     project, view = converted, CorpusView(converted)
-    before, _ = list(export(project)), view.entries()
+    before, _ = list(export(project)), list(view.entries())
     made = sum(len(possessors(pair)) for pair in WAITING.values())
     assert f"matches {made}; arcs made {made}, deleted 0" in set_rules(project, POSSESSORS)
     assert labels_of(project) == {"EXP"} and list(export(project))[:50] == before[:50]

@@ -81,7 +81,7 @@ class Resegmentations(Machine):
 
     @rule(kind=st.sampled_from(["split", "join", "removal"]), place=PLACES, word=PLACES, is_undone=st.booleans())
     def mend(self, kind, place, word, is_undone):
-        entry, before, entries = self.at(place), self.exported(), self.view.entries()
+        entry, before, entries = self.at(place), self.exported(), list(self.view.entries())
         size, sample = len(entry.pair.sentence.words), self.open_audit()
         involved = {entry.id, *([self.at(place + 1).id] if kind == "join" else [])}
         is_audited = sample and involved & {one.sentence_id for one in sample.drawn}

@@ -188,7 +188,7 @@ class Words(Machine):
 
     @rule(labels=st.none() | st.tuples(LABELS, LABELS), is_undone=st.booleans())
     def change_the_rule(self, labels, is_undone):
-        before = self.view.entries()
+        before = list(self.view.entries())
         self.put_rule(labels)
         for old, new in zip(before, self.view.entries(), strict=True):
             assert old.stored.status == new.stored.status and old.revision_id == new.revision_id
@@ -230,7 +230,7 @@ class Words(Machine):
 
     @invariant()
     def every_graph_is_on_its_words_and_has_its_maker(self):
-        entries = self.view.entries()
+        entries = list(self.view.entries())
         assert entries == self.project.entries(one for one in everything(self.project) if one.in_corpus)
         assert [entry.id for entry in entries] == sorted(self.source)
         for entry in entries:
