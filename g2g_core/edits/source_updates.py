@@ -1,8 +1,6 @@
-"""Which of the project's sentences each sentence of a new release is, and which of the others are gone.
+"""Plan an addition or a source update: which of the project's sentences each incoming one is, and which are gone.
 
-A new release of the source knows nothing of the project's resegmentations, so they are made in it again.
-
-What new files would do to a project: add sentences to it, or replace its source with a new release.
+An updated source knows nothing of the project's splits, joins and removals, so they are replayed in it first.
 """
 
 from collections import Counter, defaultdict
@@ -24,6 +22,8 @@ from g2g_core.store import properties, resegmentations, sentences
 from g2g_core.store.database import Transaction
 from g2g_core.store.records import NewSentence, Outline, StoredSentence, Text
 from g2g_core.store.resegmentations import Resegmentation
+
+Match = Callable[[], Mapping[int, Outline]]
 
 
 def matched(
@@ -101,9 +101,6 @@ def with_kept(order: Sequence[int], kept: Collection[int], corpus: Sequence[Outl
         elif one.id in staying:
             last = one.id
     return [*after[None], *(number for first in order for number in (first, *after.get(first, ())))]
-
-
-Match = Callable[[], Mapping[int, Outline]]
 
 
 @dataclass(eq=False)
@@ -227,6 +224,8 @@ def _made(
 
 @dataclass(frozen=True)
 class _Present:
+    """The project's sentences when the plan is made."""
+
     version: str
     paths: dict[str, str]
     everything: list[Outline]  # in order
@@ -270,7 +269,7 @@ def _names(new: Sequence[Glance], same: dict[str, str], taken: Collection[str]) 
 
 
 def plan_addition(project: Project, new: Sequence[Sentence]) -> SourcePlan:
-    """At the end of the corpus."""
+    """Plan to append the sentences that the corpus does not have yet."""
     glances = _checked(project, new)
     with project.database.reading() as transaction:
         present = _Present.of(transaction)
@@ -374,7 +373,7 @@ def _detail(one: Outline | NewSentence, what: str) -> tuple[str, str, str]:
 
 
 class _Changes:
-    """Of a release's sentences, those that the corpus does not have just so."""
+    """Sorts incoming sentences into changed and new ones. Those that the corpus has just so are dropped."""
 
     def __init__(self, every: Iterable[Arrival], size: int) -> None:
         self.arrivals = DiskList[Arrival](among=size)

@@ -1,7 +1,4 @@
-"""Bring several files onto the same sentences and labels, to measure their agreement or to let them vote.
-
-Agreement as tables, for the terminal, spreadsheets and the page.
-"""
+"""Agreement between files, and their vote: aligning their sentences and labels, the measures, and tables of them."""
 
 import csv
 import re
@@ -29,6 +26,28 @@ from g2g_core.metrics.panel import Row, items_of
 from g2g_core.metrics.vote import vote
 
 _LEAST_SHARED_LABELS = 0.5  # of one parser's arcs, those whose label the other uses too
+Table = list[dict[str, object]]
+NAMES = {
+    "exact_match": "Exact match",
+    "uas": "UAS",
+    "las": "LAS",
+    "label_accuracy": "Label accuracy",
+    "uf": "Unlabelled F1",
+    "lf": "Labelled F1",
+    "uf_several_heads": "Unlabelled F1, words with several heads",
+    "lf_several_heads": "Labelled F1, words with several heads",
+    "f1": "F1",
+    "observed": "Observed agreement",
+    "bennett_s": "Bennett's S",
+    "scott_pi": "Scott's π",
+    "cohen_kappa": "Cohen's κ",
+    "alpha_nominal": "α, nominal",
+    "alpha_plain": "α, plain",
+    "alpha_diff": "α, diff",
+    "alpha_norm": "α, norm",
+}
+_OF_LABELS = {"las", "label_accuracy", "lf", "lf_several_heads"}
+_OF_LABELS_IN_TREES = {"observed", "bennett_s", "scott_pi", "cohen_kappa", "alpha_nominal"}
 
 
 @dataclass(frozen=True)
@@ -82,7 +101,7 @@ def label_warnings(rows: Sequence[Row], names: Sequence[str]) -> Iterator[str]:
 
 
 class _Table:
-    """Each file's graph for each sentence: on sentences with the same words, and on the first file's by characters."""
+    """Each file's graph for each sentence, matched in two ways: by equal words, and by characters with the first file."""
 
     def __init__(self, analyses: Sequence[Sequence[Sentence]], layer: Layer | None) -> None:
         if len(analyses) < 2 or not all(analyses):
@@ -131,7 +150,7 @@ class _Table:
         ]
 
     def _aligned(self, rater: int) -> Sequence[Graph]:
-        """On the first analysis's sentences. None at all if the texts differ."""
+        """One file's graphs projected onto the first file's sentences. Empty if the two texts differ."""
         reference, matched, words = self._analyses[0], 0, 0
         graphs = DiskList[Graph](among=len(reference))
         try:
@@ -182,30 +201,6 @@ def combine(
     return DiskList(voted, among=len(table.aligned)), [*table.notes, *label_warnings(table.aligned, table.names)]
 
 
-Table = list[dict[str, object]]
-NAMES = {
-    "exact_match": "Exact match",
-    "uas": "UAS",
-    "las": "LAS",
-    "label_accuracy": "Label accuracy",
-    "uf": "Unlabelled F1",
-    "lf": "Labelled F1",
-    "uf_several_heads": "Unlabelled F1, words with several heads",
-    "lf_several_heads": "Labelled F1, words with several heads",
-    "f1": "F1",
-    "observed": "Observed agreement",
-    "bennett_s": "Bennett's S",
-    "scott_pi": "Scott's π",
-    "cohen_kappa": "Cohen's κ",
-    "alpha_nominal": "α, nominal",
-    "alpha_plain": "α, plain",
-    "alpha_diff": "α, diff",
-    "alpha_norm": "α, norm",
-}
-_OF_LABELS = {"las", "label_accuracy", "lf", "lf_several_heads"}
-_OF_LABELS_IN_TREES = {"observed", "bennett_s", "scott_pi", "cohen_kappa", "alpha_nominal"}
-
-
 def _digits(name: str) -> int:
     return 4 if name.startswith(("bennett", "scott", "cohen", "alpha")) else 2
 
@@ -220,7 +215,7 @@ def _text(name: str, estimate: Estimate) -> str:
 
 
 def _numbers(name: str, estimate: Estimate, column: str) -> dict[str, object]:
-    """The value and the ends of its interval, each in a cell that can be sorted and added."""
+    """An estimate as three numeric cells: its value, and the ends of its interval."""
     values = (estimate.value, *(estimate.interval or (None, None)))
     return {
         title: value and round(value, _digits(name))

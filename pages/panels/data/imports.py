@@ -1,9 +1,4 @@
-"""Put more sentences into a project, or a new release of its source.
-
-Add files to a project's parallel set.
-
-Take in a file that someone has corrected elsewhere.
-"""
+"""The Data page's uploads: more sentences, a source update, more of the parallel set, and a corrected export."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
