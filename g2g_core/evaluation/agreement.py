@@ -101,7 +101,7 @@ def label_warnings(rows: Sequence[Row], names: Sequence[str]) -> Iterator[str]:
 
 
 class _Table:
-    """Each file's graph for each sentence, matched in two ways: by equal words, and by characters with the first file."""
+    """Each file's graph for each sentence, matched by equal words, and also by characters with the first file."""
 
     def __init__(self, analyses: Sequence[Sequence[Sentence]], layer: Layer | None) -> None:
         if len(analyses) < 2 or not all(analyses):
