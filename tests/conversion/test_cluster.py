@@ -13,7 +13,7 @@ from tests.samples import demo, without_graphs
 
 
 def convert(folder, converter, *words):
-    command = [sys.executable, "-c", "from tests.cli.watched_blocks import run; run()", "convert", *words]
+    command = [sys.executable, "-c", "from tests.conversion.watched_blocks import run; run()", "convert", *words]
     own = {
         "PYTHONPATH": str(Path(__file__).parents[2]),
         "RAY_worker_niceness": "0",
