@@ -209,7 +209,7 @@ def disputed_in_round(project: Project, round_id: int, members: tuple[str, str])
 def _trend(project: Project) -> dict[tuple[str, str], dict[int, float]]:
     trend: dict[tuple[str, str], dict[int, float]] = {}
     for one in rounds_of_progress(project):
-        for first, second, f1 in project.report(one.id).agreement_by_pair:
+        for first, second, f1 in project.report(one.id).pairs:
             trend.setdefault((first, second), {})[one.id] = f1
     return trend
 

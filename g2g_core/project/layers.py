@@ -12,7 +12,6 @@ from functools import lru_cache
 
 from g2g_core.formats import conllu
 from g2g_core.formats.plain_text import PREDICTED, SOURCE_COMMENT
-from g2g_core.graphs.comment_lines import free_comments, with_free_comments
 from g2g_core.graphs.diff import aligned, merged, on_other_words
 from g2g_core.graphs.document import Document, to_document
 from g2g_core.graphs.graph import Graph
@@ -164,9 +163,6 @@ def pair_at(layers: Layers, stored: StoredSentence, revision: Revision | None) -
     [sentence] = conllu.parse(revision.conllu)
     if revision.source_version != source.source_version:
         base = imported_pair(layers, (stored.text_in(revision.source_version) or source).conllu).sentence
-        if not revision.source_version and base.forms == sentence.forms:
-            # In format 2 nobody could mend source arcs or comments, so where those differ, a release has changed them.
-            base = with_free_comments(replace(base, tree=sentence.tree, graph=sentence.graph), free_comments(sentence))
         sentence = merged(base, sentence, pair.sentence)
     return Pair(sentence, sentence.layer(layers.source), revision.target)
 

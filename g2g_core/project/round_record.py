@@ -24,7 +24,7 @@ class Request(BaseModel, frozen=True):
 
 
 def _rekeyed(values: Mapping[str, float], name: Renamings) -> dict[str, float]:
-    """Each key ends in a label, or in none. A label that another has joined keeps its own value."""
+    """Rename the label in which each key ends. Where labels were merged, the surviving label's value stays."""
     found: dict[str, float] = {}
     for key, value in values.items():
         source, space, label = key.rpartition(" ")
@@ -36,7 +36,7 @@ def _rekeyed(values: Mapping[str, float], name: Renamings) -> dict[str, float]:
 
 
 def is_clearly_worse(gain: tuple[float, float] | None) -> bool:
-    """By the interval of a round's change in LF."""
+    """Whether the whole confidence interval of a round's change in LF lies below zero."""
     return gain is not None and gain[1] < 0
 
 
@@ -73,7 +73,7 @@ class Report(BaseModel, frozen=True):
     spots: list[int] = []  # revisions of which only the settled words were trained on
     self_trained: list[int] = []  # sentences
     held_out: list[int] = []  # revisions
-    held_out_counts: list[tuple[int, int, int]] = []  # for each of them: correct, gold and system arcs
+    held_out_counts: list[tuple[int, int, int]] = []  # for each held-out revision: correct, gold and system arcs
     converted: int = 0
     scores: dict[str, dict[str, float]] = {}  # on the held-out sentences, root arcs left out
     interval: tuple[float, float] | None = None  # of the committee's LF
@@ -84,7 +84,7 @@ class Report(BaseModel, frozen=True):
     expected_errors: float | None = None  # wrong words in the converted sentences; None with none to calibrate on
     confusion: list[tuple[str, str, int]] = []  # pooled over pairs of members, on the converted sentences
     pairs: list[tuple[str, str, float]] = []  # two members, and the F1 between them
-    opinions: dict[str, OpinionRecord] = {}  # they have a say in the graphs, but none in the scores above
+    opinions: dict[str, OpinionRecord] = {}  # these count in the graphs, but not in the scores above
 
     def renamed(self, name: Renamings) -> "Report":
         """In today's labels. The scores stay those that were measured."""
@@ -122,18 +122,10 @@ class Report(BaseModel, frozen=True):
     def clearly_worse(self) -> bool:
         return is_clearly_worse(self.gain)
 
-    @property
-    def agreement_by_pair(self) -> list[tuple[str, str, float]]:
-        """Records of format 2 list no pairs: their confusion is that of the one pair that there could be."""
-        if self.pairs or self.overall_agreement is None:
-            return self.pairs
-        first, second = self.settings.members
-        return [(first, second, self.overall_agreement)]
-
     @cached_property
     def agreement(self) -> dict[str, LabelAgreement]:
         """Between the members, for each label."""
-        return agreement_on_labels(self.confusion, len(self.agreement_by_pair))
+        return agreement_on_labels(self.confusion, len(self.pairs))
 
     @property
     def overall_agreement(self) -> float | None:

@@ -1,7 +1,4 @@
-"""Queries on sentences: their text and their current state.
-
-The sentences that could match, told from their stored texts and graphs without parsing any.
-"""
+"""Queries on sentences: their texts, their current state, and which of them could match a search."""
 
 import json
 import sys
@@ -22,6 +19,11 @@ from g2g_core.store.revisions import CAUSED_BY, COLUMNS, INHERITED, LOOKED_AT, r
 from g2g_core.store.tables import bulk_changes, opinions, predictions, revisions, sentences
 from g2g_core.store.token_hashes import in_parts
 
+Clue = Collection[str]  # strings of which a matching sentence has at least one
+
+_own = sentences.c
+_WITH_WORK = sentences.outerjoin(revisions, revisions.c.id == _own.revision_id)
+_HAS_OTHER_TEXT = or_(revisions.c.conllu.is_not(None), revisions.c.token_hash != _own.token_hash)
 _OWN_COLUMNS = StoredSentence._fields[:-3]
 _ALL = (
     select(*(sentences.c[name] for name in _OWN_COLUMNS), predictions.c.graph, predictions.c.labelled, *COLUMNS, START)
@@ -53,7 +55,7 @@ def add(transaction: Transaction, new: Sequence[NewSentence]) -> None:
 
 
 def replace_texts(transaction: Transaction, new: Mapping[int, Text]) -> None:
-    """The old text is kept, since revisions and open editors rest on it. Graphs of other words must be gone."""
+    """Keep each old text too, for revisions and open editors. Remove parsers' graphs of the old words first."""
     for part in chunks(new):
         values = {}
         query = select(sentences.c.id, sentences.c.earlier, sentences.c.token_hash, sentences.c.conllu)
@@ -105,13 +107,13 @@ def with_revision(transaction: Transaction) -> Iterator[StoredSentence]:
 
 
 def _revised(transaction: Transaction, *conditions: ColumnElement[bool]) -> Iterator[StoredSentence]:
-    """After a rewrite or an import, that may be all of them."""
+    """In pages, since after a rewrite or an import all sentences may have a revision."""
     query = select(sentences.c.id).join(revisions, revisions.c.id == sentences.c.revision_id).where(*conditions)
     return _in_order(transaction, list(transaction.scalars(query.order_by(sentences.c.position))))
 
 
 def states(transaction: Transaction, ids: Collection[int]) -> dict[int, dict[str, Any]]:
-    """What a change to the source may change in each, with the source version for the text."""
+    """The columns that a source update may change, for its undo. The text is given by its source version."""
     names = ("id", "name", "document", "file", "in_corpus", "flagged", "status", "round_id", "priority")
     query = select(sentences.c.token_hash, sentences.c.conllu, *(sentences.c[name] for name in names))
     return {
@@ -122,13 +124,13 @@ def states(transaction: Transaction, ids: Collection[int]) -> dict[int, dict[str
 
 
 def order(transaction: Transaction) -> list[int]:
-    """Of the corpus, with the retired sentences in their places."""
+    """The corpus's ids in order, with the retired sentences in their places."""
     query = select(sentences.c.id).where(sentences.c.in_corpus | ~_IS_PRESENT)
     return list(transaction.scalars(query.order_by(sentences.c.position)))
 
 
 def arrange(transaction: Transaction, ids: Sequence[int]) -> None:
-    """These first, and the others after them. A retired one that is not among them follows the same one as before."""
+    """Put these first, in this order. A retired sentence that is not among them stays after its predecessor."""
     own, placed = sentences.c, set(ids)
     places, followers, last = dict[int, int](), defaultdict[int | None, list[int]](list), None
     query = select(own.id, own.position, ~_IS_PRESENT).order_by(own.position)
@@ -232,7 +234,7 @@ def documents(transaction: Transaction) -> list[str]:
 
 
 def files(transaction: Transaction) -> list[str]:
-    """The names of the corpus's, in order."""
+    """The names of the corpus's files, in order."""
     query = select(sentences.c.file).where(sentences.c.in_corpus).group_by(sentences.c.file)
     return list(transaction.scalars(query.order_by(func.min(sentences.c.position))))
 
@@ -241,13 +243,6 @@ def change(transaction: Transaction, values: Mapping[int, Mapping[str, object]])
     """Set the same columns of several sentences."""
     for rows in chunks({"number": number, **own} for number, own in values.items()):
         transaction.execute(update(sentences).where(sentences.c.id == bindparam("number")), rows)
-
-
-Clue = Collection[str]  # a sentence must have one of these
-
-_own = sentences.c
-_WITH_WORK = sentences.outerjoin(revisions, revisions.c.id == _own.revision_id)
-_HAS_OTHER_TEXT = or_(revisions.c.conllu.is_not(None), revisions.c.token_hash != _own.token_hash)
 
 
 def _has_all(column: ColumnElement[str], clues: Sequence[Clue]) -> ColumnElement[bool]:
@@ -263,13 +258,13 @@ def candidates(
     authors: Collection[str] = (),
     flagged: bool = False,
 ) -> list[int]:
-    """In corpus order. The clues let through more than they must; the other conditions are exact."""
+    """The sentences that could match a search, by their stored strings. Clues are lenient, the rest is exact."""
     source, conditions = _WITH_WORK, list[ColumnElement[bool]]([_own.in_corpus])
     if in_text:
         is_unusual = _HAS_OTHER_TEXT | _own.conllu.startswith("# global.columns")
         conditions.append(is_unusual | _has_all(_own.conllu, in_text))
-    # Earlier formats escaped other letters in JSON.
-    if quoted := [list(map(json.dumps, clue)) for clue in labels if all(map(str.isascii, clue))]:
+    if labels:
+        quoted = [[json.dumps(label, ensure_ascii=False) for label in clue] for clue in labels]
         source = source.outerjoin(predictions, SHOWN)
         conditions.append(_own.revision_id.is_not(None) | _has_all(cast(predictions.c.graph, types.Text), quoted))
     conditions += [_own.status.in_(statuses)] * bool(statuses) + [revisions.c.author.in_(authors)] * bool(authors)
@@ -278,7 +273,7 @@ def candidates(
 
 
 def with_other_text(transaction: Transaction) -> set[int]:
-    """Those that are not shown as they were imported."""
+    """The sentences whose words, tags or comments are not those of the source's present text."""
     return set(transaction.scalars(select(_own.id).select_from(_WITH_WORK).where(_HAS_OTHER_TEXT)))
 
 

@@ -1,8 +1,10 @@
 """What a released version stored must open whole in every later one."""
 
+import json
 import shutil
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -11,6 +13,7 @@ from g2g_core import Converter, read, score
 from g2g_core.edits.lineage import taken_out
 from g2g_core.evaluation.project_agreement import AgreementView
 from g2g_core.exchange.export import export
+from g2g_core.formats import conllu
 from g2g_core.project.accounts import sign_in
 from g2g_core.project.backups import faults, restore
 from g2g_core.project.project import Project
@@ -20,6 +23,7 @@ from g2g_core.review.queues import disputed_queue
 from g2g_core.rounds.opinions import opinion_names
 from g2g_core.rounds.schedule import reserve_round
 from g2g_core.rounds.steps import run_round
+from g2g_core.search.hits import Filters
 from g2g_core.search.view import CorpusView
 from tests.edits.changing import undo
 from tests.samples import demo, entry_of
@@ -61,6 +65,26 @@ def test_an_estimate_that_format_2_lost_to_a_new_draw_and_an_edit_is_back(databa
     restore(Path(__file__).parents[1] / "stored" / "format-2" / "audits.zip", Path("audited"), database())
     unfinished, closed = samples(Project(Path("audited")))
     assert len(unfinished.waiting) == 20 and findings(closed).lf == pytest.approx((81.9477, 78.2414, 85.2349))
+
+
+def test_rows_of_format_2_that_format_3_still_held_are_migrated():
+    restore(Path(__file__).parents[1] / "stored" / "format-3" / "backup.zip", Path("restored"))
+    with closing(sqlite3.connect("restored/project.sqlite")) as connection, connection:
+        query = "SELECT id, conllu, revision_id FROM sentences WHERE in_corpus AND status = 'accepted'"
+        number, text, revision = connection.execute(query).fetchone()
+        [source] = conllu.parse(text)
+        corrected = source.with_words([source.words[0]._replace(lemma="corrected"), *source.words[1:]])
+        outdated = replace(corrected, tree=source.tree.within(1)).with_comment("note", "dropped by a source update")
+        query = "UPDATE revisions SET edition = '', conllu = ? WHERE id = ?"
+        connection.execute(query, (conllu.serialize([outdated]), revision))
+        [other] = connection.execute("SELECT id FROM sentences WHERE revision_id IS NULL").fetchone()
+        query = "UPDATE predictions SET graph = ? WHERE sentence_id = ?"
+        connection.execute(query, (json.dumps([[0, 1, "主语"]]), other))
+        connection.execute("DELETE FROM rule_sets")  # with rules or renames, the database is not asked for labels
+        connection.execute("DELETE FROM properties WHERE key = 'renames'")
+    project = Project(Path("restored"))
+    assert entry_of(project, number).pair.sentence == corrected
+    assert [hit.entry.id for hit in CorpusView(project).find(Filters(labels=["主语"]))] == [other]
 
 
 def test_a_migration_backs_up_first():

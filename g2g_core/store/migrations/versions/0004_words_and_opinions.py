@@ -1,5 +1,6 @@
 """Format 4. Each step is a function, and uses no code of the product, which will change."""
 
+import hashlib
 import re
 
 from alembic import op
@@ -12,6 +13,9 @@ down_revision = "3"
 def upgrade() -> None:
     _rename_version_columns()
     _respell_rules()
+    _give_revisions_a_source_version()
+    _list_pairs_of_members()
+    _unescape_labels()
 
 
 def _respell_rules() -> None:
@@ -49,3 +53,69 @@ def _rename_version_columns() -> None:
     is_sqlite = op.get_bind().dialect.name == "sqlite"  # there JSON is text, and a cast to it gives a number
     having_versions = kept.c.name.in_(["sentences", "taken out", "predictions", "opinions"])
     op.execute(kept.update().where(having_versions).values(row=text if is_sqlite else cast(text, JSON)))
+
+
+def _give_revisions_a_source_version() -> None:
+    """A revision of format 2 with a text of its own did not say which text of the source it was made from.
+
+    Nobody could edit source arcs or comments then. So where those differ from the source's, it was the source that
+    was updated, and the revision takes them from there. From now on it is merged with updates like any other.
+    """
+    sentences = table("sentences", column("id"), column("token_hash"), column("conllu"), column("earlier", JSON))
+    revisions = table("revisions", *map(column, ("id", "sentence_id", "token_hash", "source_version", "conllu")))
+    own, source = revisions.c, sentences.c
+    query = select(own.id, own.token_hash, own.conllu, source.token_hash, source.conllu, source.earlier)
+    query = query.where(source.id == own.sentence_id, own.source_version == "", own.conllu != "")
+    for number, token_hash, text, present_hash, present, earlier in op.get_bind().execute(query).all():
+        newest_first = [(present_hash, present), *reversed(earlier)]
+        base = next((one for its_hash, one in newest_first if its_hash == token_hash), present)
+        version = hashlib.blake2b(base.encode(), digest_size=8).hexdigest()
+        values = {"conllu": _with_arcs_and_comments_of(base, text), "source_version": version}
+        op.get_bind().execute(revisions.update().where(own.id == number).values(values))
+
+
+def _comments_and_rows(text: str) -> tuple[list[str], list[dict[str, str]]]:
+    lines = text.split("\n")
+    key, _, names = lines[0].partition("=")
+    names = names if key == "# global.columns " else "ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC"
+    rows = [dict(zip(names.split(), line.split("\t"), strict=True)) for line in lines if line[:1] not in "#"]
+    return [line for line in lines if line.startswith("#")], rows
+
+
+def _with_arcs_and_comments_of(source: str, text: str) -> str:
+    """Both are CoNLL-U. A text with other words than the source stays as it is."""
+    (comments, rows), (new_comments, new_rows) = _comments_and_rows(text), _comments_and_rows(source)
+    forms, new_forms = ([row["FORM"] for row in some if row["ID"].isdecimal()] for some in (rows, new_rows))
+    if forms != new_forms:
+        return text
+    empty, new_empty = ([row | {"DEPS": ""} for row in some if "." in row["ID"]] for some in (rows, new_rows))
+    names = ["HEAD", "DEPREL", *(["DEPS"] if new_empty in (empty, []) else [])]  # DEPS may name empty nodes
+    by_id = {row["ID"]: row for row in new_rows}
+    for row in rows:
+        row.update({name: by_id.get(row["ID"], {}).get(name, "_") for name in names if name in row})
+    head = [line for line in comments[:1] if line.startswith("# global.columns")]
+    own_text = [line for line in comments if re.match(r"#\s*text\s*=", line)]
+    for line in (line for line in new_comments if not line.startswith("# global.columns")):
+        head += [own_text.pop() if own_text else line] if re.match(r"#\s*text\s*=", line) else [line]
+    return "\n".join([*head, *own_text, *("\t".join(row.values()) for row in rows)]) + "\n\n"
+
+
+def _list_pairs_of_members() -> None:
+    """A round of format 2 had two members, and recorded only the confusion between them. That gives their F1."""
+    rounds = table("rounds", column("id"), column("report", JSON))
+    for number, report in op.get_bind().execute(select(rounds)).all():
+        if report.get("confusion") and not report.get("pairs"):
+            agreed = sum(count for first, second, count in report["confusion"] if first and first == second)
+            arcs = sum(count * (bool(first) + bool(second)) for first, second, count in report["confusion"])
+            members = report.get("settings", {}).get("method", "ls+gglt").upper().split("+")
+            pairs = [[*members[:2], 200 * agreed / (arcs or 1)]] if len(members) > 1 else []
+            op.get_bind().execute(rounds.update().where(rounds.c.id == number).values(report=report | {"pairs": pairs}))
+
+
+def _unescape_labels() -> None:
+    """Earlier formats wrote letters outside ASCII as escapes in JSON, where a search for a label cannot find them."""
+    graphs = table("predictions", column("round_id"), column("sentence_id"), column("graph", JSON))
+    escaped = select(graphs).where(cast(graphs.c.graph, Text).contains("\\u", autoescape=True))
+    for round_id, number, arcs in op.get_bind().execute(escaped).all():
+        same = graphs.update().where(graphs.c.round_id == round_id, graphs.c.sentence_id == number)
+        op.get_bind().execute(same.values(graph=arcs))
