@@ -1,6 +1,6 @@
-"""A project's accounts and their passwords.
+"""A project's accounts, their passwords, and who is signed in.
 
-Who is signed in, by a password or through a provider. A sign-in is known by its key, a hash of its secret.
+A sign-in is by password or through an identity provider. The database knows it only by its key, a hash of its secret.
 """
 
 import hashlib
@@ -28,6 +28,8 @@ SHORTEST_PASSWORD = 8
 _LONGEST_NAME = 120
 _FREE_FAILURES = 3
 _LONGEST_WAIT_SECONDS = 300
+SESSION_SECONDS = 30 * 86_400
+_PROVIDER = "provider:"
 _hasher = PasswordHasher()
 
 
@@ -37,7 +39,7 @@ def members(project: Project) -> list[Person]:
 
 
 def openable_beside(served: Project | None, folders: Iterable[Path]) -> list[Project]:
-    """A team's server has just its own project, and a team's project opens only on its own server."""
+    """The projects that a server may open. A project with accounts is only ever served alone."""
     projects = [served] if served else []
     for folder in [] if served and members(served) else sorted(set(folders) - {one.folder for one in projects}):
         with suppress(G2GError), closing((other := Project(folder)).database):
@@ -54,7 +56,7 @@ def _is_loopback(host: str | None) -> bool:
 
 
 def check_exposure(project: Project | None, *hosts: str | None) -> None:
-    """`hosts` are the address listened on, and the one that a request names. None is every address, or a proxy."""
+    """Refuse to serve a project without accounts beyond loopback. A host of None is every address, or a proxy."""
     if not all(map(_is_loopback, hosts)) and not (project and members(project)):
         raise G2GError(
             "A project without accounts is served to this machine only. "
@@ -150,6 +152,7 @@ def _nobodys_hash() -> str:
 
 
 def verify(project: Project, name: str, password: str) -> Account:
+    """Check a password. After a few failures, each attempt must wait twice as long as the last."""
     with project.database.writing() as transaction:
         failures, last = accounts.failures(transaction, _key(name))
         pause = min(_LONGEST_WAIT_SECONDS, 2 ** min(failures - 1, 10)) if failures >= _FREE_FAILURES else 0
@@ -169,16 +172,12 @@ def verify(project: Project, name: str, password: str) -> Account:
     return account
 
 
-SESSION_SECONDS = 30 * 86_400
-_PROVIDER = "provider:"
-
-
 def _digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()
 
 
 def key_of(token: str) -> str:
-    """The keys of one browser's sign-ins begin alike."""
+    """The keys of one browser's sign-ins share a prefix, so that signing out can end them all."""
     browser, dot, _ = token.rpartition(".")
     return (f"{_digest(browser)}." if dot else "") + _digest(token)
 
@@ -193,7 +192,7 @@ def sign_in(project: Project, name: str, password: str, browser: str = "") -> st
 
 
 def vouch(project: Project, email: str, proof: str, issued: float) -> str:
-    """The key of a sign-in at the provider, which `proof` tells from any other. Once ended, it stays so."""
+    """Begin a session for a sign-in at the provider, once for each `proof`, and give its key."""
     key = _PROVIDER + _digest(proof)
     with project.database.reading() as transaction:
         if accounts.has_had_session(transaction, key):
@@ -211,7 +210,7 @@ def holder_of(project: Project, key: str) -> Person | None:
 
 
 def sign_out(project: Project, token: str) -> None:
-    """In every tab of that browser. Sign-ins through the provider do not tell their browser, so all of them end."""
+    """Sign out in every tab of that browser. A provider does not name the browser, so all its sign-ins end."""
     with project.database.writing() as transaction:
         accounts.end_sessions(transaction, beginning=key_of(token).partition(".")[0])
         accounts.end_sessions(transaction, project.person.name, beginning=_PROVIDER)

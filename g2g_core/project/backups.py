@@ -42,7 +42,7 @@ def restore(backup: Path, folder: Path, url: str | None = None) -> None:
 
 
 def restore_without_accounts(backup: BinaryIO, name: str, folder: Path) -> bool:
-    """Gives whether it had any."""
+    """Gives whether the backup had accounts."""
     with _unpacked(backup, name, folder) as source, new_database(folder, None) as target:
         schema.copy(source, target, with_accounts=False)
         return schema.has_accounts(source)
@@ -50,7 +50,7 @@ def restore_without_accounts(backup: BinaryIO, name: str, folder: Path) -> bool:
 
 @contextmanager
 def _unpacked(backup: Path | BinaryIO, name: str, folder: Path) -> Iterator[Database]:
-    """Its database. If the block ends well, its parsers go into `folder`."""
+    """Give the backup's database. If the block ends well, move the backup's parsers into `folder`."""
     folder.parent.mkdir(parents=True, exist_ok=True)
     with scratch_in(folder.parent) as scratch:
         try:
@@ -67,13 +67,13 @@ def _unpacked(backup: Path | BinaryIO, name: str, folder: Path) -> Iterator[Data
 
 
 def faults(project: Project) -> Iterator[str]:
-    """Damage to what cannot be computed again."""
+    """For `g2g check`: damage to what cannot be computed again."""
     with project.database.reading() as transaction:
         yield from schema.faults(project.database, transaction)
         rules = rule_sets.in_force(transaction)
         for stored in sentences.by_ids(transaction, sentences.versions(transaction)):
             try:
-                [entry] = project.entries([stored], rules=rules)
+                entry = project.shown(stored, rules)
             except G2GError as error:
                 yield f"sentence {stored.id} cannot be read: {error}"
                 continue
@@ -85,7 +85,7 @@ def faults(project: Project) -> Iterator[str]:
 
 
 def notes(project: Project) -> Iterator[str]:
-    """What is amiss, but loses nothing."""
+    """For `g2g check`: what is amiss, but loses no work."""
     with project.database.reading() as transaction:
         shown = rounds.newest_published(transaction)
     if shown:

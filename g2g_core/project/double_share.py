@@ -14,7 +14,7 @@ def double_share(project: Project) -> float:
 
 
 def set_double_share(project: Project, share: float) -> None:
-    """Of the sentences that nobody has begun. Those that wait for their second version go on waiting."""
+    """It applies to the sentences that nobody has begun. Those that wait for a second version go on waiting."""
     project.require("lead")
     if not 0 <= share <= 1:
         raise G2GError("The share to annotate twice lies between 0 and 100%.")
@@ -24,6 +24,7 @@ def set_double_share(project: Project, share: float) -> None:
 
 
 def choose_doubles(project: Project, transaction: Transaction) -> None:
+    """By a hash of each id, so that a larger share includes the sentences of a smaller one."""
     share = properties.DOUBLE_SHARE.get(transaction)
     free = set(sentences.untouched(transaction)) - set(audits.in_open_audit(transaction))
     draws = {number: zlib.crc32(f"{project.uid} {number}".encode()) / 2**32 for number in free}

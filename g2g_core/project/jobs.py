@@ -1,6 +1,6 @@
-"""A running job's progress, log and heartbeat, kept where the pages can see them.
+"""Long work on a project: reserve a job, run it here or in the background, follow it, cancel it.
 
-The one way to do long work on a project: reserve a job, run it here or in the background, follow it, cancel it.
+A job's progress, log and heartbeat are in the database, where every page and process can see them.
 """
 
 import errno
@@ -26,11 +26,29 @@ from g2g_core.store.accounts import Role
 from g2g_core.store.database import Database, Transaction
 from g2g_core.store.jobs import Job as Job
 
+Request = TypeVar("Request")
+Result = TypeVar("Result")
+Work = Callable[[Project, Request, "Monitor"], Result]  # it ends with `Monitor.finish`
+
+THIS_MACHINE = platform.node()
+STOPPED = "It was stopped before it finished."
+_SECONDS_TO_START = 120
+_SECONDS_OF_SILENCE = 60  # after which a process on another machine counts as dead
 _SECONDS_BETWEEN_UPDATES = 1.0
 
 
+@dataclass(frozen=True)
+class Kind(Generic[Request]):
+    """A project runs one job of a kind at a time."""
+
+    name: str  # as it is stored
+    title: str  # as the subject of a message
+    request: type[Request]
+    role: Role = "lead"  # who may start and cancel one
+
+
 class Monitor:
-    """Called as a `Progress`, which raises once the job has been cancelled."""
+    """Stores a running job's progress. It is called as a `Progress`, and raises once the job is cancelled."""
 
     def __init__(self, database: Database, job_id: int, title: str, also: Progress) -> None:
         self._database, self._job_id, self._also = database, job_id, also
@@ -78,26 +96,6 @@ class Monitor:
                     self._ended.set()
 
 
-Request = TypeVar("Request")
-Result = TypeVar("Result")
-Work = Callable[[Project, Request, Monitor], Result]  # it ends with `Monitor.finish`
-
-THIS_MACHINE = platform.node()
-STOPPED = "It was stopped before it finished."
-_SECONDS_TO_START = 120
-_SECONDS_OF_SILENCE = 60  # after which a process on another machine counts as dead
-
-
-@dataclass(frozen=True)
-class Kind(Generic[Request]):
-    """A project runs one job of a kind at a time."""
-
-    name: str  # as it is stored
-    title: str  # to begin a sentence
-    request: type[Request]
-    role: Role = "lead"  # who may start and cancel one
-
-
 def _lock(project: Project, kind: Kind[Any]) -> FileLock:
     """Held by whichever process runs the job. The system frees it if that process dies."""
     return FileLock(project.folder / f"{kind.name}.lock")
@@ -118,7 +116,7 @@ def _has_died(project: Project, kind: Kind[Any], job: Job) -> bool:
 
 
 def latest(project: Project, kind: Kind[Any]) -> Job | None:
-    """One whose process has died is marked as failed."""
+    """The newest job of this kind. If its process has died, it is first marked as failed."""
     with project.database.reading() as transaction:
         job = jobs.newest(transaction, kind.name)
     if not job or not _has_died(project, kind, job):
@@ -129,7 +127,7 @@ def latest(project: Project, kind: Kind[Any]) -> Job | None:
 
 
 def seconds_left(project: Project, job: Job) -> tuple[float, bool] | None:
-    """And whether that is to the job's end, going by the last one of its kind, or only to the end of its step."""
+    """An estimate, and whether it is for the whole job. Without a like job to go by, it is for the step only."""
     began = next((when for when, line in reversed(job.log) if line == job.step), None)
     if began is None or job.progress < 0.02:
         return None
@@ -143,7 +141,7 @@ def seconds_left(project: Project, job: Job) -> tuple[float, bool] | None:
 
 
 def add(transaction: Transaction, kind: Kind[Request], request: Request) -> int:
-    """For a caller that stores more beside the job. Others call `reserve`."""
+    """As `reserve`, inside the transaction of a caller that stores more with the job."""
     if (last := jobs.newest(transaction, kind.name)) and last.finished is None:
         raise G2GError(f"{kind.title} is still running. Wait for it to finish.")
     return jobs.add(transaction, kind.name, TypeAdapter(kind.request).dump_python(request, mode="json"))
@@ -186,7 +184,7 @@ def _cause(error: BaseException) -> str:
 def start_in_thread(
     project: Project, kind: Kind[Request], request: Request, work: Work[Request, object]
 ) -> threading.Thread:
-    """For work without torch, which then need not wait for a new process. Join the thread briefly to see it end."""
+    """Reserve and run a job in this process. That starts sooner than `launch`, but the work must not load torch."""
     job_id = reserve(project, kind, request)
 
     def go() -> None:

@@ -1,4 +1,4 @@
-"""Who decided this? The one answer, for the editor, the counts, the export and the data sheet."""
+"""Provenance: who or what made each word's arcs, and whether a person has checked them."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -31,13 +31,13 @@ _KINDS: dict[Origin, ProvenanceKind] = {
 
 
 class Provenance(NamedTuple):
-    """Of one word's arcs."""
+    """The provenance of one word's arcs."""
 
     kind: ProvenanceKind
     name: str  # of the people, or of the rule
-    round_id: int  # that made the arcs, or that the people started from; 0 for the drafts and for given graphs
+    round_id: int  # that made the arcs, or that the people started from; 0 for the first conversion and given graphs
     is_gold: bool  # given, or looked at and confirmed: only these are trained on and scored against
-    rewritten: bool = False  # by a bulk change since, which neither checks it nor takes the checking back
+    rewritten: bool = False  # by a later bulk change, which leaves `is_gold` as it was
     start: Start | None = None  # what the sentence's graph began as, if not as a model's
 
     def __str__(self) -> str:
@@ -57,7 +57,7 @@ class Provenance(NamedTuple):
 
 
 def provenance_of(stored: StoredSentence, size: int, ruled: Ruled | None = None) -> list[Provenance]:
-    """For each node, from the first word on. Without `ruled` it can still be told how far a sentence is checked."""
+    """One for each node, from the first word on. Without `ruled`, a rule's arcs count as the round's."""
     revision = stored.revision
     is_whole = revision and revision.target is not None and revision.settled is None
     round_id = (revision.round_id if revision and is_whole else stored.round_id) or 0
@@ -67,12 +67,12 @@ def provenance_of(stored: StoredSentence, size: int, ruled: Ruled | None = None)
         provenance[word - 1] = unchecked._replace(kind="rule", name=rule)
     if not revision:
         return provenance
-    is_suspended = stored.status in ("conflict", "retired")  # that leaves the makers, and suspends the checking
+    is_suspended = stored.status in ("conflict", "retired")  # the authors stay, but nothing counts as checked
     if stored.status in TRAINED_ON or (is_suspended and revision.status in TRAINED_ON):
         kind = _KINDS.get(revision.origin, "person")
         provenance = [unchecked._replace(kind=kind, name=revision.author, is_gold=not is_suspended)] * size
     for word, kind, name, checked in revision.marks:
-        if word <= size and not (ruled and kind == "rule"):  # those count only where the revision's own graph is shown
+        if word <= size and not (ruled and kind == "rule"):  # today's rules replace those that the revision saw
             provenance[word - 1] = unchecked._replace(kind=kind, name=name, is_gold=checked and not is_suspended)
     for word in revision.held:
         if word <= size:
@@ -85,7 +85,7 @@ def untouched(start: Start | None) -> Checking:
 
 
 def checking(provenance: Sequence[Provenance]) -> Checking:
-    """Of a whole sentence."""
+    """How far a whole sentence is checked, as the data sheet names it."""
     kinds = {made_by.kind for made_by in provenance}
     if not all(made_by.is_gold for made_by in provenance):
         return _UNFINISHED[provenance[0].start][not kinds <= {"round", "rule"}]

@@ -1,7 +1,4 @@
-"""Where a project's database is, opening it in today's format, and packing it into a backup.
-
-Tell the saved parsers of renames. Their folders are outside the database, and so outside its transactions.
-"""
+"""A project's folder: opening its database in today's format, packing it, and keeping its saved parsers in step."""
 
 import os
 import time
@@ -21,7 +18,8 @@ from g2g_core.store.database import Database, Transaction
 from g2g_core.store.renames import RenameLog
 
 DATABASE_FILE = "project.sqlite"
-URL_FILE = "database.url"  # in place of it, for PostgreSQL
+URL_FILE = "database.url"  # in place of the SQLite file, for PostgreSQL
+_BEHIND = "behind-on-renames"
 _PRIVATE = 0o600  # for files that hold passwords or their hashes
 
 
@@ -30,7 +28,7 @@ def is_project(folder: Path) -> bool:
 
 
 def database_in(folder: Path) -> Database:
-    """In whatever format it has."""
+    """Open it without migrating it."""
     if not is_project(folder):
         raise G2GError(f"{folder} is not a project. Make one with: g2g init PROJECT SOURCE")
     if (folder / URL_FILE).is_file():
@@ -39,6 +37,7 @@ def database_in(folder: Path) -> Database:
 
 
 def open_database(folder: Path) -> Database:
+    """A database of an earlier format is backed up, and then migrated."""
     database = database_in(folder)
     for place in (folder, folder / "backups", folder / "models"):
         sweep(place)
@@ -110,15 +109,16 @@ def _holds_only(folder: Path, url: str) -> bool:
     return (folder / URL_FILE).is_file() and (folder / URL_FILE).read_text("utf-8") in (url, "")
 
 
-_BEHIND = "behind-on-renames"
-
-
 def round_folder(project_folder: Path, round_id: int) -> Path:
     return project_folder / "models" / f"round-{round_id}"
 
 
 def mark_as_behind(project_folder: Path) -> None:
-    """Before a rename's commit. If its process is killed after that, whoever comes next knows to catch up."""
+    """Note that the saved parsers may not know of a label's rename. Call it before the rename's commit.
+
+    Their folders are outside the database's transactions. If the process is killed after the commit, the mark tells the
+    next one to `catch_up`.
+    """
     if (project_folder / "models").is_dir():
         (project_folder / "models" / _BEHIND).touch()
 
@@ -128,7 +128,7 @@ def is_behind(converter: Path) -> bool:
 
 
 def catch_up(database: Database, project_folder: Path) -> None:
-    """A backup made during a rename has no mark, so the folders themselves are looked at."""
+    """Write the renames into each round's folder that lacks them. A backup has no mark, so look at the folders."""
     mark = project_folder / "models" / _BEHIND
     with database.reading() as transaction:
         if not (mark.exists() or _outdated(transaction, project_folder)):

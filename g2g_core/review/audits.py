@@ -67,7 +67,7 @@ class Sample:
     audit: Audit
     drawn: list[Drawn]
     checked: dict[int, Graph]  # what people accepted while the audit was open
-    withdrawn: int  # drawn sentences that a release has dropped, or given other words
+    withdrawn: int  # drawn sentences that a source update has dropped, or given other words
 
     @property
     def waiting(self) -> list[int]:
@@ -88,7 +88,7 @@ class Sample:
 
     @property
     def loss_on_closing(self) -> str:
-        """What to ask about first, if anything."""
+        """A warning to confirm before closing it, if that would lose something."""
         if not self.audit.open or not self.waiting:
             return ""
         return f"Audit {self.audit.id} has only {self.progress}. Once closed, it can never give an estimate."
@@ -135,19 +135,19 @@ class _Unreviewed(NamedTuple):
 
 
 def _unreviewed(project: Project, transaction: Transaction, round_id: int) -> tuple[list[_Unreviewed], int]:
-    """Also the number of arcs in the other sentences."""
+    """The sentences that nobody has accepted, and the number of arcs in the accepted ones."""
     report, found, reviewed_arcs = project.report(round_id), list[_Unreviewed](), 0
     for chunk in chunks(snapshot(project, transaction)):
         reviewed_arcs += sum(len(_arcs(entry.pair.target)) for entry in chunk if entry.accepted)
         waiting = [entry for entry in chunk if not entry.accepted]
         made = predictions.of_sentences(transaction, round_id, [entry.id for entry in waiting])
-        guesses = [made.get(one.id) or Prediction(Graph(), (0.5,) * len(one.pair.sentence.words)) for one in waiting]
-        signals = signals_of((entry.pair.source for entry in waiting), guesses, report.agreement)
+        predicted = [made.get(one.id) or Prediction(Graph(), (0.5,) * len(one.pair.sentence.words)) for one in waiting]
+        signals = signals_of((entry.pair.source for entry in waiting), predicted, report.agreement)
         doubts = signals.by_sentence(report.error_model.probabilities(signals))
-        for entry, guess, doubt in zip(waiting, guesses, doubts, strict=True):
+        for entry, prediction, doubt in zip(waiting, predicted, doubts, strict=True):
             errors = sum(value for node, value in enumerate(doubt.tolist(), 1) if node not in entry.settled)
             sizes = len(entry.pair.sentence.words), len(_arcs(entry.pair.target))
-            found.append(_Unreviewed(entry.id, *sizes, float(errors), bool(guess.disputed_words())))
+            found.append(_Unreviewed(entry.id, *sizes, float(errors), bool(prediction.disputed_words())))
     return found, reviewed_arcs
 
 
@@ -156,6 +156,7 @@ def _arcs(graph: Graph) -> set[tuple[int, int, str]]:
 
 
 def _curve(expected_and_words: list[tuple[float, int]]) -> list[tuple[int, int, float]]:
+    """See `Frame.curve`."""
     ordered = sorted(expected_and_words, key=lambda both: -both[0] / (both[1] + EFFORT_TO_OPEN))
     errors, words = np.cumsum([(0.0, 0), *ordered], axis=0).T
     ends = sorted({round(len(ordered) * (point / _CURVE_POINTS) ** 2) for point in range(_CURVE_POINTS + 1)})
@@ -170,7 +171,7 @@ def close_audit(project: Project) -> None:
 
 
 def samples(project: Project) -> list[Sample]:
-    """Of every audit, the newest first."""
+    """The sample of every audit, the newest first."""
     with project.database.reading() as transaction:
         return [_sample(project, transaction, audit) for audit in audits.newest_first(transaction)]
 

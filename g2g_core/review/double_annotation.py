@@ -1,6 +1,7 @@
-"""Sentences that two people annotate, each blind to the other.
+"""Double annotation and conflicts.
 
-The two versions between which an adjudicator decides: two people's, or the project's and an imported one.
+Two people each save a private version of a sentence, blind to the other's. If the two differ, an adjudicator decides.
+A conflict also arises where an imported correction meets other work in the project.
 """
 
 import time
@@ -19,6 +20,7 @@ from g2g_core.store.records import Mark, Revision, StoredSentence
 
 
 def is_private(project: Project, entry: Entry) -> bool:
+    """Whether this person's saves of the sentence are hidden from everyone else."""
     return entry.stored.twice and project.person.in_team
 
 
@@ -42,7 +44,7 @@ def finished_versions(private: Iterable[Revision]) -> dict[int, list[Revision]]:
 
 
 def take_in(project: Project, transaction: Transaction, stored: StoredSentence, revision: Revision) -> None:
-    """After a private save. Two equal versions are accepted; two that differ wait for an adjudicator."""
+    """Compare the versions after a private save. Two equal ones are accepted; two others become a conflict."""
     number = revision.sentence_id
     if revision.status != "draft":
         claims.put(transaction, [Claim(number, revision.author, "done" if revision.status == "accepted" else "passed")])
@@ -87,7 +89,7 @@ def conflict_in(project: Project, transaction: Transaction, entry: Entry) -> Con
 
 
 def with_ruling_provenance(transaction: Transaction, ruling: Revision, size: int) -> Revision:
-    """Neither side of an import's conflict need have checked the sentence, so only the adjudicator is said to have."""
+    """Credit a ruling on an import's conflict to the adjudicator alone: neither side need have checked it."""
     if not _imported(revisions.history(transaction, ruling.sentence_id)):
         return ruling
     return replace(ruling, marks=tuple(Mark(word, "person", ruling.author, True) for word in range(1, size + 1)))

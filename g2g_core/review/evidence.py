@@ -1,6 +1,6 @@
-"""How the accepted sentences use each label.
+"""What the editor shows to help with a decision: how labels are used, precedents, and each parser's view of an arc.
 
-A project's precedents, and what they and the parsers say about a sentence's arcs.
+A precedent is a similar place that people have decided. Both indexes here follow the project through a `ChangeFeed`.
 """
 
 import threading
@@ -34,7 +34,7 @@ class Usage(BaseModel, frozen=True):
 
 
 class LabelUsage:
-    """Examples, and counts for ranking labels where no parser has."""
+    """Examples of each label in accepted sentences, and counts for ordering labels where no parser scores them."""
 
     def __init__(self, project: Project) -> None:
         self._feed = ChangeFeed(project)
@@ -97,7 +97,7 @@ class Precedent:
 
 @dataclass(frozen=True)
 class Say:
-    """A member's, on a pair of words."""
+    """What one parser of the committee gives a pair of words."""
 
     member: str
     label: str  # empty if it has no arc there
@@ -106,7 +106,7 @@ class Say:
 
 @dataclass(frozen=True)
 class Evidence:
-    """For joining a word to a head."""
+    """The evidence for an arc from this head to this word."""
 
     head: int
     word: int
@@ -115,7 +115,7 @@ class Evidence:
 
 
 class DecidedPlaces:
-    """Of accepted sentences, settled words and given files. Nothing of the open audit is given out."""
+    """An index of precedents: accepted sentences, settled words and given files. It hides the open audit's."""
 
     def __init__(self, project: Project) -> None:
         self._project = project
@@ -123,7 +123,7 @@ class DecidedPlaces:
         self._precedents = Precedents()
         self._audited: frozenset[int] = frozenset()
         self._lock = threading.Lock()
-        # Each save shows the next few sentences again. A precedent more changes little; one less must not linger.
+        # Each save shows the next few sentences again. A new precedent can wait; a changed one clears this cache.
         self._remembered = lru_cache(maxsize=200)(self._rivals)
 
     def catch_up(self) -> None:
@@ -152,7 +152,7 @@ class DecidedPlaces:
         return rivals(prediction, rules, votes)
 
     def evidence(self, entry: Entry, prediction: Prediction | None) -> list[Evidence]:
-        """For each arc between words, and for a word with none its arcs in the source."""
+        """For each target arc between words. A word with no target arc gets it for its source arcs."""
         pair, size = entry.pair, len(entry.pair.sentence.words)
         attached = {arc.dependent for arc in pair.target}
         arcs = [*pair.target.within(size), *(arc for arc in pair.source.within(size) if arc.dependent not in attached)]

@@ -1,4 +1,4 @@
-"""Who changed what in a sentence."""
+"""A sentence's history: each version of it, and what changed from the one before."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -21,8 +21,8 @@ class Version(NamedTuple):
     revision: Revision | None
     pair: Pair
     diff: Diff
-    name: str = ""  # of one that is no revision
-    former: str = ""  # the sentence that it is of, if that was split or joined into this one
+    name: str = ""  # of a version that is no revision, such as the model's graph
+    former: str = ""  # the name of its sentence, if that is one which was split or joined into this one
 
 
 def _is_blind(transaction: Transaction, entry: Entry) -> bool:

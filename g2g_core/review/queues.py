@@ -27,7 +27,7 @@ class Queue:
     ids: list[int]
     marked: dict[int, list[int]] = field(default_factory=dict)  # the words to point out in each; the first is selected
     about_disputes: bool = False
-    round_id: int | None = None  # whose parsers had them, unless it is the round that is shown
+    round_id: int | None = None  # whose parsers had the disputes, unless it is the round that is shown
     label: str | None = None  # the words on which the parsers dispute it are pointed out too
 
 
@@ -35,7 +35,7 @@ _STORED = TypeAdapter(Queue)
 
 
 def keep_queue(project: Project, queue: Queue) -> str:
-    """Gives a name for its link."""
+    """Store the queue, and give the name by which a link finds it."""
     project.require("annotator")
     name = hashlib.sha256(_STORED.dump_json(queue)).hexdigest()[:12]
     with project.database.writing() as transaction:
@@ -44,7 +44,7 @@ def keep_queue(project: Project, queue: Queue) -> str:
 
 
 def kept_queue(project: Project, name: str) -> Queue | None:
-    """The main queue, None, has no name."""
+    """An empty name stands for the main queue, which is None."""
     if not name:
         return None
     with project.database.reading() as transaction:
@@ -98,7 +98,7 @@ def conflict_queue(project: Project) -> Queue:
 
 
 def upcoming(project: Project, queue: Queue | None, after: int | None, count: int) -> list[int]:
-    """For a member of a team this leases them, and `after` too unless someone else has it."""
+    """The next sentences. For a member of a team this leases them, and `after` too unless someone else has it."""
     name = project.person.name if project.person.in_team else None
     with project.database.reading() as transaction:
         ids = _next(transaction, name, queue, after, count)
@@ -124,7 +124,7 @@ def _next(transaction: Transaction, name: str | None, queue: Queue | None, after
 
 
 def _to_lease(transaction: Transaction, name: str, ids: Collection[int]) -> set[int]:
-    """A lease is renewed once half of it has run out."""
+    """Those that are free, and that this person has no claim on or a lease that is half over."""
     now = time.time()
     held = {
         claim.sentence_id

@@ -65,7 +65,7 @@ def _counted(texts: Iterable[str]) -> tuple[dict[str, Counter[str]], Counter[str
 
 
 def _items(cells: Counter[str], mark: str, part: int) -> Counter[str]:
-    """One part of each item in cells that list several."""
+    """Split cells at “|”, and count what stands before (`part` 0) or after (2) the `mark` in each item."""
     items = Counter[str]()
     for cell, count in cells.items():
         for item in cell.split("|"):

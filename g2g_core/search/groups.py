@@ -1,4 +1,4 @@
-"""A search's matches in groups, as one line for each pair of words."""
+"""A search's matches as concordance lines, one for each pair of words, grouped by features such as the label."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -41,12 +41,12 @@ class Line(NamedTuple):
 
     @property
     def arcs(self) -> tuple[Arc, ...]:
-        """All the word's own. The line shows them, since deciding it settles the word."""
+        """All arcs into the word. The line shows them, since deciding the line settles the word."""
         return tuple(sorted(arc for arc in self.entry.pair.target.arcs if arc.dependent == self.word))
 
     @property
     def identity(self) -> tuple[object, ...]:
-        """What someone who ticks it relies on."""
+        """What the line shows. If any of it changes, a tick on the line no longer holds."""
         return self.entry.id, self.entry.pair.sentence.token_hash, self.head, self.word, self.arcs
 
     @property
@@ -78,7 +78,7 @@ class Line(NamedTuple):
 
 
 class _Reader:
-    """Gives the keys of one sentence's lines."""
+    """Computes the features by which one sentence's lines are grouped."""
 
     def __init__(self, entry: Entry) -> None:
         self._pair = entry.pair
@@ -139,11 +139,11 @@ def reserved_in(transaction: Transaction) -> set[int]:
 def grouped(
     project: Project, hits: Sequence[Hit], pattern: Pattern, ends: Ends, keys: Sequence[str]
 ) -> tuple[list[Group], int]:
-    """The largest first; and how many sentences of the project are reserved, whether or not they match."""
+    """The groups, largest first; and how many of the project's sentences are reserved, and so left out."""
     with project.database.reading() as transaction:
         reserved = reserved_in(transaction)
     chosen = [keys_for(pattern, ends)[key] for key in keys]
-    # A line is kept as its hit's index, its head and its word, with whether it is decided.
+    # To spare memory, a line is held as (its hit's index, head, word), with whether it is decided.
     groups = defaultdict[tuple[str, ...], dict[tuple[int, int, int], bool]](dict)
     for at, hit in enumerate(hits):
         reader = _Reader(hit.entry)

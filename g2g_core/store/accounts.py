@@ -50,7 +50,7 @@ def has_had_session(transaction: Transaction, token_hash: str) -> bool:
 
 
 def end_sessions(transaction: Transaction, name: str | None = None, *, beginning: str = "") -> None:
-    """Of this person or of anyone, and only those whose token's hash has this beginning."""
+    """End the sessions whose key has this beginning: this person's or, with no name, anyone's."""
     query = update(sessions).where(sessions.c.token_hash.startswith(beginning))
     transaction.execute((query if name is None else query.where(sessions.c.name == name)).values(name=_NOBODY))
 

@@ -82,13 +82,13 @@ def sample(transaction: Transaction, audit_id: int) -> list[Drawn]:
 
 
 def drawn_token_hashes(transaction: Transaction, audit_id: int) -> dict[int, str]:
-    """Of the withdrawn sentences too."""
+    """The token hash of each sentence at the draw, withdrawn ones included."""
     query = select(audited.c.sentence_id, audited.c.conllu).where(audited.c.audit_id == audit_id)
     return {number: text and conllu.parse(text)[0].token_hash for number, text in transaction.execute(query)}
 
 
 def withdraw(transaction: Transaction, audit_id: int, ids: Collection[int]) -> None:
-    """These and no others."""
+    """Mark these sentences of the audit as withdrawn, and all its others as not."""
     change = update(audited).where(audited.c.audit_id == audit_id)
     transaction.execute(change.values(withdrawn=audited.c.sentence_id.in_(ids)))
 

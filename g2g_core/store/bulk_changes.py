@@ -44,7 +44,7 @@ def newest_first(transaction: Transaction) -> list[BulkRecord]:
 
 
 def keep(transaction: Transaction, change_id: int, name: str, rows: Collection[Mapping[str, Any]]) -> None:
-    """For the undo, under a name of the caller's choice."""
+    """Set rows aside for the change's undo, which will `take` them by this name."""
     if rows:
         transaction.execute(insert(set_aside), [{"change_id": change_id, "name": name, "row": row} for row in rows])
 
@@ -69,7 +69,7 @@ def remove_graphs(transaction: Transaction, sentence_ids: Collection[int]) -> No
 
 
 def set_graphs_aside(transaction: Transaction, change_id: int, sentence_ids: Collection[int]) -> None:
-    """All that parsers have made of these sentences."""
+    """Move these sentences' predictions, disputes and opinions to where the undo finds them."""
     for table in _PARSERS_GRAPHS:
         for part in in_parts(sentence_ids):
             rows = transaction.execute(select(table).where(table.c.sentence_id.in_(part))).mappings()
@@ -78,12 +78,12 @@ def set_graphs_aside(transaction: Transaction, change_id: int, sentence_ids: Col
 
 
 def keep_opinion_versions(transaction: Transaction, change_id: int) -> None:
-    """Once, for a change that sets graphs aside."""
+    """Call it once in a change that sets graphs aside: its undo must know which opinions are still the same."""
     keep(transaction, change_id, "opinion versions", [properties.OPINIONS.get(transaction)])
 
 
 def put_graphs_back(transaction: Transaction, change_id: int) -> None:
-    """But not those of an opinion that has been replaced or removed since."""
+    """Undo `set_graphs_aside`, except for an opinion that has been replaced or removed since."""
     [then], now = take(transaction, change_id, "opinion versions"), properties.OPINIONS.get(transaction)
     for table in _PARSERS_GRAPHS:
         rows = take(transaction, change_id, table.name)

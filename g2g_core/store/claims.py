@@ -13,7 +13,7 @@ from g2g_core.store.records import OPEN
 from g2g_core.store.tables import claims, revisions, sentences
 from g2g_core.store.token_hashes import in_parts
 
-# The last two are for sentences that are annotated twice, where one person's turn ends before the sentence's does.
+# "done" and "passed" say that one person has accepted or skipped a sentence that is annotated twice.
 Kind = Literal["leased", "assigned", "done", "passed"]
 
 

@@ -45,7 +45,7 @@ def add(transaction: Transaction, new: Collection[Version]) -> None:
 
 
 def last_digests(transaction: Transaction) -> dict[int, str]:
-    """Of those given out. A version stands for every export until the sentence's next one."""
+    """The digest of each sentence's last exported version. An export that repeats it need not be stored."""
     newest = select(func.max(_own.id)).where(_own.sender == "").group_by(_own.sentence_id)
     return dict(transaction.execute(select(_own.sentence_id, _own.digest).where(_own.id.in_(newest))).all())
 
@@ -55,7 +55,7 @@ def has_any(transaction: Transaction) -> bool:
 
 
 def edited_texts(transaction: Transaction) -> dict[int, set[str]]:
-    """By sentence, those that are not the source's."""
+    """For each sentence, the exchanged texts that differ from the source's."""
     found: dict[int, set[str]] = {}
     for number, text in transaction.execute(select(_own.sentence_id, _own.conllu).where(_own.conllu.is_not(None))):
         found.setdefault(number, set()).add(text)
@@ -74,6 +74,6 @@ def by_sentence(transaction: Transaction, sentence_ids: Collection[int]) -> dict
 
 
 def forget(transaction: Transaction, change_id: int, sentence_ids: Collection[int]) -> None:
-    """What an import took in, once it is undone."""
+    """Delete the versions that an import took in, when it is undone."""
     for part in in_parts(sentence_ids):
         transaction.execute(delete(exchanged).where(_own.change_id == change_id, _own.sentence_id.in_(part)))

@@ -27,7 +27,7 @@ def remove(transaction: Transaction, name: str) -> None:
 
 
 def extend(transaction: Transaction, name: str, graphs: Mapping[int, Graph], made_for: Mapping[int, Sentence]) -> None:
-    """With graphs of sentences that it has none of."""
+    """Add graphs to an opinion, for sentences on which it has none yet."""
     if graphs:
         rows = [
             {"name": name, "sentence_id": number, "graph": graphs[number].arcs, "token_hash": token_hash}

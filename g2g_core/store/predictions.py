@@ -32,10 +32,10 @@ from g2g_core.store.token_hashes import check_graphs, in_parts
 
 _own = predictions.c
 SHOWN = (sentences.c.id == _own.sentence_id) & (sentences.c.round_id == _own.round_id)
-_draft = predictions.alias().c
+_first = predictions.alias().c
 START = (
-    select(_draft.detail["start"].as_string())
-    .where(_draft.sentence_id == sentences.c.id, _draft.round_id == 0)
+    select(_first.detail["start"].as_string())
+    .where(_first.sentence_id == sentences.c.id, _first.round_id == 0)
     .scalar_subquery()
 )
 _WHOLE = select(_own.sentence_id, _own.graph, _own.detail, _own.labelled)
@@ -44,19 +44,19 @@ _WHOLE = select(_own.sentence_id, _own.graph, _own.detail, _own.labelled)
 def add(
     transaction: Transaction, round_id: int, new: Mapping[int, Prediction], made_for: Mapping[int, Sentence]
 ) -> None:
-    """Nobody sees them until `show`."""
-    token_hashes = check_graphs(transaction, {number: guess.graph for number, guess in new.items()}, made_for)
+    """Store a round's graphs. Nobody sees them until `show`."""
+    token_hashes = check_graphs(transaction, {number: one.graph for number, one in new.items()}, made_for)
     labelled = RenameLog(transaction).last_moment
     rows = [
         {
             "round_id": round_id,
             "sentence_id": number,
-            "graph": guess.graph.arcs,
-            "detail": _detail(guess),
+            "graph": prediction.graph.arcs,
+            "detail": _detail(prediction),
             "labelled": labelled,
             "token_hash": token_hashes[number],
         }
-        for number, guess in new.items()
+        for number, prediction in new.items()
     ]
     if rows:
         transaction.execute(insert(predictions), rows)
@@ -124,7 +124,7 @@ def shown_for(transaction: Transaction, ids: Collection[int]) -> dict[int, Predi
 
 
 def count_starts(transaction: Transaction) -> Counter[Start | None]:
-    """The sentences of the corpus, by what their shown graph is if no model made it."""
+    """Count the corpus's sentences by their start: a copy, empty, or None where a model made the shown graph."""
     query = select(case((sentences.c.round_id == 0, START))).where(sentences.c.in_corpus)
     return Counter(transaction.scalars(query))
 

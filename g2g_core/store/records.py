@@ -1,4 +1,4 @@
-"""What the store takes and gives."""
+"""The records that the store takes and gives."""
 
 import hashlib
 from collections.abc import Iterable
@@ -11,9 +11,8 @@ from g2g_core.graphs.prediction import Start
 from g2g_core.graphs.sentence import Sentence
 
 RevisionStatus = Literal["draft", "skipped", "spot", "accepted", "approved"]
-Status = Literal[
-    "unreviewed", "draft", "skipped", "conflict", "accepted", "approved", "retired"
-]  # see `resegmentation.log`
+# A retired sentence was split, joined or removed.
+Status = Literal["unreviewed", "draft", "skipped", "conflict", "accepted", "approved", "retired"]
 Origin = Literal["parallel set", "editor", "agreement", "adjudication", "import", "model"]
 ResegmentationKind = Literal["split", "join", "removal"]
 BulkKind = Literal[
@@ -40,7 +39,7 @@ def graph_from_json(arcs: Iterable[Iterable[Any]]) -> Graph:
 
 
 class Text(NamedTuple):
-    """One that a sentence's source has had."""
+    """One version of a sentence's source, as CoNLL-U."""
 
     token_hash: str
     conllu: str
@@ -56,7 +55,7 @@ class Text(NamedTuple):
 
 
 class Cause(NamedTuple):
-    """A bulk change."""
+    """The bulk change that made a revision."""
 
     change_id: int
     kind: BulkKind
@@ -64,6 +63,8 @@ class Cause(NamedTuple):
 
 
 class Mark(NamedTuple):
+    """The stored provenance of one word's arcs."""
+
     word: int
     kind: ProvenanceKind
     name: str
@@ -117,6 +118,8 @@ class Step(NamedTuple):
 
 
 class StoredSentence(NamedTuple):
+    """A row of `tables.sentences`, with its shown round's graph and its current revision."""
+
     id: int
     name: str
     document: str
@@ -133,7 +136,7 @@ class StoredSentence(NamedTuple):
     earlier: tuple[Text, ...]
     predicted: Graph
     revision: Revision | None
-    start: Start | None = None  # what it has in round 0, if that is no model's graph
+    start: Start | None = None  # what the first conversion gave it, if no model made that
 
     @property
     def revision_id(self) -> int | None:
@@ -152,17 +155,17 @@ class StoredSentence(NamedTuple):
         return next((text for text in (self.text, *self.earlier) if text.source_version == source_version), None)
 
     def text_with(self, token_hash: str) -> Text | None:
-        """The newest."""
+        """The newest text that has these words."""
         return next((text for text in (self.text, *self.earlier[::-1]) if text.token_hash == token_hash), None)
 
     @property
     def has_work(self) -> bool:
-        """Of a person or a given file."""
+        """Whether a person or a given file has made any of it."""
         return self.revision is not None and self.revision.origin != "model"
 
 
 class Outline(NamedTuple):
-    """Enough to tell whether a file has the sentence."""
+    """What is needed to recognise a sentence in a file."""
 
     id: int
     name: str

@@ -1,4 +1,4 @@
-"""When labels got other names.
+"""The log of renamed, merged and deleted labels.
 
 A rename rewrites nothing that is stored. Each graph, rule and record keeps the labels of its time, and is read through
 the renames since. So a rename is one small write, undoing even a merge is exact, and an old export can still be read.
@@ -25,7 +25,7 @@ class RenameLog:
 
     @property
     def last_moment(self) -> float:
-        """Stands for today's labels, whatever this machine's clock says."""
+        """The time of the last rename. Stamped with it, a graph has today's labels whatever the clock says."""
         return self._moments[-1] if self._moments else 0.0
 
     def since(self, moment: float) -> Renamings:
@@ -67,7 +67,7 @@ def renamed_since(transaction: Transaction, moment: float) -> Renamings:
 
 
 def renamed_since_round(transaction: Transaction, round_id: int | None) -> Renamings:
-    """No label is renamed while a round runs."""
+    """Since the round's start, which will do because no label is renamed while a round runs."""
     if not (log := RenameLog(transaction)).last_moment:
         return _NONE
     started = select(jobs.c.started).join(rounds, rounds.c.job_id == jobs.c.id).where(rounds.c.id == round_id)

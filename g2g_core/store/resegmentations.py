@@ -16,7 +16,8 @@ from g2g_core.store.database import Transaction
 from g2g_core.store.records import RESEGMENTATIONS, NewSentence, ResegmentationKind, Status, StoredSentence
 from g2g_core.store.tables import bulk_changes, sentences, set_aside
 
-_NAME = "mending"
+_own = sentences.c
+_NAME = "mending"  # of its rows in `set_aside`
 
 
 class Signature(BaseModel, frozen=True):
@@ -28,7 +29,7 @@ class Resegmentation(BaseModel, frozen=True):
     change_id: int
     kind: ResegmentationKind
     old: list[int]
-    statuses: list[Status]  # that those had
+    statuses: list[Status]  # that the old sentences had
     new: list[int]
     at: int = 0  # of a split: the word that begins the second part
     reason: str = ""  # of a removal
@@ -49,14 +50,12 @@ def everything(transaction: Transaction) -> list[Resegmentation]:
 
 
 def standing(transaction: Transaction) -> list[Resegmentation]:
+    """Those that are not undone."""
     return [one for one in everything(transaction) if not one.undone]
 
 
 def taken_out(transaction: Transaction) -> list[int]:
     return [one.old[0] for one in standing(transaction) if one.kind == "removal"]
-
-
-_own = sentences.c
 
 
 def next_id(transaction: Transaction) -> int:
@@ -79,6 +78,6 @@ def add_after(transaction: Transaction, one: StoredSentence, new: Sequence[NewSe
 
 
 def have_any(transaction: Transaction, names: Collection[str], also: Collection[int]) -> bool:
-    """Whether a sentence of the corpus, or one of the others given, has one of these ids."""
+    """Whether a sentence of the corpus, or one of `also`, has one of these names."""
     rows = transaction.execute(select(_own.id, _own.in_corpus).where(_own.name.in_(names)))
     return any(in_corpus or number in also for number, in_corpus in rows)

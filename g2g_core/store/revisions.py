@@ -1,4 +1,4 @@
-"""Human work: a list that is only ever appended to."""
+"""People's work on sentences. Revisions are only ever appended."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -17,8 +17,10 @@ CAUSED_BY = bulk_changes.c.id == revisions.c.change_id
 BY_HAND = revisions.c.change_id.is_(None)
 _DECISIONS = select(bulk_changes.c.id).where(bulk_changes.c.kind == "decision", ~bulk_changes.c.undone).correlate(None)
 LOOKED_AT = BY_HAND | revisions.c.change_id.in_(_DECISIONS)
-_MENDINGS = select(bulk_changes.c.id).where(bulk_changes.c.kind.in_(RESEGMENTATIONS)).correlate(None)
-INHERITED = revisions.c.change_id.in_(_MENDINGS) & (revisions.c.origin != "model")  # work from before a split or a join
+_RESEGMENTING = select(bulk_changes.c.id).where(bulk_changes.c.kind.in_(RESEGMENTATIONS)).correlate(None)
+INHERITED = revisions.c.change_id.in_(_RESEGMENTING) & (
+    revisions.c.origin != "model"
+)  # work from before a split or a join
 _NOT_OF_LABELS = BY_HAND | bulk_changes.c.kind.not_in(OF_LABELS)
 _NAMES = tuple(revisions.c.keys())
 _ALL = select(*COLUMNS).select_from(revisions.outerjoin(bulk_changes, CAUSED_BY)).order_by(revisions.c.id)
@@ -46,9 +48,9 @@ def append(transaction: Transaction, revision: Revision) -> Revision:
 
 
 def append_all(transaction: Transaction, new: Sequence[Revision]) -> list[Revision]:
-    """One for each sentence. Unless it is refused or private it becomes current, and one by hand sets the status.
+    """At most one for each sentence. It becomes current unless it is refused or private, or only records a rename.
 
-    That of a rename only tells of it in the history: the current one reads the same, and what rests on that holds.
+    A revision from a bulk change leaves the sentence's status as it is.
     """
     if not new:
         return []
@@ -101,7 +103,7 @@ def reviews_behind(transaction: Transaction) -> dict[int, int]:
     before = (
         work.sentence_id == own.sentence_id,
         work.id <= own.id,
-        work.change_id.is_(None) | work.change_id.in_(_DECISIONS) | work.change_id.in_(_MENDINGS),
+        work.change_id.is_(None) | work.change_id.in_(_DECISIONS) | work.change_id.in_(_RESEGMENTING),
     )
     last = select(func.max(work.id)).where(*before, ~work.refused, ~work.private).scalar_subquery()
     return dict(transaction.execute(select(own.id, last).where(~BY_HAND, own.origin != "model")).all())

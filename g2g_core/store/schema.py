@@ -53,10 +53,8 @@ def create(database: Database, transaction: Transaction, to: int = FORMAT) -> No
 
 def copy(source: Database, target: Database, *, with_accounts: bool = True) -> None:
     """Everything as it is at one moment, in its stored format, into an empty database of either kind."""
-    left_out = (
-        "alembic_version",
-        *(() if with_accounts else _OF_ACCOUNTS),
-    )  # rows deleted later would stay in the file
+    # Accounts are never copied if unwanted: rows that were deleted afterwards would stay readable in the file.
+    left_out = ("alembic_version", *(() if with_accounts else _OF_ACCOUNTS))
     with source.reading() as reading, target.writing() as writing:
         create(target, writing, stored_format(source, reading))
         found = MetaData()
@@ -74,7 +72,7 @@ def copy(source: Database, target: Database, *, with_accounts: bool = True) -> N
 
 
 def has_accounts(database: Database) -> bool:
-    """In whatever format it has."""
+    """It works on a database of any format."""
     with database.reading() as transaction:
         return inspect(transaction).has_table(accounts.name) and bool(transaction.scalar(select(accounts.c.name)))
 

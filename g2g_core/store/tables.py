@@ -20,9 +20,9 @@ sentences = Table(
     Column("file", Text, nullable=False),
     Column("conllu", Text, nullable=False),  # as imported
     Column("words", Integer, nullable=False),
-    Column("token_hash", String, nullable=False),  # the version of those words, which each of its graphs names too
+    Column("token_hash", String, nullable=False),  # a hash of those words, which each of its graphs has too
     Column("earlier", JSON, nullable=False),  # the texts that it had before, as (token hash, conllu), the newest last
-    Column("in_corpus", Boolean, nullable=False),  # if not, and unless it is retired, it only teaches the parsers
+    Column("in_corpus", Boolean, nullable=False),  # if not, and unless it is retired, it is only trained on
     Column("held_out", Boolean, nullable=False),
     Column("flagged", Boolean, nullable=False),
     Column("twice", Boolean, nullable=False),  # to be annotated by two people, each blind to the other
@@ -42,13 +42,13 @@ revisions = Table(
     Column("sentence_id", ForeignKey("sentences.id"), nullable=False, index=True),
     Column("parent_id", ForeignKey("revisions.id")),
     Column("round_id", Integer),  # the round whose graph the author started from
-    Column("author", Text, nullable=False),  # like the status and origin, a bulk change keeps it
+    Column("author", Text, nullable=False),  # a bulk change copies the parent's, as its status and origin
     Column("created", Float, nullable=False),  # seconds since 1970, as are all times
     Column("status", String, nullable=False),
     Column("origin", String, nullable=False),
     Column("change_id", Integer, index=True),  # the bulk change that caused it, if one did
     Column("token_hash", String, nullable=False),  # of the words that the target is for
-    Column("source_version", String, nullable=False),  # of the source's text that it was made from; empty in format 2
+    Column("source_version", String, nullable=False),  # of the source's text that it was made from, if that is known
     Column("conllu", Text),  # null if it is that text unchanged
     Column("target", JSON(none_as_null=True)),  # null where the model's graph still stands
     Column("settled", JSON(none_as_null=True)),  # the only words that people checked; null for a whole graph
@@ -74,7 +74,7 @@ bulk_changes = Table(
 )
 
 # What undoing a change of the source puts back. Some are rows of the table with that name: migrate them with it.
-# It also holds `resegmentation.log`.
+# It also holds the log of `resegmentations.py`.
 set_aside = Table(
     "set_aside",
     metadata,
@@ -95,7 +95,7 @@ exchanged = Table(
     Column("round_id", Integer, nullable=False),
     Column("revision_id", Integer),
     Column("source_version", String, nullable=False),
-    Column("conllu", Text),  # null if it is that source version of the source unchanged
+    Column("conllu", Text),  # null if it is that version of the source unchanged
     Column("target", JSON, nullable=False),
     Column("ruled", JSON, nullable=False),  # (word, the rule that made its arcs)
     Column("digest", String, nullable=False),
@@ -121,7 +121,7 @@ jobs = Table(
 rounds = Table(
     "rounds",
     metadata,
-    Column("id", Integer, primary_key=True, autoincrement=False),  # 0 holds the drafts
+    Column("id", Integer, primary_key=True, autoincrement=False),  # 0 is the first conversion
     Column("state", String, nullable=False),  # of its graphs; until it has any, its job's state is the one to show
     Column("report", JSON, nullable=False),
     Column("job_id", Integer, nullable=False),
@@ -134,7 +134,7 @@ predictions = Table(
     Column("sentence_id", ForeignKey("sentences.id"), primary_key=True, index=True),
     Column("graph", JSON, nullable=False),
     Column("detail", JSON, nullable=False),
-    Column("labelled", Float, nullable=False),  # its labels are those of this time: see `exchange.renames`
+    Column("labelled", Float, nullable=False),  # its labels are those of this time: see `renames.py`
     Column("token_hash", String, nullable=False),
 )
 
@@ -192,7 +192,7 @@ audited = Table(
     Column("stratum", Integer, nullable=False),
     Column("graph", JSON, nullable=False),  # as it was at the draw
     Column("conllu", Text, nullable=False),  # the words then; empty where format 2 has lost them
-    Column("withdrawn", Boolean, nullable=False),  # a release has dropped the sentence, or changed those words
+    Column("withdrawn", Boolean, nullable=False),  # a source update dropped the sentence, or changed its words
 )
 
 queues = Table(

@@ -1,4 +1,4 @@
-"""Every stored graph names the version of the words that it was made for: its `Sentence.token_hash`."""
+"""Checks that a stored graph fits its words. Each graph names them by their `Sentence.token_hash`."""
 
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
@@ -17,7 +17,7 @@ _IDS_PER_QUERY = 10_000
 
 
 def in_parts(ids: Collection[int]) -> Iterator[list[int]]:
-    """As many as one query can name."""
+    """Cut the ids into parts that one query can name."""
     ordered = sorted(ids)
     return (ordered[start : start + _IDS_PER_QUERY] for start in range(0, len(ordered), _IDS_PER_QUERY))
 
