@@ -1,7 +1,6 @@
 """A working day on all of EWT → PropBank: six simulated hours through the real queue, saves and rounds."""
 
 import shutil
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
@@ -20,10 +19,9 @@ from g2g_core.metrics.scores import score_graphs
 from g2g_core.models.config import DEFAULT_METHOD, PAPER_METHOD, Settings
 from g2g_core.project.project import Project
 from g2g_core.project.round_record import Request
-from g2g_core.review.cards import Card, cards
+from g2g_core.review.cards import cards
 from g2g_core.review.queues import upcoming
 from g2g_core.review.saves import Accept, save
-from g2g_core.review.suggestions import Suggester
 from g2g_core.rounds.queue_order import set_plan
 from g2g_core.rounds.schedule import reserve_round
 from g2g_core.rounds.steps import run_round
@@ -63,22 +61,16 @@ def seconds_for(shown: Graph, gold: Pair) -> int:
     return SECONDS_A_SENTENCE + SECONDS_A_WORD * len(gold.sentence.words) + SECONDS_A_CHANGED_ARC * len(changed)
 
 
-def review(project: Project, gold: Mapping[int, Pair], suggester: Suggester | None) -> Iterator[str]:
+def review(project: Project, gold: Mapping[int, Pair]) -> Iterator[str]:
     """Stops at the end of each hour, to say how far it has come."""
-    seconds = done = 0
-    wrong = Counter[str]()
+    seconds = done = wrong = 0
     for hour in range(1, HOURS + 1):
-        ahead: list[Card] = []
         while True:
-            # As in the editor, the next sentence has been fetched before this one is saved.
-            ids = upcoming(project, None, None, 2)
-            fresh = {one.id: one for one in cards(project, ids, suggester=suggester)}
-            card, ahead = ahead[0] if ahead else fresh[ids[0]], [fresh[ids[1]]]
+            [card] = cards(project, upcoming(project, None, None, 1))
             cost = seconds_for(Graph.of(card.document.target), gold[card.id])
             if seconds + cost > 3600 * hour:
                 break
-            for name, one in (("offered", card), ("in the rounds' own graphs", cards(project, [card.id])[0])):
-                wrong[name] += len(changed_nodes(Graph.of(one.document.target), gold[card.id].target))
+            wrong += len(changed_nodes(Graph.of(card.document.target), gold[card.id].target))
             document = to_document(gold[card.id])
             change = Accept(
                 writer="day", number=done, sentence=card.id, base=card.revision, round=card.round, document=document
@@ -86,8 +78,7 @@ def review(project: Project, gold: Mapping[int, Pair], suggester: Suggester | No
             if (receipt := save(project, change)).outcome != "saved":
                 raise SystemExit(f"Sentence {card.id}: {receipt.message}")
             seconds, done = seconds + cost, done + 1
-        counts = ", ".join(f"{count} {name}" for name, count in wrong.items())
-        yield f"hour {hour}, {done} sentences accepted (wrong words: {counts})"
+        yield f"hour {hour}, {done} sentences accepted, with {wrong} wrong words"
 
 
 def day(name: str, data: Path, work: Path) -> None:
@@ -104,7 +95,7 @@ def day(name: str, data: Path, work: Path) -> None:
     with closing(project.database):
         set_plan(project, plan)
         after_a_round("at the start", Request())
-        for state in review(project, gold, Suggester(project) if method == DEFAULT_METHOD else None):
+        for state in review(project, gold):
             after_a_round(state, Request())
         if method == DEFAULT_METHOD:
             after_a_round("after a thorough round", Request(preset="thorough"))

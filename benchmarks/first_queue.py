@@ -11,7 +11,7 @@ from g2g_core.active.strategies import EFFORT_TO_OPEN
 from g2g_core.conversion.guidelines import load_guideline
 from g2g_core.graphs.pair import Layers, Pair
 from g2g_core.metrics.scores import score_graphs
-from g2g_core.models.training import drafter
+from g2g_core.models.first_conversion import first_converter
 
 TREEBANKS = {
     "English PUD": ("pud-ud-sud/en_pud-ud-test.conllu", "pud-ud-sud/en_pud-sud-test.conllu"),
@@ -33,7 +33,7 @@ def figures(annotated: Sequence[Pair], test: Sequence[Pair]) -> tuple[float, flo
     """Its constructions, the share of the test's arcs that are of one of them, and the suggestions' LF there."""
     seen = {one for pair in annotated for one in constructions(pair)}
     covered = mean(one in seen for pair in test for one in constructions(pair))
-    guesses = drafter(annotated, load_guideline("sud"))(pair.without_target() for pair in test)
+    guesses = first_converter(annotated, load_guideline("sud"))(pair.without_target() for pair in test)
     scored = score_graphs(((pair.target, guess.graph) for pair, guess in zip(test, guesses, strict=True)), root=False)
     return len(seen), 100 * covered, scored.figures()["lf"]
 

@@ -11,10 +11,8 @@ from benchmarks.common import Ewt, arguments, g2g
 from g2g_core import Sentence, read, score, write
 from g2g_core.graphs.document import to_document
 from g2g_core.project.project import Project
-from g2g_core.review.cards import cards
 from g2g_core.review.queues import upcoming
 from g2g_core.review.saves import Accept, save
-from g2g_core.review.suggestions import Suggester
 
 TIMED_BATCHES = 12
 
@@ -52,17 +50,6 @@ def correct(project: Project, ewt: Ewt, count: int, test: list[Sentence]) -> Non
         save(project, Accept(writer="gold", number=number, sentence=number, document=document))
 
 
-def seconds_to_suggest(project: Project, ewt: Ewt, test: list[Sentence]) -> float:
-    """From an accepted correction to the next 20 sentences as Review would show them: the slowest of five."""
-    suggester, times = Suggester(project), []
-    for _ in range(5):
-        start = time.perf_counter()
-        correct(project, ewt, 1, test)
-        cards(project, upcoming(project, None, None, 20), suggester=suggester)
-        times.append(time.perf_counter() - start)
-    return max(times)
-
-
 def exported_lf(folder: Path, test: list[Sentence]) -> float:
     g2g("export", folder, "-o", folder / "out.conllu", home=folder)
     return score(test, read(folder / "out.conllu"), root=False)["lf"]
@@ -97,8 +84,7 @@ def main() -> None:
         report("from nothing", cost.seconds, GB=cost.gigabytes, LF=score(test, read(work / "out"), root=False)["lf"])
     if "round" in options.only:
         folder = project_from("eud", parallel)
-        report("suggestions", seconds_to_suggest(Project(folder), ewt, test))
-        correct(Project(folder), ewt, 45, test)
+        correct(Project(folder), ewt, 50, test)
         cost = g2g("train", folder, home=work)
         report("warm round", cost.seconds, GB=cost.gigabytes, LF=exported_lf(folder, test))
     if "ray" in options.only:

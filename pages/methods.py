@@ -5,6 +5,7 @@ import streamlit as st
 
 from g2g_core.evaluation.experiment_results import as_markdown, plot, read_results, tables
 from g2g_core.evaluation.experiments import COMPARISON, result_files, start_comparison
+from g2g_core.models.kinds import KINDS
 from g2g_core.models.switching_table import SwitchingTable
 from g2g_core.project import jobs
 from pages.shared.actions import action, download
@@ -12,19 +13,16 @@ from pages.shared.frame import enter, errors_shown
 from pages.shared.jobs import show_job
 from pages.shared.text import plain
 
-GLOSSARY = """
+MEMBERS = "\n".join(f"| {kind.name} | {kind.about} |" for kind in KINDS.values())
+GLOSSARY = f"""
 | name | meaning |
 |---|---|
-| DFT | Direct fine-tuning: a parser trained on the accepted sentences alone. |
-| TSFT | Two-step fine-tuning: its encoder first learns the source graphs. |
-| LS | Label Switching: it first learns the source graphs, with labels drawn from the switching table. |
-| GGLT | Graph2Graph Linear Transfer: it first learns the source graphs, then how to mix their labels into yours. |
-| LINEAR | A sparse linear parser, which reads the source graph's paths, tags and lemmas, and no encoder. |
+{MEMBERS}
 | A+B | A committee, which weighs the scores of these parsers together. |
 | Copy the source, Switched labels | Baselines: the source's arcs, with their own labels or the likeliest new ones. |
 | LP, LR, LF | Labelled precision, recall and F1, from 0 to 100: an arc is right if its head and its label are. |
 | UP, UR, UF | The same, unlabelled: only the head must be right. |
-| Pseudo data | The graphs with drawn labels that LS learns first. |
+| Pseudo data | The source graphs, with labels drawn from the switching table. |
 """
 
 workspace = enter()
@@ -37,7 +35,7 @@ comparison, switching = st.tabs(["Comparison", "Switching table"], key="methods"
 if switching.open:
     st.markdown(
         "What became of each source label in the accepted sentences, where the arc itself stayed. "
-        "The drafts come from this table, and LS learns from it first."
+        "Label Switching draws its pseudo data from this table."
     )
     table = SwitchingTable(entry.pair for entry in workspace.usage.accepted())
     rows = [

@@ -74,9 +74,7 @@ if GO_TO in st.session_state:
 current = message.current if message else visit.start
 changed = [change.sentence for change in message.changes if not isinstance(change, dict)] if message else []
 trail = message.trail if message else []
-hand = prefetch(
-    project, workspace.decided, visit.queue, current, changed=changed, trail=trail, suggester=workspace.suggester
-)
+hand = prefetch(project, workspace.decided, visit.queue, current, changed=changed, trail=trail)
 guideline = project.guideline
 is_retired = any(card.id == current and card.status == "retired" for card in hand.cards)
 with st.container():

@@ -1,8 +1,7 @@
-"""How far a correction would carry: whether the doubt about a word comes back elsewhere in the corpus.
+"""Acquisition features: all that the queue's order is computed from, as arrays for a chunk of sentences.
 
-The first queue, before any parser has doubts: sentences that together cover the source's constructions.
-
-What the queue's order depends on, for a few thousand sentences at a time. A corpus's digests wait on disk.
+With them come two measures of representativeness. `Recurrence` favours doubts that come back elsewhere in the corpus.
+`varied` orders the first queue, before any parser has doubts, so that it covers the source's constructions.
 """
 
 import heapq
@@ -25,92 +24,14 @@ from g2g_core.models.switching_table import case_of
 _ONE_OFF = 0.1  # what a doubt is worth if there is no other like it
 
 
-def recurring_keys(pair: Pair) -> list[tuple[tuple[str, str], tuple[str, str]]]:
-    """For each word, its source label with its lemma, and with its head's."""
-    lemmas = [(word.form if word.lemma == "_" else word.lemma).lower() for word in pair.sentence.words]
-    keys = [((lemma, ""), (lemma, "")) for lemma in lemmas]
-    for head, dependent, label in pair.source.within(len(lemmas)):
-        keys[dependent - 1] = (lemmas[dependent - 1], label), (lemmas[(head or dependent) - 1], label)
-    return keys
-
-
-class Recurrence:
-    """The names, numbers and links of signatures and addresses are doubtful, but each is so only once.
-
-    Each argument has a row for each word. `keys` are numbers for the two `recurring_keys`.
-    """
-
-    def __init__(self) -> None:
-        self._totals = (Counter[int](), Counter[int]())
-
-    def count(self, keys: NDArray[np.int64], sentence: NDArray[np.intp], doubt: Floats) -> None:
-        for totals, kind in zip(self._totals, keys.T, strict=True):
-            distinct, _, summed, _ = _by_key(kind, sentence, doubt)
-            totals.update(dict(zip(distinct, summed.tolist(), strict=True)))
-
-    def factors(self, keys: NDArray[np.int64], sentence: NDArray[np.intp], doubt: Floats) -> Floats:
-        """Once all is counted: up to 1, as more doubt in other sentences shares a word's keys."""
-        others = np.zeros(keys.T.shape)
-        for row, totals, kind in zip(others, self._totals, keys.T, strict=True):
-            distinct, place, _, in_sentence = _by_key(kind, sentence, doubt)
-            row[:] = np.array([totals[key] for key in distinct])[place] - in_sentence
-        return np.asarray(((others + _ONE_OFF) / (others + 1)).mean(axis=0))
-
-
-def _by_key(
-    keys: NDArray[np.int64], sentence: NDArray[np.intp], doubt: Floats
-) -> tuple[list[int], NDArray[np.intp], Floats, Floats]:
-    """The distinct keys, each word's place among them, their doubt, and the part of it in each word's own sentence.
-
-    One long list counts for no more than one word.
-    """
-    distinct, place = np.unique(keys, return_inverse=True)
-    size = sentence[-1] + 1
-    cells, cell = np.unique(place * size + sentence, return_inverse=True)
-    in_cell = np.minimum(np.bincount(cell, doubt), 1.0)
-    return distinct.tolist(), place, np.bincount(cells // size, in_cell).astype(np.float64), in_cell[cell]
-
-
+Keys = NDArray[np.int64]  # hashes, which hold only within one process
 _PICKED = 400  # one by one; more than anyone annotates before a parser takes over
 _REPEAT = 0.3  # what a construction is still worth for each time that it has been seen
 
 
-def constructions(pair: Pair) -> list[Hashable]:
-    """For each source arc, its label, the tags of its ends and its direction. Without arcs, the words stand in."""
-    found: list[Hashable] = [(*case_of(pair.sentence, arc), arc.head < arc.dependent) for arc in pair.source]
-    return found or [form.lower() for form in pair.sentence.forms]
-
-
-def varied(sentences: Sequence[Sequence[Hashable]], efforts: Sequence[int]) -> list[int]:
-    """From their constructions, their positions.
-
-    Each next sentence brings the most that is new, for the effort of reading it; common things count more.
-    """
-    own = [list(dict.fromkeys(found)) for found in sentences]
-    worth = {one: count**0.5 for one, count in Counter(one for found in own for one in found).items()}
-
-    def gain(at: int) -> float:
-        return float(sum(worth[one] for one in own[at]) / efforts[at])
-
-    waiting = [(-gain(at), at) for at in range(len(own))]
-    heapq.heapify(waiting)
-    picked: list[int] = []
-    while waiting and len(picked) < _PICKED:
-        _, at = heapq.heappop(waiting)
-        fresh = (-gain(at), at)
-        if waiting and fresh > waiting[0]:  # gains only fall, so the others' are upper bounds
-            heapq.heappush(waiting, fresh)
-            continue
-        picked.append(at)
-        for one in own[at]:
-            worth[one] *= _REPEAT
-    return picked + [at for _, at in sorted(waiting)]
-
-
-Keys = NDArray[np.int64]  # hashes, which hold only within one process
-
-
 class Candidate(NamedTuple):
+    """A converted sentence that could be offered for review."""
+
     id: int
     pair: Pair
     prediction: Prediction
@@ -131,7 +52,7 @@ def words_with_label(prediction: Prediction, labels: Sequence[str]) -> list[int]
 @dataclass(frozen=True, kw_only=True)
 class AcquisitionFeatures:
     ids: list[int]
-    signals: Signals  # with no agreement yet
+    signals: Signals  # without the members' agreement, which is known only once the whole corpus is converted
     in_focus: Mask  # [sentences]
     counted: Mask  # [words] all but those that a focus on labels passes over
     twins: Keys  # [sentences]
@@ -141,18 +62,18 @@ class AcquisitionFeatures:
 
     @classmethod
     def of(cls, candidates: Sequence[Candidate], plan: Plan) -> "AcquisitionFeatures":
-        pairs, guesses = [one.pair for one in candidates], [one.prediction for one in candidates]
-        signals = signals_of((pair.source for pair in pairs), guesses, {})
+        pairs, predictions = [one.pair for one in candidates], [one.prediction for one in candidates]
+        signals = signals_of((pair.source for pair in pairs), predictions, {})
         in_focus = np.array([not plan.documents or one.document in plan.documents for one in candidates], dtype=bool)
         counted = np.ones(len(signals.labels), dtype=bool)
         for at in np.flatnonzero(in_focus) if plan.labels else ():
             start, end = signals.starts[at : at + 2]
-            wanted = np.isin(np.arange(1, end - start + 1), words_with_label(guesses[at], plan.labels))
+            wanted = np.isin(np.arange(1, end - start + 1), words_with_label(predictions[at], plan.labels))
             in_focus[at] = wanted.any()
             counted[start:end] = wanted | ~in_focus[at]
         forms = (form.lower() for pair in pairs for form in pair.sentence.forms)
         alike = (zip(others, signals.labels, strict=True) for others in (forms, signals.source_labels))
-        is_start = all(guess.start for guess in guesses)
+        is_start = all(prediction.start for prediction in predictions)
         return cls(
             ids=[one.id for one in candidates],
             signals=signals,
@@ -171,3 +92,82 @@ class AcquisitionFeatures:
 
 def _keys(values: Iterable[Hashable]) -> Keys:
     return np.fromiter(map(hash, values), dtype=np.int64)
+
+
+def recurring_keys(pair: Pair) -> list[tuple[tuple[str, str], tuple[str, str]]]:
+    """For each word, its source label with its lemma, and with its head's."""
+    lemmas = [(word.form if word.lemma == "_" else word.lemma).lower() for word in pair.sentence.words]
+    keys = [((lemma, ""), (lemma, "")) for lemma in lemmas]
+    for head, dependent, label in pair.source.within(len(lemmas)):
+        keys[dependent - 1] = (lemmas[dependent - 1], label), (lemmas[(head or dependent) - 1], label)
+    return keys
+
+
+class Recurrence:
+    """Weighs a word's doubt by how much doubt there is about similar words in other sentences.
+
+    Correcting a name or a link in a signature teaches the parsers little, however unsure they are of it. Each argument
+    has a row for each word; `keys` are hashes of the two `recurring_keys`.
+    """
+
+    def __init__(self) -> None:
+        self._totals = (Counter[int](), Counter[int]())
+
+    def count(self, keys: NDArray[np.int64], sentence: NDArray[np.intp], doubt: Floats) -> None:
+        for totals, kind in zip(self._totals, keys.T, strict=True):
+            distinct, _, summed, _ = _by_key(kind, sentence, doubt)
+            totals.update(dict(zip(distinct, summed.tolist(), strict=True)))
+
+    def factors(self, keys: NDArray[np.int64], sentence: NDArray[np.intp], doubt: Floats) -> Floats:
+        """Call it after `count` has seen every chunk. Near 1 for a word whose keys are often doubted elsewhere."""
+        others = np.zeros(keys.T.shape)
+        for row, totals, kind in zip(others, self._totals, keys.T, strict=True):
+            distinct, place, _, in_sentence = _by_key(kind, sentence, doubt)
+            row[:] = np.array([totals[key] for key in distinct])[place] - in_sentence
+        return np.asarray(((others + _ONE_OFF) / (others + 1)).mean(axis=0))
+
+
+def _by_key(
+    keys: NDArray[np.int64], sentence: NDArray[np.intp], doubt: Floats
+) -> tuple[list[int], NDArray[np.intp], Floats, Floats]:
+    """The distinct keys, each word's place among them, their doubt, and the part of it in each word's own sentence.
+
+    A sentence adds at most 1 to a key, so that one long list does not pass for a recurring doubt.
+    """
+    distinct, place = np.unique(keys, return_inverse=True)
+    size = sentence[-1] + 1
+    cells, cell = np.unique(place * size + sentence, return_inverse=True)
+    in_cell = np.minimum(np.bincount(cell, doubt), 1.0)
+    return distinct.tolist(), place, np.bincount(cells // size, in_cell).astype(np.float64), in_cell[cell]
+
+
+def constructions(pair: Pair) -> list[Hashable]:
+    """For each source arc, its label, the tags of its ends and its direction. Without arcs, the words stand in."""
+    found: list[Hashable] = [(*case_of(pair.sentence, arc), arc.head < arc.dependent) for arc in pair.source]
+    return found or [form.lower() for form in pair.sentence.forms]
+
+
+def varied(sentences: Sequence[Sequence[Hashable]], efforts: Sequence[int]) -> list[int]:
+    """Orders sentences, each given as its constructions, by greedy coverage. Gives their positions.
+
+    Each next sentence has the most unseen constructions for the effort of reading it; common ones count more.
+    """
+    own = [list(dict.fromkeys(found)) for found in sentences]
+    worth = {one: count**0.5 for one, count in Counter(one for found in own for one in found).items()}
+
+    def gain(at: int) -> float:
+        return float(sum(worth[one] for one in own[at]) / efforts[at])
+
+    waiting = [(-gain(at), at) for at in range(len(own))]
+    heapq.heapify(waiting)
+    picked: list[int] = []
+    while waiting and len(picked) < _PICKED:
+        _, at = heapq.heappop(waiting)
+        fresh = (-gain(at), at)
+        if waiting and fresh > waiting[0]:  # gains only fall, so the others' are upper bounds
+            heapq.heappush(waiting, fresh)
+            continue
+        picked.append(at)
+        for one in own[at]:
+            worth[one] *= _REPEAT
+    return picked + [at for _, at in sorted(waiting)]

@@ -15,7 +15,7 @@ from g2g_core.metrics.label_agreement import LabelAgreement
 
 DOUBTFUL = 0.1  # from here on, a word is pointed out to the annotator
 
-# Where a fit starts, and what it is pulled towards while corrections are few: near the committee's own probabilities.
+# The prior, which prevails while corrections are few, stays near the committee's own probabilities.
 # The other signals start from zero, since on validation data what they say in one conversion misleads in another.
 _PRIOR = {"constant": -0.2, "uncertainty": 1.0, "member doubt": 0.4, "outside dissent": 1.0}
 _PULL = {"constant": 0.5, "uncertainty": 30.0}
@@ -33,17 +33,19 @@ class Outcomes(NamedTuple):
     def of(
         cls,
         truth: Sequence[Pair],
-        guesses: Sequence[Prediction],
+        predictions: Sequence[Prediction],
         agreement: Mapping[str, LabelAgreement],
         weight: float = 1.0,
     ) -> "Outcomes":
         wrong, counts = [], []
-        for pair, guess in zip(truth, guesses, strict=True):
-            changed = changed_nodes(guess.graph, pair.target)
-            for node in range(1, len(guess.confidence) + 1):
+        for pair, prediction in zip(truth, predictions, strict=True):
+            changed = changed_nodes(prediction.graph, pair.target)
+            for node in range(1, len(prediction.confidence) + 1):
                 wrong.append(float(node in changed))
                 counts.append(weight if pair.known is None or node in pair.known else 0.0)
-        return cls(signals_of((pair.source for pair in truth), guesses, agreement), np.array(wrong), np.array(counts))
+        return cls(
+            signals_of((pair.source for pair in truth), predictions, agreement), np.array(wrong), np.array(counts)
+        )
 
 
 class ErrorModel(BaseModel):
@@ -61,6 +63,7 @@ class ErrorModel(BaseModel):
 
     @classmethod
     def fit(cls, parts: Sequence[Outcomes]) -> "ErrorModel":
+        """Logistic regression, with an L2 penalty that pulls each weight towards its prior value."""
         if not any(len(part.wrong) for part in parts):
             return cls()
         features = [part.signals.features() for part in parts]

@@ -1,4 +1,4 @@
-"""What a lead decides about the review."""
+"""A lead's settings for the review: the queue's strategy and focus, spot review, and automatic rounds."""
 
 from collections.abc import Callable
 from typing import Literal

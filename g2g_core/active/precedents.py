@@ -71,7 +71,7 @@ class Place:
 
 
 class Precedents:
-    """Sentences come and go as they are saved, so that the cost of a save does not grow with the work done."""
+    """An index of decided places. It is updated by sentence, so a save's cost does not grow with the work done."""
 
     def __init__(self) -> None:
         self._places = defaultdict[int, list[Place]](list)
@@ -81,7 +81,7 @@ class Precedents:
         return number in self._sentences
 
     def update(self, sentences: Mapping[int, tuple[Pair, Collection[int]]]) -> None:
-        """In place of what these sentences had. Each comes with its decided words, whose arcs alone count."""
+        """Replaces these sentences' places. Each comes with its decided words, whose arcs alone count."""
         new = {number: one for number, one in sentences.items() if one != self._sentences.get(number)}
         earlier = {number: self._sentences.pop(number) for number in new if number in self._sentences}
         # Each list is gone through once, however many sentences a bulk change has touched.

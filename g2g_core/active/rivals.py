@@ -1,6 +1,6 @@
-"""The competing analyses of each word: from the committee, from each member, and from precedents.
+"""Rivals: the competing analyses of a word, from the committee, from each member, and from precedents.
 
-One line on why a sentence is worth a look.
+Also the line that tells an annotator why a sentence is in the queue.
 """
 
 import heapq
@@ -53,6 +53,7 @@ def analysis_of(arcs: Iterable[Arc]) -> Analysis:
 def _of_word(
     own: Analysis, theirs: dict[str, Analysis], options: list[Option], votes: Votes, rules: Rules
 ) -> list[Rival]:
+    """`own` is the committee's analysis, and `theirs` each member's."""
     # The parsers list no options for a word that they are sure of.
     believed = {(option.head, option.label): option.probability for option in options} or dict.fromkeys(own, 1.0)
     mixed = {
@@ -114,9 +115,10 @@ def _probability(analysis: Analysis, *, options: list[Option], rules: Rules, mem
 
 
 def reason(prediction: Prediction, doubtful: int, agreement: Mapping[str, LabelAgreement]) -> str:
+    """One sentence on why it is worth a look. `doubtful` counts its words that are likely wrong."""
     parts = []
     if not prediction.members:
-        parts.append("a draft, which no round has converted yet")
+        parts.append("from the first conversion: no round has seen it yet")
     if disputed := len(prediction.disputed_words()):
         *others, last = prediction.members
         parts.append(f"{', '.join(others)} and {last} differ on {counted_words(disputed)}")

@@ -1,4 +1,4 @@
-"""A stratified random sample of sentences, and what it says about those that were not drawn."""
+"""For audits: draws a stratified random sample of sentences, and estimates from it the errors in the rest."""
 
 from collections import Counter
 from collections.abc import Sequence

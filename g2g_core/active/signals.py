@@ -1,4 +1,4 @@
-"""What can be known about each converted word before anyone has checked it."""
+"""The error model's inputs: what is known about each converted word before anyone has checked it."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -35,7 +35,9 @@ class Signals:
     arc_labels: list[str]
 
     def given(self, agreement: Mapping[str, LabelAgreement]) -> "Signals":
-        """`agreement` compares the members on each label, over the whole corpus."""
+        """A copy with the signals that need `agreement`: how far the members agree on each label, over the whole
+        corpus.
+        """
         known = {
             label: (1 - counts.f1 / 100, counts.arcs**-0.5) if (counts := agreement.get(label)) else (0.0, 0.0)
             for label in set(self.arc_labels)
@@ -107,7 +109,7 @@ def signals_of(
                 nearby[before + head] = max(nearby[before + head], uncertainty[at])
         chosen = set(prediction.graph)
         for head, dependent, label, chance, by_member in prediction.options:
-            chances = by_member or (chance,)  # a draft has no members
+            chances = by_member or (chance,)  # the first conversion has no members
             against = 1 - min(chances) if (head, dependent, label) in chosen else max(chances)
             doubt[before + dependent] = max(doubt[before + dependent], against)
         for node in prediction.disputed_words():

@@ -1,4 +1,8 @@
-"""The order in which sentences are offered."""
+"""Query strategies, and the order of the review queue.
+
+A strategy gives each word a worth, by default its probability of being wrong. `rank` sorts sentences by their worth for
+each word of reading, and then diversifies the head of the queue, so that it does not ask the same thing twice.
+"""
 
 import heapq
 from collections import defaultdict
@@ -32,7 +36,9 @@ STRATEGIES: dict[StrategyName, Strategy] = {
 }
 
 
-Doubts = list[tuple[float, Hashable, Hashable]]  # for each word: its worth, and the two keys of `Digest.alike`
+Doubts = list[
+    tuple[float, Hashable, Hashable]
+]  # for each word: its worth, and the two keys of `AcquisitionFeatures.alike`
 
 
 class Ranker(NamedTuple):
@@ -42,35 +48,45 @@ class Ranker(NamedTuple):
     agreement: Mapping[str, LabelAgreement]
     seed: int
 
-    def expected_errors(self, digests: Iterable[AcquisitionFeatures]) -> float:
-        return float(sum(self.error_model.probabilities(one.signals.given(self.agreement)).sum() for one in digests))
+    def expected_errors(self, features_by_chunk: Iterable[AcquisitionFeatures]) -> float:
+        return float(
+            sum(self.error_model.probabilities(one.signals.given(self.agreement)).sum() for one in features_by_chunk)
+        )
 
-    def worth(self, digest: AcquisitionFeatures, plan: Plan, settled: Mapping[int, Collection[int]]) -> Floats:
-        signals = digest.signals.given(self.agreement)
-        worth = STRATEGIES[plan.strategy](signals, self.error_model) * digest.counted
-        for number, own in zip(digest.ids, signals.by_sentence(worth), strict=True):
+    def worth(self, features: AcquisitionFeatures, plan: Plan, settled: Mapping[int, Collection[int]]) -> Floats:
+        """For each word, the strategy's value; 0 for one that is settled, or outside the plan's focus."""
+        signals = features.signals.given(self.agreement)
+        worth = STRATEGIES[plan.strategy](signals, self.error_model) * features.counted
+        for number, own in zip(features.ids, signals.by_sentence(worth), strict=True):
             if number in settled:
                 own[[node - 1 for node in settled[number] if node <= len(own)]] = 0
         return worth
 
 
 class _Part(NamedTuple):
-    digest: AcquisitionFeatures
+    """One chunk of sentences."""
+
+    features: AcquisitionFeatures
     worth: Floats  # of each word
     places: slice  # of its sentences among all
 
 
 def rank(
-    digests: Iterable[AcquisitionFeatures], ranker: Ranker, plan: Plan, settled: Mapping[int, Collection[int]] = {}
+    features_by_chunk: Iterable[AcquisitionFeatures],
+    ranker: Ranker,
+    plan: Plan,
+    settled: Mapping[int, Collection[int]] = {},
 ) -> list[int]:
     """All the ids, the most rewarding first. Sentences outside the focus follow, and duplicates come last."""
     parts, ids, twins, in_focus, is_start = DiskList[_Part](in_memory=0), list[int](), [], [], True
-    for digest in (one for one in digests if one.ids):
-        parts.append(_Part(digest, ranker.worth(digest, plan, settled), slice(len(ids), len(ids) + len(digest.ids))))
-        ids += digest.ids
-        twins.append(digest.twins)
-        in_focus.append(digest.in_focus)
-        is_start = is_start and digest.constructions is not None
+    for features in (one for one in features_by_chunk if one.ids):
+        parts.append(
+            _Part(features, ranker.worth(features, plan, settled), slice(len(ids), len(ids) + len(features.ids)))
+        )
+        ids += features.ids
+        twins.append(features.twins)
+        in_focus.append(features.in_focus)
+        is_start = is_start and features.constructions is not None
     if not ids:
         return []
     shuffled = np.argsort(ids)[np.random.default_rng(ranker.seed).permutation(len(ids))]
@@ -90,29 +106,29 @@ def rank(
     return [ids[at] for at in (*focused, *others, *last)]
 
 
-def _efforts(digest: AcquisitionFeatures) -> list[int]:
-    return [int(length) + EFFORT_TO_OPEN for length in np.diff(digest.signals.starts)]
+def _efforts(features: AcquisitionFeatures) -> list[int]:
+    return [int(length) + EFFORT_TO_OPEN for length in np.diff(features.signals.starts)]
 
 
 def _with_recurrence(parts: Iterable[_Part], is_first: Mask) -> Iterator[_Part]:
-    """A duplicate neither adds to a doubt's recurrence, nor is weighed by it."""
+    """Scales each word's worth by `Recurrence`. Duplicates of a sentence are neither counted nor scaled."""
     recurrence = Recurrence()
-    for digest, worth, places in parts:
-        sentence = digest.sentence_of_word
-        recurrence.count(digest.recurring, sentence, worth * is_first[places][sentence])
-    for digest, worth, places in parts:
-        sentence = digest.sentence_of_word
+    for features, worth, places in parts:
+        sentence = features.sentence_of_word
+        recurrence.count(features.recurring, sentence, worth * is_first[places][sentence])
+    for features, worth, places in parts:
+        sentence = features.sentence_of_word
         counts = is_first[places][sentence]
-        factors = recurrence.factors(digest.recurring, sentence, worth * counts)
-        yield _Part(digest, np.where(counts, worth * factors, worth), places)
+        factors = recurrence.factors(features.recurring, sentence, worth * counts)
+        yield _Part(features, np.where(counts, worth * factors, worth), places)
 
 
 def _varied(order: list[int], parts: Iterable[_Part]) -> list[int]:
     wanted = set(order)
     known = {
         at: both
-        for digest, _, places in parts
-        for at, both in enumerate(zip(digest.constructions or (), _efforts(digest), strict=True), places.start)
+        for features, _, places in parts
+        for at, both in enumerate(zip(features.constructions or (), _efforts(features), strict=True), places.start)
         if at in wanted
     }
     return [order[at] for at in varied([known[at][0] for at in order], [known[at][1] for at in order])]
@@ -120,16 +136,16 @@ def _varied(order: list[int], parts: Iterable[_Part]) -> list[int]:
 
 def _doubts(parts: Iterable[_Part], wanted: Collection[int]) -> dict[int, Doubts]:
     known = {}
-    for digest, worth, places in parts:
+    for features, worth, places in parts:
         for own, at in enumerate(range(places.start, places.stop)):
             if at in wanted:
-                words = slice(*digest.signals.starts[own : own + 2])
-                known[at] = list(zip(worth[words].tolist(), *digest.alike[words].T.tolist(), strict=True))
+                words = slice(*features.signals.starts[own : own + 2])
+                known[at] = list(zip(worth[words].tolist(), *features.alike[words].T.tolist(), strict=True))
     return known
 
 
 def _diverse(order: list[int], known: Mapping[int, Doubts], aim: Aim) -> list[int]:
-    """Greedy, and lazy: a sentence's gain only falls as others are picked."""
+    """Picks greedily, discounting the doubts that picked sentences share. Gains only fall, so a lazy heap will do."""
     same_word, same_construction = _REPEATS[aim]
     words, constructions = defaultdict[Hashable, float](float), defaultdict[Hashable, float](float)
 

@@ -20,8 +20,8 @@ from g2g_core.exchange.export import write_target
 from g2g_core.formats import files
 from g2g_core.formats.language import Sample
 from g2g_core.graphs.errors import G2GError
-from g2g_core.models.config import make_settings
 from g2g_core.models.converter_folder import check_free, save_committee
+from g2g_core.models.kinds import make_settings
 
 
 def convert(

@@ -14,10 +14,10 @@ from g2g_core.conversion.guidelines import load_guideline
 from g2g_core.evaluation import experiments as design
 from g2g_core.evaluation import simulation, simulation_results
 from g2g_core.evaluation.experiment_results import as_markdown, write_results
-from g2g_core.evaluation.experiments import material_from, run_experiment, run_project_experiment
+from g2g_core.evaluation.experiments import METHODS, material_from, run_experiment, run_project_experiment
 from g2g_core.formats import files
 from g2g_core.graphs.errors import G2GError
-from g2g_core.models.config import make_settings
+from g2g_core.models.kinds import KINDS, make_settings
 from g2g_core.project.project import Project
 
 _MOST_TESTED = 2000
@@ -34,7 +34,7 @@ def experiment(
     test_ids: Annotated[Path | None, Option(help="A file of the test sentences' ids.")] = None,
     bundled: Annotated[bool, Option("--bundled", help="Train on the bundled SDG examples alone.")] = False,
     methods: Annotated[
-        str | None, Option(help="With commas, of: dft, tsft, ls, gglt, gglt-frozen, linear, ls+gglt, ls+gglt+linear.")
+        str | None, Option(help=f"With commas, of: {', '.join(dict.fromkeys([*map(str.lower, KINDS), *METHODS]))}.")
     ] = None,
     curve: Annotated[bool, Option("--curve", help="Also train on 200, 500, 1,000 and 2,000 sentences.")] = False,
     sizes: Annotated[str | None, Option(help="Other sizes for the curve, with commas.")] = None,

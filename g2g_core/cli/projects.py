@@ -17,12 +17,14 @@ from g2g_core.formats import files
 from g2g_core.formats.language import Sample, named_language
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.prediction import Start
-from g2g_core.models.config import Preset, make_settings
+from g2g_core.models.config import Preset
+from g2g_core.models.kinds import make_settings
 from g2g_core.project.project import Project
 from g2g_core.project.round_record import Request
 from g2g_core.rounds.opinions import set_trains_spacy
 from g2g_core.rounds.rollback import use_round
-from g2g_core.rounds.schedule import all_rounds, reserve_round, retune
+from g2g_core.rounds.schedule import reserve_round
+from g2g_core.rounds.settings import retune
 from g2g_core.rounds.steps import run_round
 
 
@@ -87,7 +89,6 @@ def train(
     spacy: Annotated[bool | None, Option(help="From now on, also train spaCy's parser as a third opinion.")] = None,
     force: Annotated[bool, Option("--force", help="Publish the round even if it is clearly worse.")] = False,
     preset: Annotated[Preset | None, Option(help="For this round alone; thorough is slower and better.")] = None,
-    reserved_round: Annotated[int | None, Option(hidden=True)] = None,
 ) -> None:
     """Run one round: retrain on the parallel set, and reconvert what nobody has reviewed."""
     opened = Project(project)
@@ -95,8 +96,7 @@ def train(
         tell(retune(opened, encoder=encoder))
     if spacy is not None:
         set_trains_spacy(opened, wanted=spacy)
-    reserved = next((one for one in all_rounds(opened) if one.id == reserved_round), None)
-    reserved = reserved or reserve_round(opened, Request(from_scratch=from_scratch, force=force, preset=preset))
+    reserved = reserve_round(opened, Request(from_scratch=from_scratch, force=force, preset=preset))
     with progress_bars() as progress:
         report = run_round(opened, reserved, progress=progress)
     print(f"Round {reserved.id}: trained on {len(report.trained_on):,} sentences and converted {report.converted:,}.")

@@ -18,7 +18,7 @@ from typer import Argument, Option
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.sentence import Format, Layer
 from g2g_core.models import config
-from g2g_core.models.config import Freeze, Method, Preset
+from g2g_core.models.config import DEFAULT_METHOD, Freeze, Method, Preset
 
 ProjectFolder = Annotated[Path, Argument(metavar="PROJECT", help="The project's folder.")]
 Output = Annotated[Path, Option("--output", "-o", help="The file to write.")]
@@ -30,7 +30,7 @@ GuidelineName = Annotated[
 SourceLayer = Annotated[Layer | None, Option(help="Default: the tree where there is one.")]
 TargetLayer = Annotated[Layer | None, Option(help="Default: the graph where DEPS is filled, else the tree.")]
 CommonLayer = Annotated[Layer | None, Option(help="Default: the graph where every file has DEPS, else the tree.")]
-MethodName = Annotated[Method | None, Option("--method", case_sensitive=False, help="Default: ls+gglt+linear.")]
+MethodName = Annotated[Method | None, Option("--method", case_sensitive=False, help=f"Default: {DEFAULT_METHOD}.")]
 PresetName = Annotated[Preset | None, Option("--preset", help="fast (the default), thorough, or paper (on a GPU).")]
 EncoderName = Annotated[
     str | None, Option("--encoder", help="A Hugging Face model or a folder. Default: RoBERTa for English, else XLM-R.")

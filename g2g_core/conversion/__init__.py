@@ -1,1 +1,1 @@
-"""Preparing a parallel set, and converting with or without a project."""
+"""From files to converted sentences, with or without a project: `preparation`, then `pipeline`, behind `converter`."""

@@ -1,6 +1,6 @@
-"""Join a Ray cluster, or start one that keeps to this machine.
+"""Converts blocks of sentences with Ray Data, on a cluster or on a private one on this machine.
 
-Convert blocks of sentences with Ray Data. Only the machine that runs the command sees any file.
+Only the machine that runs the command reads or writes the user's files. Workers get the converter and blocks from Ray.
 """
 
 import logging
@@ -32,58 +32,13 @@ from g2g_core.models.converter_folder import load_committee
 
 LOCAL = "local"
 _SECONDS_TO_ANSWER = 10
+_RETRIES = 3  # of a block whose worker has died
+_WORKER_BYTES = 1_500_000_000
 
 
 def check_installed() -> None:
     if not find_spec("ray"):
         raise G2GError('--ray needs Ray. In the folder of G2G Annotator, install it with: pip install ".[ray]"')
-
-
-@contextmanager
-def joined(address: str) -> Iterator[ModuleType]:
-    """Gives the module `ray`, which reads its settings from the environment when it is imported."""
-    if "://" in address:
-        raise G2GError("Run this on one of the cluster's machines, and give --ray the head's HOST:PORT, or auto.")
-    settings = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_BACKEND_LOG_LEVEL": "fatal"}
-    if address == LOCAL:  # Ray's ports run any program, so they stay on loopback, and ask for a secret
-        settings |= {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_AUTH_TOKEN": secrets.token_hex()}
-    with mock.patch.dict(os.environ, settings), tempfile.TemporaryDirectory() as home:
-        import ray
-
-        try:
-            try:
-                if address == LOCAL:
-                    _start(ray, Path(home))
-                else:
-                    _knock(address)
-                    ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
-            except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
-                cause = str(error).strip().partition("\n")[0]
-                raise G2GError(f"No Ray cluster could be joined at {address}. ({cause})") from error
-            yield ray
-        finally:
-            ray.shutdown()
-
-
-def _knock(address: str) -> None:
-    """Ray itself would go on trying for many minutes."""
-    if (place := urlsplit(f"//{address}")).port:
-        socket.create_connection((place.hostname, place.port), _SECONDS_TO_ANSWER).close()
-
-
-def _start(ray: ModuleType, home: Path) -> None:
-    """Even with its statistics off, Ray asks the network whose cloud it is in, unless its home has this file."""
-    (home / "ray_bootstrap_config.yaml").write_text("{}", "utf-8")
-    variable = "USERPROFILE" if os.name == "nt" else "HOME"
-    for_workers = {"env_vars": {variable: str(Path.home())}}  # the encoder is kept there
-    with mock.patch.dict(os.environ, {variable: str(home), "PYTHONUSERBASE": site.getuserbase()}):
-        ray.init(
-            LOCAL, include_dashboard=False, runtime_env=for_workers, logging_level=logging.ERROR, log_to_driver=False
-        )
-
-
-_RETRIES = 3  # of a block whose worker has died
-_WORKER_BYTES = 1_500_000_000
 
 
 class _Block(NamedTuple):
@@ -109,7 +64,10 @@ class _Worker:
 
 
 def graphs_from_cluster(pairs: Iterable[Pair], converter: Path, address: str, room: Path) -> Iterator[Graph]:
-    """In order. The blocks wait in the folder `room`, and are the chunks of one process, so each sum is the same."""
+    """Each pair's graph, in order. The blocks wait in the folder `room`.
+
+    They are the very chunks that one process would convert, so the output is the same.
+    """
     with scratch_in(room) as scratch:
         blocks = [_stored(chunk, scratch / f"{number:09}") for number, chunk in enumerate(chunks(pairs))]
         with joined(address) as ray, closing(_converted(ray, blocks, converter)) as rows:
@@ -161,3 +119,49 @@ def _next_row(ray: ModuleType, rows: Iterator[Mapping[str, Any]], awaited: _Bloc
     if row["refusal"]:
         raise G2GError(f"On a worker: {row['refusal']}")
     return row
+
+
+@contextmanager
+def joined(address: str) -> Iterator[ModuleType]:
+    """Connects to the cluster, and gives the module `ray`. It is imported here, as it reads its settings on import."""
+    if "://" in address:
+        raise G2GError("Run this on one of the cluster's machines, and give --ray the head's HOST:PORT, or auto.")
+    settings = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_BACKEND_LOG_LEVEL": "fatal"}
+    if address == LOCAL:  # Ray's ports run any program, so they stay on loopback, and ask for a secret
+        settings |= {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_AUTH_TOKEN": secrets.token_hex()}
+    with mock.patch.dict(os.environ, settings), tempfile.TemporaryDirectory() as home:
+        import ray
+
+        try:
+            try:
+                if address == LOCAL:
+                    _start(ray, Path(home))
+                else:
+                    _knock(address)
+                    ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+            except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
+                cause = str(error).strip().partition("\n")[0]
+                raise G2GError(f"No Ray cluster could be joined at {address}. ({cause})") from error
+            yield ray
+        finally:
+            ray.shutdown()
+
+
+def _knock(address: str) -> None:
+    """Fails quickly if nothing listens at the address. Ray itself would go on trying for many minutes."""
+    if (place := urlsplit(f"//{address}")).port:
+        socket.create_connection((place.hostname, place.port), _SECONDS_TO_ANSWER).close()
+
+
+def _start(ray: ModuleType, home: Path) -> None:
+    """Starts a local cluster, with a temporary home folder.
+
+    Even with its statistics off, Ray asks the network whose cloud it is in, unless its home has a bootstrap file.
+    """
+    (home / "ray_bootstrap_config.yaml").write_text("{}", "utf-8")
+    variable = "USERPROFILE" if os.name == "nt" else "HOME"
+    for_workers = {"env_vars": {variable: str(Path.home())}}  # the encoder is kept there
+    with mock.patch.dict(os.environ, {variable: str(home), "PYTHONUSERBASE": site.getuserbase()}):
+        ray.init(
+            LOCAL, include_dashboard=False, runtime_env=for_workers, logging_level=logging.ERROR, log_to_driver=False
+        )

@@ -16,9 +16,10 @@ from g2g_core.graphs.errors import Fault, G2GError, InputError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.pair import Layers, Pair
 from g2g_core.graphs.sentence import Layer, Sentence
-from g2g_core.models.config import Freeze, Method, Preset, Settings, make_settings
+from g2g_core.models.config import Freeze, Method, Preset, Settings
 from g2g_core.models.converter_folder import load_committee, save_committee
 from g2g_core.models.ensemble import Committee
+from g2g_core.models.kinds import make_settings
 from g2g_core.project.paths import shared_cache
 from g2g_core.project.project import Project
 from g2g_core.project.storage import is_behind, is_project
@@ -98,9 +99,12 @@ def load_pipeline(folder: Path) -> Pipeline:
 def converted_sentences(
     pipeline: Pipeline, sentences: Iterable[Sentence], given: Mapping[int, Pair] = {}, rules: Tally | None = None
 ) -> Iterator[Sentence]:
-    """Those at the positions of `given` come out as they were given."""
+    """Each with its target layer filled in. Those at the positions of `given` come out as they were given."""
     sources, again = tee(_checked(pipeline, sentences))
-    made = (pair.with_target(guess.graph) for pair, guess in pipeline.run(map(pipeline.layers.unconverted, sources)))
+    made = (
+        pair.with_target(prediction.graph)
+        for pair, prediction in pipeline.run(map(pipeline.layers.unconverted, sources))
+    )
     return _finished(pipeline.layers, made, again, given, rules)
 
 
@@ -128,6 +132,7 @@ def _finished(
 
 
 def _checked(pipeline: Pipeline, sentences: Iterable[Sentence]) -> Iterator[Sentence]:
+    """Passes the sentences on, and fails at the end if none had the source layer that the converter reads."""
     layer, sentence = pipeline.layers.source, None
     is_fed = bool(pipeline.source_parser) or not pipeline.committee.settings.recipe.read_source
     for sentence in sentences:

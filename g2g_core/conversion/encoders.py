@@ -1,4 +1,4 @@
-"""Which encoder reads a corpus, and why."""
+"""Chooses the encoder that suits a corpus's language, and says why."""
 
 import os
 from collections.abc import Iterable
@@ -18,7 +18,7 @@ class EncoderChoice(NamedTuple):
 
 
 def choose_encoder(corpus: Iterable[Sentence], given: str | None = None, language: str = "") -> EncoderChoice:
-    """`given` wins, and then G2G_ENCODER. `language` is a name or a code that the user gave, or else it is told."""
+    """`given` wins, then G2G_ENCODER, then the language. That is detected, unless the user gave its name or code."""
     named = named_language(language)
     if not (name := given or os.environ.get("G2G_ENCODER")):
         return encoder_for(named or language_of(corpus))
@@ -45,7 +45,7 @@ def misfit(name: str, language: Language) -> str:
 
 
 def title_of(name: str, *, is_short: bool = False) -> str:
-    """Of a folder, only the last part: pages show no paths of the server."""
+    """Its name for users. Of a folder, only the last part, since pages show no paths of the server."""
     if name in _TITLES:
         return _TITLES[name] if is_short else f"{_TITLES[name]} ({name})"
     return Path(name).name if Path(name).is_absolute() else name

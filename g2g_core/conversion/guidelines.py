@@ -1,4 +1,4 @@
-"""Choose a guideline, and bring a parallel set under it."""
+"""Loads, recognises or makes a guideline, and brings the labels of a parallel set under it."""
 
 import io
 import re
@@ -44,7 +44,7 @@ def guideline_from_data(data: bytes, name: str) -> Guideline:
 def new_guideline(
     name: str, labels: NewScheme, source: Callable[[], Iterable[Sentence]], wanted: Layer | None
 ) -> Guideline:
-    """It has no rules. `wanted` is the source layer, if the user named it."""
+    """One for a new scheme, with no rules. `wanted` is the source layer, if the user named it."""
     if labels == "no-labels":
         return Guideline(name=name)
     layer: Layer = wanted or ("tree" if any(one.tree for one in source()) else "graph")
@@ -54,7 +54,7 @@ def new_guideline(
 
 
 def tells_its_layer(guideline: Guideline) -> bool:
-    """A mere list of labels could be for trees or for graphs."""
+    """Whether its rules say if it is for trees or for graphs. A mere list of labels could be for either."""
     return any(guideline.rules.model_dump().values())
 
 

@@ -1,6 +1,7 @@
-"""Give each sentence of a parallel file to its sentence of the source.
+"""Turns the sentences of a parallel file into training pairs.
 
-Bring a parallel set under its guideline, and set aside what is not fit to be learned from.
+`pair_up` matches each to its sentence of the source corpus. `vet` then brings the pairs under a guideline, and sets
+aside those that are unfit to train on.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -20,6 +21,7 @@ from g2g_core.graphs.sentence import Layer, Sentence, Word
 from g2g_core.graphs.validation import violations
 
 _WITH_THE_GRAPH = (SENSE, NO_SENSE, SPANS, "Frame")  # in MISC
+_NOTES_OF_A_KIND = 10
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Pairing:
 
 
 def may_pair_with(parallel: Sequence[Sentence]) -> Callable[[Sentence], bool]:
-    """Tells the sentences of a corpus that `pair_up` needs to see."""
+    """A test for the corpus sentences that `pair_up` needs to see, so that the rest need not be kept."""
     ids, texts = {sentence.id for sentence in parallel} - {""}, set(map(spelt, parallel))
     return lambda sentence: sentence.id in ids or (bool(texts) and spelt(sentence) in texts)
 
@@ -44,7 +46,10 @@ def may_pair_with(parallel: Sequence[Sentence]) -> Callable[[Sentence], bool]:
 def pair_up(
     candidates: Mapping[int, Sentence], parallel: Sequence[Sentence], layers: Layers, *, has_source: bool
 ) -> Pairing:
-    """If no sentence of the corpus `has_source` graphs, an example needs none either: parsers learn from its words."""
+    """Matches by id or by words. A sentence with both graphs that is not in the corpus becomes an example.
+
+    If the corpus has no source graphs at all, an example needs none either.
+    """
     found, positions = Pairing(), list(candidates)
     annotated = [one for one in parallel if one.layer(layers.target) or (one.has_roles and layers.target == "graph")]
     has_both = [layers.source != layers.target and bool(one.layer(layers.source)) for one in annotated]
@@ -77,7 +82,7 @@ def _twice(first: Sentence, again: Sentence, layers: Layers) -> str:
 
 
 def _completed(source: Sentence, parallel: Sentence, layers: Layers) -> Sentence:
-    """With what only the parallel file has: the senses of its graph, and a source graph if there is none yet."""
+    """The source sentence, with what only the parallel file has: senses, and a source graph if it has none yet."""
     words = source.words
     if layers.source != layers.target and parallel.layer(layers.source) and not source.layer(layers.source):
         source = source.with_layer(layers.source, parallel.layer(layers.source).within(len(words)))
@@ -97,9 +102,6 @@ def _with_senses(own: Word, given: Word) -> Word:
     return own.with_misc(new) if new else own
 
 
-_NOTES_OF_A_KIND = 10
-
-
 @dataclass(frozen=True)
 class Vetted:
     guideline: Guideline
@@ -111,6 +113,7 @@ class Vetted:
 
 
 def vet(pairing: Pairing, wanted: Guideline | None, layer: Layer, advice: str, *, skip_broken: bool) -> Vetted:
+    """Checks the pairs against the `wanted` guideline, or else one that is recognised or induced from them."""
     if not pairing.given and not pairing.examples:
         raise InputError(pairing.left_out)
     pairs = _without_blank_labels([*pairing.given.values(), *pairing.examples])
@@ -151,6 +154,7 @@ def _without_blank_labels(pairs: list[Pair]) -> list[Pair]:
 
 
 def _unfit(pairs: Sequence[Pair], guideline: Guideline, advice: str, *, skip_broken: bool) -> dict[int, Fault]:
+    """The graphs that break the guideline, by position. One that is not merely unfinished is an error by default."""
     found, wrong = {}, []
     for index, pair in enumerate(pairs):
         if broken := violations(pair, guideline):
@@ -164,7 +168,7 @@ def _unfit(pairs: Sequence[Pair], guideline: Guideline, advice: str, *, skip_bro
 
 
 def _loop(pair: Pair) -> Fault | None:
-    """A predicate may be its own argument. Otherwise such an arc is a slip."""
+    """An arc from a word to itself, unless the word is a predicate, which may be its own argument."""
     for head, dependent, label in pair.target:
         if head == dependent and not (word := pair.sentence.word(head)).misc_value(SENSE):
             cause = f"the arc {label} leads from word {pair.sentence.node_ids()[head]}, “{word.form}”, to itself."
@@ -173,5 +177,6 @@ def _loop(pair: Pair) -> Fault | None:
 
 
 def some_notes(notes: list[str]) -> list[str]:
+    """The first few, and a count of the rest."""
     hidden = len(notes) - _NOTES_OF_A_KIND
     return notes[:_NOTES_OF_A_KIND] + ([f"… and {hidden} more like these."] if hidden > 0 else [])

@@ -1,4 +1,8 @@
-"""The one way from source sentences to converted ones. A caller chooses only what goes in, and where it comes out."""
+"""The pipeline that every conversion goes through, in a round, a command or the Python API.
+
+It gives plain text a source graph, and lets the committee predict. A "twin" of a sentence that people decided, with the
+same words and source graph, gets that sentence's graph instead.
+"""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -44,7 +48,7 @@ class Converted(NamedTuple):
 
 @dataclass(frozen=True)
 class Pipeline:
-    """Parse plain text, let the committee predict, and give each twin of a known sentence that one's graph."""
+    """A committee, with what comes before and after it."""
 
     committee: Committee
     layers: Layers
@@ -53,10 +57,11 @@ class Pipeline:
     opinions: Sequence[Opinion] = ()
 
     def advised_by(self, opinions: Sequence[Opinion]) -> "Pipeline":
-        committee = replace(self.committee, evidence=[opinion.scores for opinion in opinions])
-        return replace(self, committee=committee, opinions=opinions)
+        """A copy whose committee is rescored by these opinions."""
+        return replace(self, committee=replace(self.committee, rescorers=opinions), opinions=opinions)
 
     def knowing(self, known: Iterable[Pair]) -> "Pipeline":
+        """A copy that gives each twin of these sentences that sentence's graph."""
         whole = (pair for pair in known if pair.known is None and not pair.sentence.empty_nodes)
         return replace(self, twins={twin_key(pair): pair.target for pair in whole})
 
@@ -66,55 +71,58 @@ class Pipeline:
     def run(self, pairs: Iterable[Pair]) -> Iterator[Converted]:
         """In order. No target that comes in is looked at."""
         for chunk in chunks(self.with_sources(pair.without_target() for pair in pairs)):
-            for pair, guess in zip(chunk, self.committee.predict(chunk), strict=True):
-                yield Converted(pair, self._or_twin(pair, self._with_dissent(pair, guess)))
+            for pair, prediction in zip(chunk, self.committee.predict(chunk), strict=True):
+                yield Converted(pair, self._or_twin(pair, self._with_dissent(pair, prediction)))
 
     def predict(self, pairs: Iterable[Pair]) -> list[Prediction]:
-        return [guess for _, guess in self.run(pairs)]
+        return [prediction for _, prediction in self.run(pairs)]
 
     def predict_held_out(self, pairs: Iterable[Pair]) -> list[Prediction]:
-        """For the lesson's held-out sentences: no sentence's own target has a say in its weights."""
+        """For the sentences that the weights were fitted on: no sentence's own target has a say in its weights."""
         held_out = list(self.with_sources(pairs))
         return list(map(self._with_dissent, held_out, self.committee.predict_held_out(held_out)))
 
-    def _with_dissent(self, pair: Pair, guess: Prediction) -> Prediction:
-        said = [dissent for opinion in self.opinions if (dissent := opinion.dissent(pair, guess.graph))]
-        return replace(guess, dissent=tuple(round(max(own), 2) for own in zip(*said, strict=True))) if said else guess
-
-    def _or_twin(self, pair: Pair, guess: Prediction) -> Prediction:
-        if not self.twins or (graph := self.twins.get(twin_key(pair))) is None:
-            return guess
-        return Prediction(graph, (1.0,) * len(pair.sentence.words), dict.fromkeys(guess.members, graph))
-
-
-def train_pipeline(training_data: TrainingData, progress: Progress = no_progress) -> Pipeline:
-    parser = None
-    if training_data.has_text:
-        parser = SourceParser.train(
-            _treebank(training_data), training_data.layers.source, training_data.settings, training_data.cache, progress
+    def _with_dissent(self, pair: Pair, prediction: Prediction) -> Prediction:
+        """Records for each word how strongly any opinion disagrees, for the error model."""
+        said = [dissent for opinion in self.opinions if (dissent := opinion.dissent(pair, prediction.graph))]
+        return (
+            replace(prediction, dissent=tuple(round(max(own), 2) for own in zip(*said, strict=True)))
+            if said
+            else prediction
         )
+
+    def _or_twin(self, pair: Pair, prediction: Prediction) -> Prediction:
+        if not self.twins or (graph := self.twins.get(twin_key(pair))) is None:
+            return prediction
+        return Prediction(graph, (1.0,) * len(pair.sentence.words), dict.fromkeys(prediction.members, graph))
+
+
+def train_pipeline(data: TrainingData, progress: Progress = no_progress) -> Pipeline:
+    parser = None
+    if data.has_text:
+        parser = SourceParser.train(_treebank(data), data.layers.source, data.settings, data.cache, progress)
     committee = train_committee(
-        list(_with_sources(parser, training_data.parallel)),
-        _with_sources(parser, training_data.corpus()),
-        guideline=training_data.guideline,
-        settings=training_data.settings,
-        cache=training_data.cache,
-        held_out=list(_with_sources(parser, training_data.held_out)),
-        earlier=training_data.earlier,
-        checkpoints=training_data.checkpoints,
+        list(_with_sources(parser, data.parallel)),
+        _with_sources(parser, data.corpus()),
+        guideline=data.guideline,
+        settings=data.settings,
+        cache=data.cache,
+        held_out=list(_with_sources(parser, data.held_out)),
+        earlier=data.earlier,
+        checkpoints=data.checkpoints,
         progress=progress,
     )
-    return Pipeline(committee, training_data.layers, parser)
+    return Pipeline(committee, data.layers, parser)
 
 
-def _treebank(training_data: TrainingData) -> Iterator[Sentence]:
-    """The corpus, and the parallel sentences that it has no source graph of."""
-    lacking = {pair.sentence.forms for pair in training_data.parallel}
-    for sentence in (pair.sentence for pair in training_data.corpus()):
-        if sentence.layer(training_data.layers.source):
+def _treebank(data: TrainingData) -> Iterator[Sentence]:
+    """What a source parser trains on: the corpus, and the parallel sentences that it has no source graph of."""
+    lacking = {pair.sentence.forms for pair in data.parallel}
+    for sentence in (pair.sentence for pair in data.corpus()):
+        if sentence.layer(data.layers.source):
             lacking.discard(sentence.forms)
         yield sentence
-    yield from (pair.sentence for pair in training_data.parallel if pair.sentence.forms in lacking)
+    yield from (pair.sentence for pair in data.parallel if pair.sentence.forms in lacking)
 
 
 def _with_sources(parser: SourceParser | None, pairs: Iterable[Pair]) -> Iterator[Pair]:

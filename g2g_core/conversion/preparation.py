@@ -1,6 +1,6 @@
-"""From a source corpus and a parallel file to training pairs: the first step of importing and of converting.
+"""The first step of making a project and of converting: from a source corpus and a parallel file to `Prepared`.
 
-What to tell the maker of a new project about its guideline, and about what its sentences start from.
+It settles the layers, the guideline and the training pairs, with notes on all that the user should know about them.
 """
 
 from collections import Counter
@@ -19,10 +19,11 @@ from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.pair import Layers, Pair, default_target_layer
 from g2g_core.graphs.prediction import Start
 from g2g_core.graphs.sentence import Format, Layer, Sentence
-from g2g_core.models.config import Settings
+from g2g_core.models.config import DIRECT_METHOD, Settings
 from g2g_core.project.paths import DEMO_CORPUS
 
 _EXAMPLE_LAYERS = Layers("tree", "graph")
+_LABELS_NAMED = 12
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Prepared:
     source_labels: frozenset[str] = frozenset()  # of arcs between words
 
     def fitting(self, settings: Settings) -> Settings:
+        """The settings as they are, or those for text alone if no sentence has a source graph."""
         return settings if self.has_source else from_words_alone(settings)
 
     @property
@@ -110,7 +112,8 @@ class _Survey:
         if bare := len(self.bare[layers.source]):
             what = "They get predicted ones when the parsers train"
             if not has_source:
-                what = "As no sentence has one, a single parser (DFT) will learn the target from the words"
+                parser = DIRECT_METHOD.upper()
+                what = f"As no sentence has one, a single parser ({parser}) will learn the target from the words"
             notes.append(f"Sentences with no source {layers.source}: {bare:,}. {what}.")
         if layers.source == "tree" and self.broken:
             first = next(iter(self.broken.values()))
@@ -165,9 +168,8 @@ def prepare(
     flags = {at: fault for at, one in survey.broken.items() if (fault := source_fault(one, layers.source))}
     if vetted.given or examples:
         first = "start from a parser's suggestions, as it has examples to learn"
-        last_notes += [f"The sentences {first if has_source else 'have no arcs until a round has trained'}."] * bool(
-            start
-        )
+        if start:
+            last_notes.append(f"The sentences {first if has_source else 'have no arcs until a round has trained'}.")
         start = None
     else:
         start = "empty" if start and not has_source else start or "copy"
@@ -209,11 +211,8 @@ def _examples_fit(guideline: Guideline, layers: Layers) -> bool:
     return layers == _EXAMPLE_LAYERS and guideline.names >= load_guideline("sdg").names
 
 
-_LABELS_NAMED = 12
-
-
 def how_it_begins(prepared: Prepared) -> list[str]:
-    """The labels are named, so that a misread spreadsheet shows."""
+    """Notes on a new project's guideline and graphs. They name the labels, so that a misread spreadsheet shows."""
     guideline, layers = prepared.guideline, prepared.layers
     labels = _some([label.name for label in guideline.labels])
     has = f"has these labels: {labels}" if labels else "has no labels yet: make them as you annotate"

@@ -1,4 +1,4 @@
-"""Read a file of rules, and check its labels against a guideline."""
+"""Reads a file of rules, checks its labels against a guideline, and counts what the rules do in a conversion."""
 
 import io
 from collections import Counter

@@ -1,6 +1,7 @@
-"""A source may be unfinished: with no arcs, or with arcs that form no tree. It is taken in all the same.
+"""Sentences whose source graph is missing or broken.
 
-Give plain text and bare tokens their source graphs, from a parser trained on the sentences that have them.
+A broken tree is taken in, with a note. Plain text and bare tokens get their source graphs from a `SourceParser`, which
+is trained on the sentences that have one.
 """
 
 import random
@@ -17,9 +18,11 @@ from g2g_core.graphs.graph import ROOT, Graph, find_cycle
 from g2g_core.graphs.guideline import induce_guideline
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.sentence import Layer, Sentence, Word
-from g2g_core.models.config import Progress, Settings
+from g2g_core.models.config import DIRECT_METHOD, Progress, Settings
 from g2g_core.models.ensemble import Committee
 from g2g_core.models.training import train_committee
+
+_MOST_TO_LEARN_FROM = 3000  # sentences
 
 
 def is_bare(sentence: Sentence, layer: Layer) -> bool:
@@ -52,17 +55,14 @@ def displaced_note(count: int, *, has_empty_nodes: bool) -> str:
     return f"The target takes the place of the source's own DEPS{nodes}. Sentences with DEPS: {count:,}."
 
 
-_MOST_TO_LEARN_FROM = 3000  # sentences
-
-
 def needs_source(pair: Pair, layer: Layer) -> bool:
     return not pair.source and is_bare(pair.sentence, layer)
 
 
 def from_words_alone(settings: Settings, **more: bool) -> Settings:
-    """The other methods all start from a source graph."""
+    """Settings for a parser that reads only the text. The other methods all need source graphs."""
     overrides = settings.overrides | {"read_source": False} | more
-    return settings.model_copy(update={"method": "dft", "overrides": overrides})
+    return settings.model_copy(update={"method": DIRECT_METHOD, "overrides": overrides})
 
 
 @dataclass(frozen=True)
@@ -97,8 +97,10 @@ class SourceParser:
     def complete(self, pairs: Sequence[Pair]) -> list[Pair]:
         """Each with a source graph. Those that have one stay as they are."""
         bare = [needs_source(pair, self.layer) for pair in pairs]
-        guesses = self.committee.predict(Pair(pair.sentence, Graph()) for pair in compress(pairs, bare))
-        return [self._parsed(pair, next(guesses).graph) if one else pair for pair, one in zip(pairs, bare, strict=True)]
+        predicted = self.committee.predict(Pair(pair.sentence, Graph()) for pair in compress(pairs, bare))
+        return [
+            self._parsed(pair, next(predicted).graph) if one else pair for pair, one in zip(pairs, bare, strict=True)
+        ]
 
     def _parsed(self, pair: Pair, graph: Graph) -> Pair:
         text, labels = pair.sentence, _labels(graph)
@@ -112,7 +114,7 @@ def _labels(graph: Graph) -> dict[int, str]:
 
 
 class _Lexicon:
-    """The converters read tags and lemmas too: a word gets the commonest ones for its form and label."""
+    """Tags and lemmas for parsed text, since the members read them: the commonest ones for a word's form and label."""
 
     def __init__(self, treebank: Sequence[Sentence], layer: Layer) -> None:
         self._counts = defaultdict[tuple[str, str], Counter[tuple[str, ...]]](Counter)

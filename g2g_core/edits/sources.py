@@ -20,11 +20,11 @@ from g2g_core.formats.disk_list import DiskList, chunks
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.sentence import Format, Layer, Sentence
 from g2g_core.models.config import Progress, no_progress
-from g2g_core.models.training import drafter
+from g2g_core.models.first_conversion import first_converter
 from g2g_core.project.double_share import choose_doubles
 from g2g_core.project.layers import source_of
 from g2g_core.project.project import Project
-from g2g_core.rounds.first_conversion import NewDrafts
+from g2g_core.rounds.first_conversion import FirstConversion
 from g2g_core.rounds.schedule import all_rounds
 from g2g_core.store import audits, bulk_changes, claims, comments, predictions, properties, rounds, sentences
 from g2g_core.store.bulk_changes import BulkRecord
@@ -222,7 +222,7 @@ def source_change(project: Project, plan: SourcePlan, progress: Progress = no_pr
 def _drafts(project: Project, arrivals: Sequence[Arrival], progress: Progress) -> Sequence[Candidate]:
     drafts = DiskList[Candidate](among=len(arrivals))
     if any(one.needs_graph for one in arrivals):
-        draft = drafter([entry.pair for entry in project.parallel_set()], project.guideline, project.start)
+        draft = first_converter([entry.pair for entry in project.parallel_set()], project.guideline, project.start)
         for part in chunks(
             one for one in counting(arrivals, "Making drafts", len(arrivals), progress) if one.needs_graph
         ):
@@ -252,7 +252,7 @@ def _store(
     for arrivals in chunks(plan.arrivals):
         _take_in(transaction, cause, arrivals, project.layers.source)
     note_files(transaction, plan.files)
-    new, accepted = NewDrafts(transaction), sentences.versions(transaction, parallel_only=True)
+    new, accepted = FirstConversion(transaction), sentences.versions(transaction, parallel_only=True)
     for part in chunks(one for one in drafts if one.id not in accepted):
         new.add(part)
     new.show()

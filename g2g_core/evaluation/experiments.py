@@ -25,8 +25,8 @@ from g2g_core.graphs.guideline import Guideline, induce_guideline
 from g2g_core.graphs.pair import Layers, Pair
 from g2g_core.graphs.sentence import Layer, Sentence
 from g2g_core.metrics.scores import Counts, Scores, f1_interval, score_changes, score_graph, score_graphs
-from g2g_core.models.config import DEFAULT_METHOD, PAPER_METHOD, Progress, Settings, make_settings, no_progress
-from g2g_core.models.kinds import KINDS
+from g2g_core.models.config import DEFAULT_METHOD, DIRECT_METHOD, PAPER_METHOD, Progress, Settings, no_progress
+from g2g_core.models.kinds import KINDS, VARIANTS, make_settings
 from g2g_core.models.switching_table import SwitchingTable
 from g2g_core.project import jobs
 from g2g_core.project.jobs import Monitor
@@ -125,7 +125,7 @@ COMPARISON = jobs.Kind("comparison", "The comparison", Choices)
 
 def start_comparison(project: Project) -> None:
     """The project's own committee, beside a parser that is simply trained on the parallel set."""
-    jobs.launch(project, jobs.reserve(project, COMPARISON, Choices(methods=["dft", project.settings.method])))
+    jobs.launch(project, jobs.reserve(project, COMPARISON, Choices(methods=[DIRECT_METHOD, project.settings.method])))
 
 
 def results_folder(project: Project) -> Path:
@@ -137,9 +137,10 @@ def result_files(project: Project) -> list[Path]:
     return sorted(results_folder(project).glob("*/results.json"), reverse=True)
 
 
-METHODS = ("dft", "tsft", "ls", "gglt", "gglt-frozen", PAPER_METHOD, DEFAULT_METHOD)
-_FROZEN = "GGLT, all frozen"
-_ROW_ORDER = ("Copy the source", "Switched labels", "DFT", "TSFT", "LS", "GGLT", _FROZEN)  # and then the others
+_NEURAL = [name for name, kind in KINDS.items() if kind.is_neural]
+METHODS = (*map(str.lower, _NEURAL), *VARIANTS, PAPER_METHOD, DEFAULT_METHOD)
+# The other rows follow these.
+_ROW_ORDER = ("Copy the source", "Switched labels", *_NEURAL, *(variant.title for variant in VARIANTS.values()))
 
 
 @dataclass(frozen=True)
@@ -172,7 +173,7 @@ class _Runner:
             pipeline = train_pipeline(training_data, progress).knowing(split.train)
             progress("Converting the test sentences", 0)
             predictions = pipeline.predict(test)
-            outputs[_FROZEN if method == "gglt-frozen" else method.upper()] = [
+            outputs[VARIANTS[method].title if method in VARIANTS else method.upper()] = [
                 prediction.graph for prediction in predictions
             ]
             if len(members := pipeline.committee.members) > 1:
@@ -247,17 +248,18 @@ def _saying_where(progress: Progress, where: str) -> Progress:
 
 
 def _choices(method: str) -> dict[str, str]:
-    return {"method": "gglt", "freeze": "all"} if method == "gglt-frozen" else {"method": method}
+    return VARIANTS[method].choices if method in VARIANTS else {"method": method}
 
 
 def _methods(wanted: Sequence[str] | None, settings: Settings) -> list[str]:
-    left_out = DEFAULT_METHOD if settings.recipe.fine_tune else "tsft"
-    methods = list(dict.fromkeys(wanted or (name for name in METHODS if name != left_out)))
+    need_fine_tuning = [name.lower() for name, kind in KINDS.items() if kind.needs_fine_tuning]
+    left_out = [DEFAULT_METHOD] if settings.recipe.fine_tune else need_fine_tuning
+    methods = list(dict.fromkeys(wanted or (name for name in METHODS if name not in left_out)))
     for name in methods:
         if name not in METHODS and not set(name.upper().split("+")) <= KINDS.keys():
             raise G2GError(f"There is no method “{name}”. Choose among {', '.join(METHODS)}.")
         make_settings(**settings.model_dump() | _choices(name))  # refused now rather than after other training
-    # The pair's members are the very parsers that LS and GGLT would train alone.
+    # The paper's committee has the very parsers that its members would be alone, so they get their rows from it.
     return [name for name in methods if PAPER_METHOD not in methods or name not in PAPER_METHOD.split("+")]
 
 

@@ -25,13 +25,13 @@ from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.sentence import Sentence
 from g2g_core.models.config import Progress, Settings, no_progress
-from g2g_core.models.training import drafter
+from g2g_core.models.first_conversion import first_converter
 from g2g_core.project.backups import restore_without_accounts
 from g2g_core.project.paths import DEMO_CORPUS, demo_folder, projects_folder
 from g2g_core.project.people import Person
 from g2g_core.project.project import Project, checked_name
 from g2g_core.project.storage import DATABASE_FILE, is_project, new_database
-from g2g_core.rounds.first_conversion import NewDrafts, calibrate
+from g2g_core.rounds.first_conversion import FirstConversion, calibrate
 from g2g_core.rounds.queue_order import ranker_of
 from g2g_core.store import properties, revisions, rounds, schema, sentences
 from g2g_core.store.database import Transaction
@@ -81,7 +81,7 @@ def _store_sentences(
     progress("Making drafts", 0)
     names, size = new_names(prepared.files), 0
     note_files(transaction, {names[path]: SourceFile(path, form) for path, form in prepared.files.items()})
-    draft, drafts = drafter(prepared.parallel, prepared.guideline, prepared.start), NewDrafts(transaction)
+    draft, drafts = first_converter(prepared.parallel, prepared.guideline, prepared.start), FirstConversion(transaction)
     given, begun = dict[int, Revision](), dict[int, Revision]()
     completed = (_with_given_source(sentence, at, prepared) for at, sentence in enumerate(source))
     for chunk in chunks(with_rows(completed, names, 1)):
@@ -103,7 +103,10 @@ def _store_sentences(
     outside = [_given(*both, pair) for both, pair in zip(examples, prepared.examples, strict=True)]
     revisions.append_all(transaction, [*(given[at] for at in prepared.given), *outside])
     if drafts.has_parsed and (report := calibrate(prepared)).error_rates:
-        figures = {"converted": drafts.count, "expected_errors": ranker_of(report).expected_errors(drafts.digests)}
+        figures = {
+            "converted": drafts.count,
+            "expected_errors": ranker_of(report).expected_errors(drafts.features_by_chunk),
+        }
         rounds.record(transaction, 0, "published", report.model_dump() | figures)
     drafts.show()
     revisions.append_all(transaction, [begun[at] for at in prepared.unfinished])

@@ -64,7 +64,8 @@ class Document(BaseModel):
     # Of the text when the sentence was opened. Edits that a browser kept unsent may call it "edition".
     source_version: str = Field("", validation_alias=AliasChoices("source_version", "edition"))
     rules: int = 0  # the version of the project's rules then
-    suggested: list[Triple] | None = None  # what stood in for the round's graph then, before the rules
+    # Only in unsent edits from an earlier version, which could offer another graph in place of the round's.
+    suggested: list[Triple] | None = None
 
 
 def _one_line(field: str) -> str:

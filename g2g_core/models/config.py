@@ -1,4 +1,8 @@
-"""What the user chooses, and the numbers behind each preset."""
+"""The user's choice of members, preset, encoder and seed (`Settings`), and each preset's hyperparameters (`Recipe`).
+
+Field names are stored in projects and converters, and typed after `--set`, so they keep their spelling.
+`kinds.make_settings` checks a user's choices.
+"""
 
 import os
 from collections.abc import Callable
@@ -12,13 +16,9 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
-    ValidationError,
     field_validator,
     model_validator,
 )
-
-from g2g_core.graphs.errors import G2GError
-from g2g_core.models.kinds import KINDS
 
 Method = str  # the members' names in lower case, joined by "+"
 Preset = Literal["fast", "thorough", "paper"]
@@ -26,8 +26,11 @@ Freeze = Literal["biaffine", "all"]
 Share = Annotated[float, Field(ge=0, lt=1)]
 Progress = Callable[[str, float], None]  # the step's name, and how much of it is done (0–1)
 
+# Default values of `Settings.method`. What the names stand for is in kinds.py.
 DEFAULT_METHOD = "ls+gglt+linear"
 PAPER_METHOD = "ls+gglt"
+QUICK_METHOD = "linear"  # needs no encoder: for the first conversion and for quick rounds
+DIRECT_METHOD = "dft"  # needs no source graphs
 ENGLISH_ENCODER = "FacebookAI/roberta-base"
 MULTILINGUAL_ENCODER = "FacebookAI/xlm-roberta-base"
 
@@ -66,10 +69,10 @@ class Recipe(BaseModel):
     epochs: PositiveInt = 16
     least_steps: NonNegativeInt = 720  # a small parallel set gets more epochs, up to `most_epochs`
     most_epochs: PositiveInt = 50
-    warm_share: PositiveFloat = 0.12  # of the epochs, when going on from an earlier round
-    analogy_arcs: NonNegativeInt = 7000  # the most that are compared with a doubtful arc; 0 for no analogy
+    warm_share: PositiveFloat = 0.12  # of the epochs, when starting from an earlier round's weights
+    analogy_arcs: NonNegativeInt = 7000  # the most examples that the kernel rescorer keeps; 0 for no rescorer
     induce_constraints: bool = True
-    taught_sentences: NonNegativeInt = 0  # of the corpus, which the committee labels for its neural members to learn
+    taught_sentences: NonNegativeInt = 0  # of the corpus, on which the committee is distilled into its neural members
     taught_epochs: PositiveInt = 3
 
 
@@ -119,14 +122,12 @@ class Settings(BaseModel):
 
     @field_validator("method")
     @classmethod
-    def _names_members(cls, method: str) -> str:
-        names = method.upper().split("+")
-        if len(set(names) & KINDS.keys()) < len(names):
-            raise ValueError(f"give one of {', '.join(KINDS).lower()}, or several different ones joined by +")
+    def _in_lower_case(cls, method: str) -> str:
         return method.lower()
 
     @property
     def recipe(self) -> Recipe:
+        """The preset's hyperparameters, with the overrides applied."""
         # Epochs that the user sets are not stretched for a small parallel set.
         epochs = self.overrides.get("epochs") or 0
         ceiling = {"most_epochs": epochs} if epochs > 0 else {}
@@ -144,7 +145,7 @@ class Settings(BaseModel):
         return self.model_copy(update={"encoder": str(folder.absolute()) if folder.is_dir() else name})
 
     def trains_like(self, other: "Settings") -> bool:
-        """Whether a committee with one can go on from a committee with the other: they differ at most in teaching."""
+        """Whether training under one may start from a committee of the other: they differ at most in distillation."""
 
         def essence(settings: Settings) -> tuple[object, object]:
             recipe = settings.recipe.model_dump(exclude={"taught_sentences", "taught_epochs"})
@@ -154,25 +155,5 @@ class Settings(BaseModel):
 
     @property
     def is_from_words(self) -> bool:
-        """As for a corpus that has no source graphs."""
-        return self.method == "dft" and not self.recipe.read_source
-
-    @property
-    def is_plain(self) -> bool:
-        """The paper's parsers alone are combined as in the paper: no weights, analogy or induced constraints."""
-        return all(KINDS[name].is_neural for name in self.members)
-
-
-def make_settings(**choices: object) -> Settings:
-    """Settings from a user's choices. None stands for the default."""
-    try:
-        settings = Settings.model_validate({name: value for name, value in choices.items() if value is not None})
-        fine_tune = settings.recipe.fine_tune
-    except ValidationError as error:
-        raise G2GError(
-            "; ".join(f"{fault['loc'][0]}: {fault['msg'].removeprefix('Value error, ')}" for fault in error.errors())
-        ) from error
-    for name in settings.members:
-        if KINDS[name].needs_fine_tuning and not fine_tune:
-            raise G2GError(f"{name} carries over only a fine-tuned encoder, so it needs the preset `paper`.")
-    return settings.with_encoder(settings.encoder)
+        """Whether the parser reads only the text, as for a corpus with no source graphs."""
+        return self.method == DIRECT_METHOD and not self.recipe.read_source

@@ -1,4 +1,8 @@
-"""Choose arcs from their scores, within the guideline's rules and constraints."""
+"""From arc scores to graphs.
+
+`choose_arcs` gives a graph of the guideline's shape (connected, acyclic, one root, one head), starting from a maximum
+spanning tree if it must be connected. `obey` then searches for the best one that also meets the constraints on labels.
+"""
 
 from collections.abc import Callable, Sequence
 from itertools import count
@@ -61,6 +65,7 @@ def _spanning_trees(
 
 
 def _is_above(kept: Mask, upper: int, lower: int) -> bool:
+    """Whether kept arcs lead from `upper` down to `lower`."""
     seen, waiting = {lower}, [lower]
     while waiting and upper not in seen:
         heads = set(kept[waiting.pop()].nonzero()[0].tolist()) - seen
@@ -104,6 +109,7 @@ def obey(candidates: Candidates, choice: Ints, rules: Rules, conflicts: Callable
 
 
 def _ways_out(candidates: Candidates, attempt: _Attempt, conflict: Conflict, rules: Rules) -> list[_Attempt]:
+    """Decodes again for each way to resolve a conflict: without one of its arcs, or with another label on it."""
     ways = []
     for candidate, relabel in conflict:
         gains = attempt.gains.copy()

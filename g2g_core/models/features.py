@@ -1,13 +1,11 @@
-"""What the parsers read of the source graph, word by word, and the numbering of those features.
+"""Features of the source graph: those of each word, and the shortest path between words up to three steps apart.
 
-The shortest path in the source graph between each pair of words that are at most three steps apart.
+The biaffine parser embeds both. `atoms.py` uses the same paths for the linear parser and the kernel model.
 """
 
-import hashlib
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from functools import cached_property, lru_cache
-from itertools import accumulate, pairwise
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +17,12 @@ from g2g_core.graphs.sentence import Word
 
 Ints = NDArray[np.int64]
 _LEAST_COUNT = 2  # a feature seen once could only be memorised
+STEPS = 3
+_DISTANCE_BOUNDS = np.array([-16, -8, -4, -2, -1, 0, 1, 2, 3, 5, 9, 17])
+_DISTANCES = len(_DISTANCE_BOUNDS) + 1
+_RANK_GAPS = 6  # -2..2, or not between siblings
+_SHAPES = 3**STEPS
+SHAPE_FEATURES = _SHAPES + _DISTANCES * (1 + STEPS) + _RANK_GAPS * (STEPS - 1)
 
 
 class SourceFeatures(NamedTuple):
@@ -34,6 +38,7 @@ def _own_features(word: Word) -> tuple[str, ...]:
 
 
 def word_features(pair: Pair) -> list[list[str]]:
+    """For each node, the root first, the names of its features."""
     words = pair.sentence.words
     features: list[list[str]] = [["root"], *(list(_own_features(word)) for word in words)]
     for head, dependent, label in pair.source.within(len(words)):
@@ -46,50 +51,8 @@ def word_features(pair: Pair) -> list[list[str]]:
     return features
 
 
-@lru_cache(maxsize=1 << 16)
-def _hash(name: str) -> int:
-    return int.from_bytes(hashlib.blake2b(name.encode(), digest_size=8).digest(), signed=True)
-
-
-class HashedFeatures(NamedTuple):
-    """As in SourceFeatures, but with hashes for numbers, so that they hold for every vocabulary."""
-
-    features: Ints
-    counts: Ints
-    arcs: Ints  # [arcs, 5] and last the label without its subtype
-
-    @classmethod
-    def of(cls, pair: Pair) -> "HashedFeatures":
-        names, arcs = word_features(pair), []
-        ranks: dict[tuple[int, str], int] = {}
-        for head, dependent, label in pair.source.within(len(pair.sentence.words)):
-            base = label.partition(":")[0]
-            rank = ranks[head, base] = ranks.get((head, base), 0) + 1
-            arcs.append((head, dependent, _hash(label), rank, _hash(base)))
-        return cls(
-            np.array([_hash(name) for row in names for name in row], dtype=np.int64),
-            np.array([len(row) for row in names], dtype=np.int64),
-            np.array(arcs, dtype=np.int64).reshape(-1, 5),
-        )
-
-
-class _Numbering:
-    def __init__(self, numbers: Mapping[str, int]) -> None:
-        rows = sorted([*((_hash(name), number) for name, number in numbers.items()), (np.iinfo(np.int64).max, -1)])
-        self._hashes, self._numbers = np.array(rows, dtype=np.int64).T.copy()
-
-    def __call__(self, hashes: Ints) -> Ints:
-        """-1 for a name that has none."""
-        at = np.searchsorted(self._hashes, hashes)
-        return np.where(self._hashes[at] == hashes, self._numbers[at], -1)
-
-
-def cut(joined: Ints, sizes: Sequence[int]) -> list[Ints]:
-    return [joined[start:end] for start, end in pairwise(accumulate(sizes, initial=0))]
-
-
 class Vocabulary:
-    """Numbers only ever get added, so an earlier converter's weights stay valid."""
+    """Numbers for word features and source labels. It only grows at its end, so that earlier weights stay valid."""
 
     def __init__(self, features: Sequence[str] = (), source_labels: Sequence[str] = ("",)) -> None:
         self.features = {name: number for number, name in enumerate(features)}
@@ -104,30 +67,20 @@ class Vocabulary:
             list(dict.fromkeys([*self.source_labels, *labels])),
         )
 
-    @cached_property
-    def _numberings(self) -> tuple[_Numbering, _Numbering]:
-        return _Numbering(self.features), _Numbering(self.source_labels)
-
-    def number(self, sentences: Sequence[HashedFeatures]) -> list[SourceFeatures]:
-        if not sentences:
-            return []
-        of_features, of_labels = self._numberings
-        hashes, counts, arcs = (np.concatenate(part) for part in zip(*sentences, strict=True))
-        features, (label, base) = of_features(hashes), of_labels(arcs[:, [2, 4]].T)
-        arcs[:, 2] = np.where(label > 0, label, base.clip(0))
-        known = np.add.reduceat(features >= 0, counts.cumsum() - counts, dtype=np.int64)  # no node has no feature
-        by_node = cut(known, nodes := [len(one.counts) for one in sentences])
-        sizes = np.add.reduceat(known, np.cumsum(nodes) - nodes).tolist()
-        own_arcs = cut(arcs[:, :4], [len(one.arcs) for one in sentences])
-        return list(map(SourceFeatures, cut(features[features >= 0], sizes), by_node, own_arcs))
-
-
-STEPS = 3
-_DISTANCE_BOUNDS = np.array([-16, -8, -4, -2, -1, 0, 1, 2, 3, 5, 9, 17])
-_DISTANCES = len(_DISTANCE_BOUNDS) + 1
-_RANK_GAPS = 6  # -2..2, or not between siblings
-_SHAPES = 3**STEPS
-SHAPE_FEATURES = _SHAPES + _DISTANCES * (1 + STEPS) + _RANK_GAPS * (STEPS - 1)
+    def featurise(self, pair: Pair) -> SourceFeatures:
+        """Unknown features are left out. An unknown label falls back on its bare type, and then on 0."""
+        known = [[self.features[name] for name in names if name in self.features] for names in word_features(pair)]
+        arcs, ranks = [], Counter[tuple[int, str]]()
+        for head, dependent, label in pair.source.within(len(pair.sentence.words)):
+            base = label.partition(":")[0]
+            ranks[head, base] += 1
+            number = self.source_labels.get(label) or self.source_labels.get(base, 0)
+            arcs.append((head, dependent, number, ranks[head, base]))
+        return SourceFeatures(
+            np.array([number for numbers in known for number in numbers], dtype=np.int64),
+            np.array([len(numbers) for numbers in known], dtype=np.int64),
+            np.array(arcs, dtype=np.int64).reshape(-1, 4),
+        )
 
 
 class Paths(NamedTuple):
@@ -141,7 +94,10 @@ class Paths(NamedTuple):
 
 
 def find_paths(arcs: Ints, nodes: int, width: int) -> Paths:
-    """`arcs` is as in SourceFeatures, with sentence s holding the nodes from s * width."""
+    """All shortest paths of a batch at once, by extending every walk one edge at a time.
+
+    `arcs` is as in SourceFeatures, but sentence s has the nodes from s * width.
+    """
     head, dependent, label, rank = arcs.T
     start, end = np.concatenate([dependent, head]), np.concatenate([head, dependent])
     order = np.argsort(start, kind="stable")

@@ -1,28 +1,30 @@
-"""What the committee asks of a member, and what it gives one to learn from and to score."""
+"""The interfaces of a committee's parts, and the data that they share.
+
+A `Kind` trains or loads a `Member`, which gives `Scores` for a `Batch`. A `Mixture` adds up the members' scores, and
+each `Rescorer` may then revise the sum.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import BaseModel
 
 from g2g_core.graphs.pair import Pair
+from g2g_core.models.atoms import AtomTable
+from g2g_core.models.config import Settings
 from g2g_core.models.encoder.cache import Vectors
 from g2g_core.models.features import Ints, SourceFeatures, Vocabulary
-from g2g_core.models.featurised import hashed_features, hashed_words
-from g2g_core.models.linear.features import Reading
-
-if TYPE_CHECKING:
-    from g2g_core.models.config import Settings
 
 Floats = NDArray[np.float32]
 Mask = NDArray[np.bool_]
 Arrays = Mapping[str, NDArray[Any]]
-IMPOSSIBLE = -1e4
-NO_ARC = -2
+IMPOSSIBLE = -1e4  # the score of an arc or a label that must not be chosen
+NO_ARC = -2  # in place of a label's number
 _PART_WORDS = 3000
 
 
@@ -44,16 +46,16 @@ class Batch:
 
     @cached_property
     def sources(self) -> list[SourceFeatures] | None:
-        return self.vocabulary.number(list(map(hashed_features, self.pairs))) if self.vocabulary else None
+        return list(map(self.vocabulary.featurise, self.pairs)) if self.vocabulary else None
 
     @cached_property
     def shared(self) -> dict[object, Any]:
-        """For what members of one kind would each work out."""
+        """A place for work that several members need, such as the batch as tensors, so that it is done once."""
         return {}
 
     @cached_property
-    def reading(self) -> Reading:
-        return Reading(list(map(hashed_words, self.pairs)), self.lengths)
+    def atom_table(self) -> AtomTable:
+        return AtomTable(self.pairs, self.lengths)
 
     @cached_property
     def possible_arcs(self) -> Mask:
@@ -90,7 +92,7 @@ class Batch:
         return found
 
     def parts(self) -> list[list[int]]:
-        """Sentence numbers in groups that are small enough to be scored, the longest first."""
+        """Sentence numbers in groups of similar length that are small enough to score at once, the longest first."""
         return by_length(self.lengths, _PART_WORDS)[::-1]
 
     def part(self, numbers: Sequence[int]) -> "Batch":
@@ -99,24 +101,43 @@ class Batch:
 
 
 class Scores(NamedTuple):
-    """The committee adds these up with weights, so a member abstains by giving zeros."""
+    """One member's scores for a batch. The committee adds them up with weights, so zeros mean no opinion."""
 
     arcs: Floats  # [sentences, dependent, head] log P(an arc) - log P(none)
     # Few pairs of words are worth labelling: [arcs, 3] sentence, dependent, head → [arcs, labels] log P(label | arc)
     labels: Callable[[Ints], Floats]
 
 
+class Mixture(BaseModel, frozen=True):
+    """A weight for each scorer's arcs and labels. The scorers are the members, and perhaps the kernel model last."""
+
+    arcs: dict[str, float]
+    labels: dict[str, float]
+    bias: float = 0  # for an arc, against none
+
+    def mix_arcs(self, scores: Sequence[Floats]) -> Floats:
+        return _weighted(self.arcs, scores) + np.float32(self.bias)
+
+    def mix_labels(self, scores: Sequence[Floats]) -> Floats:
+        return _weighted(self.labels, scores)
+
+
+def _weighted(weights: Mapping[str, float], scores: Sequence[Floats]) -> Floats:
+    first, *others = (np.float32(weight) * own for weight, own in zip(weights.values(), scores, strict=True))
+    return sum(others, first)
+
+
 @dataclass(frozen=True)
 class ModelConfig:
     """What the members of one committee have in common."""
 
-    settings: "Settings"
+    settings: Settings
     labels: tuple[str, ...]
     vocabulary: Vocabulary | None  # None where the parsers read only the text
 
 
 class SoftLabels(NamedTuple):
-    """A committee's view of one sentence, for members to learn from."""
+    """A committee's probabilities for one sentence's arcs, as a training target."""
 
     arcs: Ints  # [arcs, 3] head, dependent, label number; a pair of words may come with several labels
     probability: Floats  # [arcs]
@@ -124,8 +145,10 @@ class SoftLabels(NamedTuple):
 
 @dataclass(frozen=True)
 class Distillation:
+    """Unreviewed sentences with a committee's soft labels, for its members to train on."""
+
     batch: Batch
-    guesses: Sequence[SoftLabels]
+    soft_labels: Sequence[SoftLabels]
     epochs: int
 
 
@@ -133,39 +156,62 @@ class Distillation:
 class TrainingBatches:
     """What the members of one committee are trained on."""
 
-    basis: ModelConfig
+    config: ModelConfig
     parallel: Batch  # with templates for labels
     corpus: Batch  # a sample, with no targets
     checkpoints: Path | None = None
-    taught: Distillation | None = None  # for a member that goes on from an earlier one
+    distillation: Distillation | None = None  # only for a member that starts from an earlier one
 
 
 class Member(Protocol):
+    """A trained parser."""
+
     def scores(self, batch: Batch) -> Scores: ...
 
     def save(self) -> Arrays: ...
 
 
+class Rescorer(Protocol):
+    """Revises the members' weighted scores before decoding. It has no graph of its own.
+
+    Each method gets the scores so far and each member's own, changes none in place, and returns new scores. To abstain
+    on a sentence, a word or a pair of words, it returns their scores as they came.
+    """
+
+    def rescore_arcs(self, batch: Batch, candidates: Ints, scores: Floats, by_member: Sequence[Floats]) -> Floats:
+        """[sentences, dependent, head]. `candidates` are the likely arcs so far; raising another pair adds it."""
+
+    def rescore_labels(self, batch: Batch, candidates: Ints, scores: Floats, by_member: Sequence[Floats]) -> Floats:
+        """[candidates, labels]"""
+
+
 class Kind(Protocol):
-    """A way to make a member."""
+    """How to train and load one sort of member. `kinds.py` lists them all."""
 
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """In capitals. `--method` and a saved converter's files use it."""
+
+    @property
+    def about(self) -> str:
+        """One sentence for the Methods page."""
 
     @property
     def is_neural(self) -> bool:
-        """Whether it is one of the paper's parsers, which read the encoder's vectors and can be taught."""
+        """Whether it reads the encoder's vectors, and can train on soft labels."""
 
     @property
-    def reads_corpus(self) -> bool: ...
+    def reads_corpus(self) -> bool:
+        """Whether it pretrains on a sample of the source corpus."""
 
     @property
-    def needs_fine_tuning(self) -> bool: ...
+    def needs_fine_tuning(self) -> bool:
+        """Whether it is of use only with a fine-tuned encoder."""
 
-    def train(self, course: TrainingBatches, earlier: Member | None, progress: Callable[[float], None]) -> Member:
-        """`earlier` is of this kind, and is left as it is."""
+    def train(self, data: TrainingBatches, earlier: Member | None, progress: Callable[[float], None]) -> Member:
+        """`earlier` is a member of this kind to start from, and must not be changed."""
 
-    def load(self, basis: ModelConfig, saved: Arrays) -> Member: ...
+    def load(self, config: ModelConfig, saved: Arrays) -> Member: ...
 
 
 def by_length(lengths: Ints, batch_words: int, rng: np.random.Generator | None = None) -> list[list[int]]:

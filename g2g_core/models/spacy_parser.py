@@ -1,4 +1,4 @@
-"""spaCy's transition-based parser as another opinion, and installed spaCy pipelines."""
+"""spaCy as a source of opinions: its transition-based parser trained on the parallel set, or an installed pipeline."""
 
 import random
 from collections.abc import Iterable, Iterator, Sequence
@@ -85,6 +85,7 @@ def train_and_parse(
 
 
 def _input(language: Language, pair: Pair) -> Doc:
+    """A sentence for spaCy, with its source arcs packed into TAG and MORPH."""
     words, source = pair.sentence.words, pair.source.incoming()
     first_arcs = [source[node][0] if source[node] else None for node in range(1, len(words) + 1)]
     return Doc(

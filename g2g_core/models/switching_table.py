@@ -1,4 +1,4 @@
-"""The label-switching table: P(target label | head POS, dependent POS, source label)."""
+"""The table of Label Switching (Wang et al. 2022): P(target label | head POS, dependent POS, source label)."""
 
 import random
 from collections import Counter, defaultdict

@@ -24,6 +24,8 @@ Path = tuple[Step, ...]
 
 
 class Rule(NamedTuple):
+    """Where to find the word that fills a slot."""
+
     path: Path  # from the arc's dependent, in the source graph
     pick: str  # where the path leads to several words: the "first", the "last", or the "next" after the dependent
     lemma: bool
@@ -95,12 +97,15 @@ class _Example(NamedTuple):
 
 
 class Templates(NamedTuple):
+    """The decision list of each template."""
+
     joiner: str  # the source label that makes one expression of several words, as in `because_of`
     rules: dict[str, list[Rule]]  # for each template
     symbols: frozenset[str] = frozenset()  # the fillers with no letter in them that were seen; no others are used
 
     @classmethod
     def induce(cls, parallel: Sequence[Pair]) -> "Templates":
+        """Learns them from the labels in the parallel set that repeat a word of their sentence."""
         joiner = _induce_joiner(parallel)
         examples = _examples(parallel, joiner)
         by_path = _candidate_rules(examples)
@@ -183,6 +188,7 @@ def _examples(parallel: Sequence[Pair], joiner: str) -> list[_Example]:
 
 
 def _induce_joiner(parallel: Sequence[Pair]) -> str:
+    """The source label that most often joins two words which appear in a subtype as `first_second`."""
     votes = Counter[str]()
     for pair in parallel:
         subtypes = {part for arc in pair.target for part in arc.label.split(":")[1:] if "_" in part}

@@ -1,36 +1,32 @@
-"""Train a committee: its members, the analogy and the weights; then let it teach its neural members.
+"""Trains a committee: its members side by side, the kernel model, and the weights.
 
-Graphs for the time before the first round: the linear parser's, which needs no torch and no download.
+If the recipe asks for it, the committee then labels a sample of the corpus, and is distilled into its neural members.
 """
 
 import hashlib
 import random
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import tee
 from pathlib import Path
 
 import numpy as np
 
 from g2g_core.graphs.errors import G2GError
-from g2g_core.graphs.graph import ROOT, Graph, tree_backbone
 from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.pair import Pair
-from g2g_core.graphs.prediction import Prediction, Start
 from g2g_core.models.config import Progress, Settings, no_progress
 from g2g_core.models.ensemble import Committee, frozen_encoder
 from g2g_core.models.features import Vocabulary
-from g2g_core.models.kinds import KINDS
-from g2g_core.models.linear.method import LINEAR
+from g2g_core.models.kinds import KINDS, is_plain_average, kinds_of
 from g2g_core.models.member import Distillation, Member, ModelConfig, SoftLabels, TrainingBatches
-from g2g_core.models.rescorers.kernel import KernelRescorer
+from g2g_core.models.rescorers.kernel import KernelModel
 from g2g_core.models.templates import Templates
 from g2g_core.models.weights import Weights
 
-_LEAST_TO_SET_ASIDE = 60  # sentences; a smaller parallel set gets the usual weights
+_LEAST_TO_SET_ASIDE = 60  # sentences; a smaller parallel set gets the default weights
 _MOST_SET_ASIDE = 100
-_REMINDERS = 1500  # sentences of the corpus that keep taught members from forgetting, in a round that teaches no more
+_REPLAYED = 1500  # soft-labelled sentences that keep distilled members from forgetting when they are trained further
 
 
 def train_committee(
@@ -52,28 +48,28 @@ def train_committee(
     if not any(pair.target for pair in parallel):
         raise G2GError("There is nothing to train on: the parallel set has no target graph.")
     recipe = settings.recipe
-    is_neural = any(KINDS[name].is_neural for name in settings.members)
+    is_neural = any(kind.is_neural for kind in kinds_of(settings))
     sizes = [0 if earlier or not is_neural else recipe.first_stage_sentences, recipe.taught_sentences * is_neural]
-    sizes.append(_REMINDERS if earlier and earlier.is_taught else 0)
-    first, taught, reminders = _samples(corpus, sizes, settings.seed + (len(parallel) if earlier else 0))
+    sizes.append(_REPLAYED if earlier and earlier.is_distilled else 0)
+    first, to_distil, replayed = _samples(corpus, sizes, settings.seed + (len(parallel) if earlier else 0))
     if not earlier and not any(pair.source for pair in first):
         first = [pair.without_target() for pair in parallel]
     decided = {pair.sentence.forms for pair in (*parallel, *held_out)}
-    taught, reminders = ([pair for pair in one if pair.sentence.forms not in decided] for one in (taught, reminders))
+    to_distil, replayed = (
+        [pair for pair in one if pair.sentence.forms not in decided] for one in (to_distil, replayed)
+    )
 
     blank = _blank(parallel, first, guideline, settings, cache, earlier)
     trainer = _Trainer(blank, first, checkpoints, progress)
-    is_weighed = len(settings.members) > 1 and not settings.is_plain
+    is_weighed = len(settings.members) > 1 and not is_plain_average(settings)
     learned, aside = _set_aside(parallel, settings.seed) if is_weighed and not (held_out or earlier) else (parallel, [])
-    committee = trainer.train(learned, earlier, trainer.training_data(earlier, reminders, 1)).weighed(held_out or aside)
+    committee = trainer.train(learned, earlier, trainer.labelled_by(earlier, replayed, 1)).weighed(held_out or aside)
     if aside:
         committee = replace(trainer.train(parallel, committee, None), weights=committee.weights)
-    if training_data := trainer.training_data(committee, taught, recipe.taught_epochs):
-        threshold, committee = (
-            committee.weights.threshold,
-            trainer.teach(committee, parallel, training_data).weighed(held_out),
-        )
-        if aside:  # those sentences have been learned by now, so only what was found before is of use
+    if distillation := trainer.labelled_by(committee, to_distil, recipe.taught_epochs):
+        threshold = committee.weights.threshold
+        committee = trainer.distil(committee, parallel, distillation).weighed(held_out)
+        if aside:  # those sentences have been trained on by now, so the threshold cannot be fitted again
             committee = replace(committee, weights=committee.weights.model_copy(update={"threshold": threshold}))
     return committee
 
@@ -86,7 +82,7 @@ def _blank(
     cache: Path,
     earlier: Committee | None,
 ) -> Committee:
-    """A committee with no members yet."""
+    """A committee with its labels, vocabulary, templates and constraints, but no members yet."""
     recipe, encoder = settings.recipe, frozen_encoder(settings, cache)
     vocabulary, templates = None, Templates("", {})
     if recipe.read_source:
@@ -94,15 +90,16 @@ def _blank(
         templates = Templates.induce(parallel) if guideline.subtypes else templates
     labels = _labels([pair.with_target(templates.abstract(pair)) for pair in parallel], vocabulary, guideline)
     has_no_source = settings.is_from_words and "read_source" in settings.overrides  # and not by the preset `paper`
-    if recipe.induce_constraints and (has_no_source or not settings.is_plain):
+    if recipe.induce_constraints and (has_no_source or not is_plain_average(settings)):
         guideline = guideline.with_induced_constraints(parallel)
     else:
         guideline = guideline.changed(constraints=[one for one in guideline.constraints if one.state != "induced"])
-    basis, weights = ModelConfig(settings, tuple(labels), vocabulary), Weights.equal(settings.members)
-    return Committee(basis=basis, guideline=guideline, templates=templates, encoder=encoder, weights=weights)
+    config, weights = ModelConfig(settings, tuple(labels), vocabulary), Weights.equal(settings.members)
+    return Committee(config=config, guideline=guideline, templates=templates, encoder=encoder, weights=weights)
 
 
 def _set_aside(parallel: Sequence[Pair], seed: int) -> tuple[list[Pair], list[Pair]]:
+    """Splits the parallel set into sentences to train on and sentences to fit the weights on."""
     size = min(len(parallel) // 8, _MOST_SET_ASIDE) if len(parallel) >= _LEAST_TO_SET_ASIDE else 0
     aside = set(random.Random(seed).sample(range(len(parallel)), size))
     return [pair for at, pair in enumerate(parallel) if at not in aside], [parallel[at] for at in sorted(aside)]
@@ -116,64 +113,67 @@ class _Trainer:
     progress: Progress
 
     def train(
-        self, parallel: Sequence[Pair], earlier: Committee | None, training_data: Distillation | None
+        self, parallel: Sequence[Pair], earlier: Committee | None, distillation: Distillation | None
     ) -> Committee:
+        """Trains every member, from `earlier`'s if it is given, and the kernel model."""
         settings = self.blank.settings
-        course = self._course(parallel, earlier, training_data)
-        guide = next((name for name in settings.members if not KINDS[name].is_neural), None)
-        size, analogies = settings.recipe.analogy_arcs if self.blank.encoder else 0, list[KernelRescorer | None]()
+        data = self._batches(parallel, earlier, distillation)
+        selector = next((name for name in settings.members if not KINDS[name].is_neural), None)
+        size, kernels = settings.recipe.analogy_arcs if self.blank.encoder else 0, list[KernelModel | None]()
 
-        def learn_analogy(name: str, member: Member) -> None:
-            if name == guide and size:  # meanwhile the neural members are still training
-                analogies.append(KernelRescorer.train(course.parallel, course.basis.labels, member, size))
+        def train_kernel(name: str, member: Member) -> None:
+            if name == selector and size:  # it picks the kernel's examples, while the neural members still train
+                kernels.append(KernelModel.train(data.parallel, data.config.labels, member, size))
 
         doing = "Retraining" if earlier else "Training"
-        members = self._members(settings.members, course, earlier, doing, learn_analogy)
-        is_taught = bool(earlier and earlier.is_taught)
-        return replace(self.blank, members=members, analogy=next(iter(analogies), None), is_taught=is_taught)
+        members = self._members(settings.members, data, earlier, doing, train_kernel)
+        is_distilled = bool(earlier and earlier.is_distilled)
+        return replace(self.blank, members=members, kernel=next(iter(kernels), None), is_distilled=is_distilled)
 
-    def teach(self, teacher: Committee, parallel: Sequence[Pair], training_data: Distillation) -> Committee:
-        pupils = [name for name in teacher.members if KINDS[name].is_neural]
-        taught = self._members(pupils, self._course(parallel, teacher, training_data), teacher, "Teaching")
-        return replace(teacher, members={**teacher.members, **taught}, is_taught=True)
+    def distil(self, teacher: Committee, parallel: Sequence[Pair], distillation: Distillation) -> Committee:
+        """Trains the teacher's neural members further, on its soft labels beside the parallel set."""
+        students = [name for name in teacher.members if KINDS[name].is_neural]
+        distilled = self._members(students, self._batches(parallel, teacher, distillation), teacher, "Teaching")
+        return replace(teacher, members={**teacher.members, **distilled}, is_distilled=True)
 
-    def training_data(self, teacher: Committee | None, pairs: Sequence[Pair], epochs: int) -> Distillation | None:
-        """The teacher's guesses, less the sentences for which it uses a label that is no longer in use."""
+    def labelled_by(self, teacher: Committee | None, pairs: Sequence[Pair], epochs: int) -> Distillation | None:
+        """The teacher's soft labels, less the sentences for which it gives a label that is no longer in use."""
         if not (teacher and pairs):
             return None
         batch = teacher.read(pairs, self.progress)
-        guesses = teacher.teach(batch, partial(self.progress, "Labelling the corpus to learn from"))
-        labels = self.blank.basis.labels
-        numbers = np.array([labels.index(label) if label in labels else -1 for label in teacher.basis.labels])
+        soft_labels = teacher.soft_labels(batch, partial(self.progress, "Labelling the corpus to learn from"))
+        labels = self.blank.labels
+        numbers = np.array([labels.index(label) if label in labels else -1 for label in teacher.labels])
         renumbered = [
             SoftLabels(np.column_stack([arcs[:, :2], numbers[arcs[:, 2]]]), probability)
-            for arcs, probability in guesses
+            for arcs, probability in soft_labels
         ]
-        usable = [at for at, guess in enumerate(renumbered) if (guess.arcs[:, 2] >= 0).all()]
+        usable = [at for at, one in enumerate(renumbered) if (one.arcs[:, 2] >= 0).all()]
         batch = replace(batch.part(usable), vocabulary=self.blank.vocabulary)
         return Distillation(batch, [renumbered[at] for at in usable], epochs) if usable else None
 
-    def _course(
-        self, parallel: Sequence[Pair], earlier: Committee | None, training_data: Distillation | None
+    def _batches(
+        self, parallel: Sequence[Pair], earlier: Committee | None, distillation: Distillation | None
     ) -> TrainingBatches:
         settings, read = self.blank.settings, partial(self.blank.read, progress=self.progress)
-        reads_corpus = not earlier and any(KINDS[name].reads_corpus for name in settings.members)
+        reads_corpus = not earlier and any(kind.reads_corpus for kind in kinds_of(settings))
         folder = self.checkpoints
         if folder:
-            guessed = training_data.batch.pairs if training_data else ()
-            folder /= _fingerprint(parallel, [*self.first_stage, *guessed], settings)
+            labelled = distillation.batch.pairs if distillation else ()
+            folder /= _fingerprint(parallel, [*self.first_stage, *labelled], settings)
         return TrainingBatches(
-            self.blank.basis, read(parallel), read(self.first_stage if reads_corpus else []), folder, training_data
+            self.blank.config, read(parallel), read(self.first_stage if reads_corpus else []), folder, distillation
         )
 
     def _members(
         self,
         names: Sequence[str],
-        course: TrainingBatches,
+        data: TrainingBatches,
         earlier: Committee | None,
         doing: str,
         then: Callable[[str, Member], None] = lambda name, member: None,
     ) -> dict[str, Member]:
+        """Trains these side by side. `then` is called with each one as it finishes, on its thread."""
         done = dict.fromkeys(names, 0.0)
         step = f"{doing} {', '.join(names[:-1])}{' and ' if len(names) > 1 else ''}{names[-1]}"
 
@@ -183,7 +183,7 @@ class _Trainer:
             self.progress(step, sum(slowest) / len(slowest))
 
         def train(name: str) -> Member:
-            member = KINDS[name].train(course, earlier.members[name] if earlier else None, partial(report, name))
+            member = KINDS[name].train(data, earlier.members[name] if earlier else None, partial(report, name))
             then(name, member)
             return member
 
@@ -203,6 +203,7 @@ def _samples(corpus: Iterable[Pair], sizes: Sequence[int | None], seed: int) -> 
 
 
 def _labels(parallel: Sequence[Pair], vocabulary: Vocabulary | None, guideline: Guideline) -> list[str]:
+    """The labels that the members can predict."""
     labels = {arc.label for pair in parallel for arc in pair.target} | ({guideline.root_label} - {""})
     seen = {arc.label for pair in parallel for arc in pair.source}
     if vocabulary and len(seen & labels) > len(seen) / 2:
@@ -212,45 +213,8 @@ def _labels(parallel: Sequence[Pair], vocabulary: Vocabulary | None, guideline: 
 
 
 def _fingerprint(parallel: Sequence[Pair], sample: Sequence[Pair], settings: Settings) -> str:
-    """A checkpoint is resumed only by a run with the same data and settings."""
-    digest = hashlib.sha256(settings.model_dump_json().encode())
+    """Names the checkpoints' folder, so that only a run with the same data and settings resumes them."""
+    checksum = hashlib.sha256(settings.model_dump_json().encode())
     for pair in (*parallel, *sample):
-        digest.update(repr((pair.sentence.words, pair.source, pair.target, sorted(pair.known or ()))).encode())
-    return digest.hexdigest()[:16]
-
-
-def drafter(
-    parallel: Sequence[Pair], guideline: Guideline, start: Start | None = None
-) -> Callable[[Iterable[Pair]], Iterable[Prediction]]:
-    """Drafts have doubts and options, but no members: they are no committee's."""
-    examples = [pair for pair in parallel if pair.source and pair.target]
-    if not examples:
-        return lambda pairs: (_started(pair, guideline, start) for pair in pairs)
-    parser = train_committee(examples, (), guideline=guideline, settings=Settings(method=LINEAR.name), cache=Path())
-
-    def drafts(pairs: Iterable[Pair]) -> Iterator[Prediction]:
-        every, to_parse = tee(pairs)
-        guesses = parser.predict(pair for pair in to_parse if pair.source)
-        for pair in every:
-            yield _alone(next(guesses)) if pair.source else _started(pair, guideline, start)
-
-    return drafts
-
-
-def _alone(guess: Prediction) -> Prediction:
-    return Prediction(guess.graph, guess.confidence, {}, tuple(one._replace(by_member=()) for one in guess.options))
-
-
-def _started(pair: Pair, guideline: Guideline, start: Start | None) -> Prediction:
-    """With nothing to learn from, or no source to read, the source stands in, unless no arcs are wanted."""
-    size, top = len(pair.sentence.words), guideline.root_label
-    if start == "empty":
-        return Prediction(Graph(), (0.0 if pair.source else 1.0,) * size, start="empty")
-    graph = Graph.of(arc._replace(label=top) if top and arc.head == ROOT else arc for arc in pair.source.within(size))
-    if guideline.rules.single_head and guideline.rules.connected:
-        spare = next((label.name for label in guideline.labels if label.name != top), "dep")
-        spare = "dep" if guideline.allows("dep") else spare
-        graph = tree_backbone(graph, size, top, spare, single_root=guideline.rules.single_root)
-    if pair.source:
-        return Prediction(graph, (0.0,) * size, start="copy")
-    return Prediction(graph, (1.0,) * size, start=None if graph else "empty")
+        checksum.update(repr((pair.sentence.words, pair.source, pair.target, sorted(pair.known or ()))).encode())
+    return checksum.hexdigest()[:16]

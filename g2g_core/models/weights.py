@@ -1,49 +1,32 @@
-"""How much each voice counts, fitted on held-out sentences so that the committee's probabilities are calibrated."""
+"""The committee's mixture weights and its threshold for keeping an arc.
 
-from collections.abc import Callable, Mapping, Sequence
+They are fitted on held-out sentences by maximum likelihood, under a normal prior around default values. That also
+calibrates the committee's probabilities.
+"""
+
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 from scipy.optimize import minimize
-from scipy.special import expit, log_softmax, softmax
+from scipy.special import log_softmax
 
 from g2g_core.graphs.graph import ROOT
 from g2g_core.models.features import Ints
 from g2g_core.models.kinds import KINDS
-from g2g_core.models.member import NO_ARC, Batch, Floats, Mask, Member, Scores
-from g2g_core.models.rescorers.kernel import KernelRescorer
+from g2g_core.models.member import NO_ARC, Batch, Floats, Mask, Member, Mixture, Scores
+from g2g_core.models.rescorers.kernel import KERNEL, KernelModel, doubtful_arcs, doubtful_labels
 
-ANALOGY = "analogy"
-_SURE = 0.98  # the analogy is asked about less likely arcs and labels
-_SPREAD = {ANALOGY: 0.4}  # how far a weight is expected to stray from its usual value
+_SPREAD = {KERNEL: 0.4}  # how far a weight is expected to stray from its usual value
 _MEMBER_SPREAD, _BIAS_SPREAD = 0.1, 0.2
 _THRESHOLD_SHARE = 0.44  # of the F1. A half is best for labelled F1; a little less keeps many more right heads
 
 
-class Mixture(BaseModel, frozen=True):
-    """A weight for each voice, in the order of the voices."""
-
-    arcs: dict[str, float]
-    labels: dict[str, float]
-    bias: float = 0  # for an arc, against none
-
-    def mix_arcs(self, scores: Sequence[Floats]) -> Floats:
-        return _weighted(self.arcs, scores) + np.float32(self.bias)
-
-    def mix_labels(self, scores: Sequence[Floats]) -> Floats:
-        return _weighted(self.labels, scores)
-
-
-def _weighted(weights: Mapping[str, float], scores: Sequence[Floats]) -> Floats:
-    first, *others = (np.float32(weight) * own for weight, own in zip(weights.values(), scores, strict=True))
-    return sum(others, first)
-
-
 class Weights(BaseModel, frozen=True):
     members: Mixture
-    with_analogy: Mixture | None = None  # where the members leave doubt
+    with_analogy: Mixture | None = None  # the members and the kernel model, for where the members leave doubt
     # An arc is kept where it is this likely to be right, label and all.
     threshold: float | None = None  # None keeps it where an arc is likelier than none, as in the paper
     fitted_on: int = 0  # sentences
@@ -60,67 +43,57 @@ class Weights(BaseModel, frozen=True):
         return cls(members=Mixture(arcs=shares, labels=shares))
 
     @classmethod
-    def usual(cls, names: Sequence[str], *, analogy: bool, taught: bool) -> "Weights":
-        """Where fitting starts. They sum to less than 1, since parsers are too sure; taught ones less so."""
+    def usual(cls, names: Sequence[str], *, kernel: bool, distilled: bool) -> "Weights":
+        """The defaults, and the prior's mean. They sum to less than 1, since parsers are overconfident."""
 
         def shared(neural: float, others: float) -> dict[str, float]:
             kinds = [KINDS[name].is_neural for name in names]
             totals = {True: neural, False: others if any(kinds) else 0.8}
             return {name: totals[kind] / kinds.count(kind) for name, kind in zip(names, kinds, strict=True)}
 
-        if taught:
+        if distilled:
             members = Mixture(arcs=shared(0.7, 0.15), labels=shared(0.7, 0.05))
-            both = Mixture(arcs=shared(0.75, 0.07) | {ANALOGY: 1.1}, labels=shared(0.5, 0.02) | {ANALOGY: 0.75})
+            both = Mixture(arcs=shared(0.75, 0.07) | {KERNEL: 1.1}, labels=shared(0.5, 0.02) | {KERNEL: 0.75})
         else:
             members = Mixture(arcs=shared(0.4, 0.3), labels=shared(0.42, 0.2))
-            both = Mixture(arcs=shared(0.3, 0.18) | {ANALOGY: 1.3}, labels=shared(0.27, 0.03) | {ANALOGY: 1.2})
-        return cls(members=members, with_analogy=both if analogy else None, threshold=0.3)
-
-
-def doubtful_arcs(arcs: Ints, scores: Floats) -> Mask:
-    probability = expit(scores)
-    doubtful: Mask = (arcs[:, 2] != ROOT) & (probability > 1 - _SURE) & (probability < _SURE)
-    return doubtful
-
-
-def doubtful_labels(arcs: Ints, scores: Floats) -> Mask:
-    doubtful: Mask = (arcs[:, 2] != ROOT) & (softmax(scores, axis=1).max(axis=1) < _SURE)
-    return doubtful
+            both = Mixture(arcs=shared(0.3, 0.18) | {KERNEL: 1.3}, labels=shared(0.27, 0.03) | {KERNEL: 1.2})
+        return cls(members=members, with_analogy=both if kernel else None, threshold=0.3)
 
 
 class _Cases(NamedTuple):
-    """Some places of one batch, with each voice's scores there."""
+    """Some pairs of words in one batch, with each scorer's scores for them."""
 
     batch: Batch
     places: Ints  # [places, 3]
-    scores: list[Floats]  # for each voice, [places] or [places, labels]
+    scores: list[Floats]  # for each scorer, [places] or [places, labels]
     gold: Ints  # [places] a label's number, or as in Batch.gold_labels
 
     def asking(self, wanted: Mask, ask: Callable[[Batch, Ints], Floats]) -> "_Cases":
+        """Only the wanted pairs, with one more scorer."""
         places = self.places[wanted]
         scores = [*(own[wanted] for own in self.scores), ask(self.batch, places)]
         return _Cases(self.batch, places, scores, self.gold[wanted])
 
 
 def fit_weights(
-    usual: Weights, members: Sequence[Member], analogy: KernelRescorer | None, held_out: Batch, labels: Sequence[str]
+    usual: Weights, members: Sequence[Member], kernel: KernelModel | None, held_out: Batch, labels: Sequence[str]
 ) -> Weights:
     batches = map(held_out.part, held_out.parts())
     both = [_cases(batch, [member.scores(batch) for member in members], labels) for batch in batches]
     arcs, labelled = [one for one, _ in both], [one for _, one in both]
     first, second = _fit(usual.members, arcs, labelled), None
-    if analogy and usual.with_analogy:
+    if kernel and usual.with_analogy:
         second = _fit(
             usual.with_analogy,
-            [one.asking(doubtful_arcs(one.places, first.mix_arcs(one.scores)), analogy.arcs) for one in arcs],
-            [one.asking(doubtful_labels(one.places, first.mix_labels(one.scores)), analogy.labels) for one in labelled],
+            [one.asking(doubtful_arcs(one.places, first.mix_arcs(one.scores)), kernel.arcs) for one in arcs],
+            [one.asking(doubtful_labels(one.places, first.mix_labels(one.scores)), kernel.labels) for one in labelled],
         )
     threshold = round(max(0.2, _THRESHOLD_SHARE * _f1(first, arcs, labelled)), 3)
     return Weights(members=first, with_analogy=second, threshold=threshold, fitted_on=len(held_out.pairs))
 
 
 def _cases(batch: Batch, scored: Sequence[Scores], labels: Sequence[str]) -> tuple[_Cases, _Cases]:
-    """Every pair of words, and the target's arcs."""
+    """The cases for fitting arcs (every pair of words), and for fitting labels (the target's arcs)."""
     gold, possible = batch.gold_labels(labels), batch.possible_arcs & batch.known[:, :, None]
     labelled = possible & (gold >= 0)
     arcs = np.argwhere(labelled)
@@ -131,6 +104,7 @@ def _cases(batch: Batch, scored: Sequence[Scores], labels: Sequence[str]) -> tup
 
 
 def _f1(mixture: Mixture, arcs: Sequence[_Cases], labelled: Sequence[_Cases]) -> float:
+    """Labelled F1 without tops, where an arc is kept if it is likelier than none."""
     right, total = 0, 1
     for pairs, gold in zip(arcs, labelled, strict=True):
         kept = mixture.mix_arcs(pairs.scores) >= 0
@@ -162,7 +136,7 @@ def _fit(usual: Mixture, arcs: Sequence[_Cases], labelled: Sequence[_Cases]) -> 
 
 
 def _likeliest(scores: Floats, gold: Ints, usual: Sequence[float], spreads: Sequence[float]) -> list[float]:
-    """Weights for [cases, choices, voices], under a normal prior. Only a bias, which is usually 0, may be negative."""
+    """The most probable weights for [cases, choices, scorers]. Only a bias, whose default is 0, may be negative."""
     table, cases = scores.astype(np.float64), np.arange(len(gold))
     observed = table[cases, gold].sum(axis=0)
 

@@ -7,7 +7,7 @@ from typing import Literal
 from g2g_core.active.acquisition import words_with_label
 from g2g_core.active.error_model import DOUBTFUL
 from g2g_core.active.plan import Plan
-from g2g_core.active.rivals import Rival, counted_words, reason
+from g2g_core.active.rivals import Rival, reason
 from g2g_core.active.signals import signals_of
 from g2g_core.formats.conllu import COLUMNS
 from g2g_core.graphs.comment_lines import FIXED
@@ -22,7 +22,6 @@ from g2g_core.project.project import Project
 from g2g_core.review.double_annotation import conflict_in, is_private, own_view
 from g2g_core.review.evidence import DecidedPlaces
 from g2g_core.review.queues import Queue
-from g2g_core.review.suggestions import Suggester, Suggestion
 from g2g_core.store import audits, claims, comments, predictions, rule_sets, sentences
 from g2g_core.store.claims import Claim
 from g2g_core.store.database import Transaction
@@ -85,13 +84,9 @@ class Card:
 
 
 def cards(
-    project: Project,
-    ids: Collection[int],
-    queue: Queue | None = None,
-    decided: DecidedPlaces | None = None,
-    suggester: Suggester | None = None,
+    project: Project, ids: Collection[int], queue: Queue | None = None, decided: DecidedPlaces | None = None
 ) -> list[Card]:
-    """Without `decided`, no rivals come from precedents. Without `suggester`, each has its round's own graph."""
+    """Without `decided`, no rivals come from precedents."""
     decided, guideline = decided or DecidedPlaces(project), project.guideline
     rules, plan = guideline.rules, project.plan
     with project.database.reading() as transaction:
@@ -103,15 +98,7 @@ def cards(
         audited, predicted = audits.in_open_audit(transaction), predictions.shown_for(transaction, ids)
         claimed, remarks = claims.on_sentences(transaction, ids), comments.on_sentences(transaction, ids)
         found, wanted = [], [own_view(project, transaction, by_id[number]) for number in ids if number in by_id]
-        # Another queue is about what a search or a chart found in the round's graphs.
-        suggestions = (
-            suggester.suggestions(transaction, wanted, predicted, guideline) if suggester and not queue else {}
-        )
-        for own in wanted:
-            entry = own
-            if suggestion := suggestions.get(entry.id):
-                predicted[entry.id] = suggestion.prediction
-                entry = project.shown(entry.stored, in_force, predicted=suggestion.prediction.graph)
+        for entry in wanted:
             card = _plain_card(project, entry, corpus, claimed, remarks)
             if entry.stored.status != "conflict" and entry.id not in audited:
                 card = replace(card, by_rules=_made_by_rules(entry))
@@ -127,25 +114,10 @@ def cards(
                     entry.id, entry.pair, prediction, rules, range(1, len(prediction.confidence) + 1)
                 )
                 card = replace(card, rivals=rivals, marked=_marked(entry, prediction, queue, plan))
-                if suggestion:
-                    card = _suggested(card, suggestion, changed_nodes(own.pair.target, entry.pair.target))
             elif queue and not queue.about_disputes:  # the parsers' disputes were about other words
                 card = replace(card, marked=queue.marked.get(entry.id, []))
             found.append(card)
         return found
-
-
-def _suggested(card: Card, suggestion: Suggestion, words: set[int]) -> Card:
-    """The changed words are pointed out, so that a spot review settles them."""
-    message = f"Suggested by {suggestion.origin}"
-    changed = f" {message}: the arcs of {counted_words(len(words))}." if words else ""
-    return replace(
-        card,
-        document=card.document.model_copy(update={"suggested": list(suggestion.prediction.graph)}),
-        provenance={**card.provenance, **dict.fromkeys(words, f"{message}, not checked")},
-        doubtful=list(dict.fromkeys([*card.doubtful, *sorted(words)])),
-        reason=(card.reason + changed).lstrip(),
-    )
 
 
 def _made_by_rules(entry: Entry) -> list[tuple[Arc, str]]:

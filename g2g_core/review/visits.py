@@ -10,7 +10,6 @@ from g2g_core.review.cards import Card, cards, has_imported_words
 from g2g_core.review.double_annotation import own_view
 from g2g_core.review.evidence import DecidedPlaces, Evidence
 from g2g_core.review.queues import Queue, audit_queue, conflict_queue, disputed_queue, keep_queue, queue_line, upcoming
-from g2g_core.review.suggestions import Suggester
 from g2g_core.store import predictions
 
 _FETCHED_AHEAD = 4
@@ -55,13 +54,12 @@ def prefetch(
     *,
     changed: Iterable[int],
     trail: Sequence[int],
-    suggester: Suggester | None = None,
 ) -> Prefetch:
     """The open sentence, the next few, and those just `changed`. `trail` has those that were open before."""
     ahead = upcoming(project, queue and _rest(queue, current, trail), current, _FETCHED_AHEAD)
     ids = dict.fromkeys([*([current] if current else []), *ahead, *changed])
     decided.catch_up()
-    shown = cards(project, ids, queue, decided, suggester)
+    shown = cards(project, ids, queue, decided)
     evidence = _evidence(project, decided, current) if current and shown and shown[0].id == current else []
     return Prefetch(ahead, shown, evidence, queue_line(project, queue, current))
 

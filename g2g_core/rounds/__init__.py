@@ -1,1 +1,1 @@
-"""A round trains the committee and converts the corpus again. `steps` has its steps in order."""
+"""A round trains the committee and converts the corpus again. Start with `steps`, which has its steps in order."""

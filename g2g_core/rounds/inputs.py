@@ -1,8 +1,7 @@
-"""The corpus as a round sees it. It stays in the database: no stored text changes while a round runs.
+"""Step 1 of a round: `read_inputs` takes a snapshot of all that it needs, in one transaction. Nothing is written.
 
-Each text is parsed and numbered once, and kept so for later rounds.
-
-Step 1: read all that a round needs, at one moment. Nothing is written.
+The corpus itself stays in the database, and is read in chunks by later steps. That is safe, since no stored text
+changes while a round runs.
 """
 
 import random
@@ -21,10 +20,7 @@ from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.prediction import Prediction
 from g2g_core.graphs.sentence import Layer
-from g2g_core.models import featurised
-from g2g_core.models.config import Progress, Settings
-from g2g_core.models.encoder.cache import Shards
-from g2g_core.models.linear.method import LINEAR
+from g2g_core.models.config import QUICK_METHOD, Progress, Settings
 from g2g_core.project.layers import Entry
 from g2g_core.project.paths import DEMO_CORPUS
 from g2g_core.project.project import Project
@@ -39,6 +35,8 @@ _ARC: dict[Layer, re.Pattern[str]] = {
     "tree": re.compile(r"\n[0-9]+(?:\t[^\t\n]*){5}\t[0-9]"),
     "graph": re.compile(r"\n[0-9]+(?:\t[^\t\n]*){7}\t[0-9]+:"),
 }
+LEAST_TO_HOLD_OUT = 20  # a smaller parallel set is all needed for training
+_RECENT = 1000  # corrections
 
 
 class Row(NamedTuple):
@@ -49,23 +47,29 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class StoredCorpus:
+    """The corpus's sentences without their targets, read from the database as they are needed."""
+
     project: Project
     ids: Sequence[int]
-    mended: Mapping[int, Pair]
+    corrected: Mapping[int, Pair]  # these stand in for their imported text
     sourceless: frozenset[int]
     texts: frozenset[int]  # those of them that wait for a source graph
 
     @classmethod
     def of(cls, project: Project, transaction: Transaction) -> "StoredCorpus":
-        ids, mended, layer = sentences.corpus_ids(transaction), _mended(project, transaction), project.layers.source
+        ids, corrected, layer = (
+            sentences.corpus_ids(transaction),
+            _corrected_sources(project, transaction),
+            project.layers.source,
+        )
         sourceless = {
             number: needs_source(pair, layer)
             for number, text, _ in sentences.imported_texts(transaction, ids)
             if text.startswith("# global.columns") or not _ARC[layer].search(text)
-            if number not in mended and not (pair := project.imported_pair(text)).source
+            if number not in corrected and not (pair := project.imported_pair(text)).source
         }
         texts = frozenset(number for number, waits in sourceless.items() if waits)
-        return cls(project, ids, mended, frozenset(sourceless), texts)
+        return cls(project, ids, corrected, frozenset(sourceless), texts)
 
     def only_with_sources(self) -> "StoredCorpus":
         ids = [number for number in self.ids if number not in self.sourceless]
@@ -82,29 +86,15 @@ class StoredCorpus:
         for chunk in chunks(ids):
             with self.project.database.reading() as transaction:
                 texts = list(sentences.imported_texts(transaction, chunk))
-            pairs = self._numbered([text for _, text, _ in texts])
-            yield from (
-                Row(number, self.mended.get(number) or pairs[text], document) for number, text, document in texts
-            )
-
-    @cached_property
-    def _kept(self) -> Shards:
-        return Shards(self.project.folder / "numbered", ".sentences")
-
-    def _numbered(self, texts: Sequence[str]) -> dict[str, Pair]:
-        layers = self.project.layers
-        mark = f"{featurised.VERSION} {layers.source} {layers.target}\n"
-        kept = {text: data for text in texts if (data := self._kept.get(mark + text))}
-        if new := {text: featurised.to_bytes(self.project.imported_pair(text)) for text in texts if text not in kept}:
-            self._kept.add((mark + text, data) for text, data in new.items())
-        return {text: featurised.from_bytes(data, layers.source) for text, data in (kept | new).items()}
+            for number, text, document in texts:
+                yield Row(number, self.corrected.get(number) or self.project.imported_pair(text), document)
 
     def pairs(self, ids: Iterable[int] | None = None) -> Iterator[Pair]:
         return (row.pair for row in self.rows(self.ids if ids is None else ids))
 
 
-def _mended(project: Project, transaction: Transaction) -> dict[int, Pair]:
-    """With the source arcs and tags that people have corrected, where the words are still those to be converted."""
+def _corrected_sources(project: Project, transaction: Transaction) -> dict[int, Pair]:
+    """The sentences whose source arcs or tags people have corrected, as long as their words are unchanged."""
     edited = (one for one in sentences.with_revision(transaction) if one.revision and one.revision.conllu)
     pairs = {
         entry.id: project.layers.unconverted(entry.pair.sentence)
@@ -114,12 +104,10 @@ def _mended(project: Project, transaction: Transaction) -> dict[int, Pair]:
     return {number: pair for number, pair in pairs.items() if pair.source}  # plain text is parsed as it came
 
 
-LEAST_TO_HOLD_OUT = 20  # a smaller parallel set is all needed for training
-_RECENT = 1000  # corrections
-
-
 @dataclass(frozen=True)
 class RoundData:
+    """The sentences that people decided: whole ones to train on, spot-reviewed ones, and held-out ones."""
+
     training: list[Entry]
     spots: list[Entry]
     held_out: list[Entry]
@@ -140,22 +128,22 @@ class FinishedAudit:
 
 
 class Checked(NamedTuple):
-    """What people made of a sentence, beside the guess of parsers that had not learned it."""
+    """A sentence as people decided it, beside the prediction of parsers that had not trained on it."""
 
     sentence_id: int
     truth: Pair
-    guess: Prediction
-    round_id: int  # that guessed
-    decided: float
+    prediction: Prediction
+    round_id: int  # that made the prediction
+    decided: float  # when
 
 
 class OutsideOpinion(NamedTuple):
-    added: float
+    added: float  # when
     graphs: Mapping[int, Graph]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Gathered:
+class RoundInputs:
     round_id: int
     request: Request
     settings: Settings
@@ -173,7 +161,7 @@ class Gathered:
     shown: Report
 
 
-def gather(project: Project, request: Request, progress: Progress) -> Gathered:
+def read_inputs(project: Project, request: Request, progress: Progress) -> RoundInputs:
     progress("Reading the corpus", 0)
     like = project.report(request.like) if request.like else None
     with project.database.reading() as transaction:
@@ -184,11 +172,11 @@ def gather(project: Project, request: Request, progress: Progress) -> Gathered:
         data = _recorded_data(project, transaction, like) if like else _current_data(project, transaction, request)
         corpus, accepted = StoredCorpus.of(project, transaction), sentences.versions(transaction, parallel_only=True)
         if request.quick:  # plain text would need a source parser, and so the encoder
-            settings, corpus = settings.model_copy(update={"method": LINEAR.name.lower()}), corpus.only_with_sources()
+            settings, corpus = settings.model_copy(update={"method": QUICK_METHOD}), corpus.only_with_sources()
         waiting = [number for number in corpus.ids if number not in accepted]
         agreed = _agreed(transaction, corpus, waiting, len(data.training), settings.seed) if plan.self_training else {}
         shown_id = rounds.newest_published(transaction)
-        return Gathered(
+        return RoundInputs(
             round_id=rounds.last(transaction).id,
             request=request,
             settings=settings,
@@ -227,18 +215,18 @@ def _current_data(project: Project, transaction: Transaction, request: Request) 
 
 
 def spot_reviewed(transaction: Transaction) -> list[StoredSentence]:
-    """Those whose settled words a round trains on."""
+    """The partly checked sentences whose settled words a round trains on."""
     audited = audits.in_open_audit(transaction)
     return [one for one in sentences.partly_settled(transaction) if one.id not in audited and not one.held_out]
 
 
 def is_bundled(sentence: StoredSentence) -> bool:
-    """One of our examples, which say nothing of how well the user's corpus is converted."""
+    """Whether it is a bundled example. Those say nothing of how well the user's corpus is converted."""
     return not sentence.in_corpus and sentence.file == DEMO_CORPUS.name
 
 
 def _held_out(parallel: Sequence[Entry], *, may_choose: bool) -> set[int]:
-    """Sentences are held out once, so that rounds compare, and every later correction is trained on."""
+    """The ids to hold out. They are chosen once, so that rounds compare and every later correction is trained on."""
     held = {entry.id for entry in parallel if entry.stored.held_out}
     if held or not may_choose or len(parallel) < LEAST_TO_HOLD_OUT:
         return held
@@ -251,7 +239,7 @@ def _held_out(parallel: Sequence[Entry], *, may_choose: bool) -> set[int]:
 
 
 def _recorded_data(project: Project, transaction: Transaction, report: Report) -> RoundData:
-    """As it was for an earlier round."""
+    """The data that an earlier round had, to repeat it."""
 
     def entries(revision_ids: Sequence[int]) -> list[Entry]:
         then = {revision.sentence_id: revision for revision in revisions.by_ids(transaction, revision_ids)}
@@ -261,14 +249,15 @@ def _recorded_data(project: Project, transaction: Transaction, report: Report) -
 
 
 def _corrections(transaction: Transaction, data: RoundData) -> Iterator[Checked]:
+    """The most recent of the trained-on sentences that a round had predicted before people decided them."""
     revised = [
         (revision, pair)
         for entry, pair in zip((*data.training, *data.spots), data.pairs, strict=True)
         if (revision := entry.stored.revision) and revision.round_id and revision.token_hash == entry.stored.token_hash
     ]
     for revision, pair in sorted(revised, key=lambda both: both[0].id)[-_RECENT:]:
-        if guess := predictions.of_sentence(transaction, revision.round_id, revision.sentence_id):
-            yield Checked(revision.sentence_id, pair, guess, revision.round_id or 0, revision.created)
+        if prediction := predictions.of_sentence(transaction, revision.round_id, revision.sentence_id):
+            yield Checked(revision.sentence_id, pair, prediction, revision.round_id or 0, revision.created)
 
 
 def _agreed(
@@ -280,13 +269,13 @@ def _agreed(
     agreed = [
         number
         for chunk in chunks(sorted(free.intersection(waiting)) if shown else ())
-        for number, guess in sorted(predictions.of_sentences(transaction, shown, chunk).items())
-        if len(guess.members) > 1 and not guess.disputed_words()
+        for number, prediction in sorted(predictions.of_sentences(transaction, shown, chunk).items())
+        if len(prediction.members) > 1 and not prediction.disputed_words()
     ]
     return {
-        number: pair.with_target(guess.graph)
+        number: pair.with_target(prediction.graph)
         for number, pair, _ in corpus.rows(random.Random(seed).sample(agreed, min(size, len(agreed))))
-        if (guess := predictions.of_sentence(transaction, shown, number))
+        if (prediction := predictions.of_sentence(transaction, shown, number))
     }
 
 

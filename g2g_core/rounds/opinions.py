@@ -1,4 +1,4 @@
-"""Other parsers' opinions on a project's sentences."""
+"""Imports, lists and removes opinions: outside parsers' graphs for a project's sentences. A round weighs them."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress

@@ -1,6 +1,6 @@
-"""Step 5: convert every sentence that nobody has accepted, and store the graphs out of sight as they come.
+"""Steps 5 and 6 of a round: `convert` every sentence that nobody has accepted, and `rank` them for review.
 
-Step 6: learn from the corrections so far where parsers go wrong, and order the queue by that.
+The graphs are stored chunk by chunk under the round's number, where nothing shows them until it is published.
 """
 
 import time
@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import chain, tee
+from itertools import tee
 
 from g2g_core.active.acquisition import AcquisitionFeatures, Candidate
 from g2g_core.active.error_model import ErrorModel, Outcomes
@@ -21,53 +21,43 @@ from g2g_core.metrics.label_agreement import LabelAgreement, MemberAgreement, Me
 from g2g_core.models.config import Progress
 from g2g_core.project.accounts import members
 from g2g_core.project.project import Project
-from g2g_core.project.round_record import is_clearly_worse
-from g2g_core.rounds.inputs import Gathered, Row
+from g2g_core.rounds.inputs import RoundInputs, Row
 from g2g_core.rounds.queue_order import priorities, stored_candidates
-from g2g_core.rounds.training import Scored, Weighed
-from g2g_core.store import claims, predictions, properties
+from g2g_core.rounds.training import Weighed
+from g2g_core.store import predictions, properties
 from g2g_core.store.records import Text
 
-_HEAD_OF_QUEUE = 100  # sentences, which Review can offer long before the round is published
 _PAUSE_FOR_SAVES = 0.15  # seconds, in which the saves that have been waiting take their turns
 _STORED_AT_A_TIME = 500  # so that no annotator's save waits long for its turn
+_FADING = 0.5  # what a correction counts for with each round since: newer parsers make other mistakes
 
 
 @dataclass(frozen=True, kw_only=True)
 class Conversion:
-    digests: Iterable[AcquisitionFeatures]  # for the plan that the round began with
+    features_by_chunk: Iterable[AcquisitionFeatures]  # for the plan that the round began with
     parsed: Iterable[Mapping[int, Text]]  # plain text that now has a source graph
     by_spacy: Sequence[Mapping[int, Pair]]  # with its graphs as targets; no parts if it was not trained
     agreement: MemberAgreement
 
 
-def convert(project: Project, gathered: Gathered, scored: Scored, weighed: Weighed, progress: Progress) -> Conversion:
+def convert(project: Project, inputs: RoundInputs, weighed: Weighed, progress: Progress) -> Conversion:
     progress("Converting", 0)
-    data, corpus = gathered.data, gathered.corpus
+    data, corpus = inputs.data, inputs.corpus
     pipeline = weighed.pipeline.knowing(entry.pair for entry in (*data.training, *data.held_out))
-    digests, parsed = DiskList[AcquisitionFeatures](in_memory=0), DiskList[Mapping[int, Text]](in_memory=0)
+    features_by_chunk, parsed = DiskList[AcquisitionFeatures](in_memory=0), DiskList[Mapping[int, Text]](in_memory=0)
     tally = MemberTally()
-    if gathered.request.force or not is_clearly_worse(scored.gain):
-        with project.database.writing() as transaction:
-            properties.COMING_ROUND.set(transaction, gathered.round_id)
     done = 0
-    for found in _converted(pipeline, (list(corpus.rows(ids)) for ids in _head_first(project, gathered.waiting))):
-        _store(project, gathered.round_id, found, tally)
-        digests.append(AcquisitionFeatures.of(found, gathered.plan))
+    for found in _converted(pipeline, (list(corpus.rows(ids)) for ids in chunks(inputs.waiting))):
+        _store(project, inputs.round_id, found, tally)
+        features_by_chunk.append(AcquisitionFeatures.of(found, inputs.plan))
         if pipeline.source_parser:
             parsed.append({one.id: Text.of(one.pair.sentence) for one in found if one.id in corpus.texts})
-        progress("Converting", (done := done + len(found)) / len(gathered.waiting))
-    for chunk in chunks(sorted(corpus.texts.difference(gathered.waiting)) if pipeline.source_parser else ()):
+        progress("Converting", (done := done + len(found)) / len(inputs.waiting))
+    for chunk in chunks(sorted(corpus.texts.difference(inputs.waiting)) if pipeline.source_parser else ()):
         pairs = pipeline.with_sources(corpus.pairs(chunk))
         parsed.append({number: Text.of(pair.sentence) for number, pair in zip(chunk, pairs, strict=True)})
-    by_spacy = DiskList(_spacy_graphs(gathered, pipeline, progress) if gathered.trains_spacy else (), in_memory=0)
-    return Conversion(digests=digests, parsed=parsed, by_spacy=by_spacy, agreement=tally.agreement)
-
-
-def _head_first(project: Project, waiting: Sequence[int]) -> Iterator[list[int]]:
-    with project.database.reading() as transaction:
-        head = set(claims.queue(transaction, _HEAD_OF_QUEUE))
-    return chain(chunks(one for one in waiting if one in head), chunks(one for one in waiting if one not in head))
+    by_spacy = DiskList(_spacy_graphs(inputs, pipeline, progress) if inputs.trains_spacy else (), in_memory=0)
+    return Conversion(features_by_chunk=features_by_chunk, parsed=parsed, by_spacy=by_spacy, agreement=tally.agreement)
 
 
 def _converted(pipeline: Pipeline, parts: Iterable[list[Row]]) -> Iterator[list[Candidate]]:
@@ -75,7 +65,7 @@ def _converted(pipeline: Pipeline, parts: Iterable[list[Row]]) -> Iterator[list[
 
     def parse(rows: list[Row]) -> list[Candidate]:
         both = zip(rows, pipeline.run(row.pair for row in rows), strict=True)
-        return [Candidate(row.id, pair, guess, row.document) for row, (pair, guess) in both]
+        return [Candidate(row.id, pair, prediction, row.document) for row, (pair, prediction) in both]
 
     with ThreadPoolExecutor(1) as parsers:
         begun = list[Future[list[Candidate]]]()
@@ -88,26 +78,23 @@ def _converted(pipeline: Pipeline, parts: Iterable[list[Row]]) -> Iterator[list[
 def _store(project: Project, round_id: int, found: Sequence[Candidate], tally: MemberTally) -> None:
     pause = _PAUSE_FOR_SAVES if members(project) else 0
     for part in chunks(found, _STORED_AT_A_TIME):
-        guesses = {one.id: one.prediction for one in part}
-        disputes = tally.add(guesses)
+        predicted = {one.id: one.prediction for one in part}
+        disputes = tally.add(predicted)
         with project.database.writing() as transaction:
-            predictions.add(transaction, round_id, guesses, {one.id: one.pair.sentence for one in part})
+            predictions.add(transaction, round_id, predicted, {one.id: one.pair.sentence for one in part})
             predictions.add_disputes(transaction, round_id, disputes)
         time.sleep(pause)
 
 
-def _spacy_graphs(gathered: Gathered, pipeline: Pipeline, progress: Progress) -> Iterator[dict[int, Pair]]:
+def _spacy_graphs(inputs: RoundInputs, pipeline: Pipeline, progress: Progress) -> Iterator[dict[int, Pair]]:
     from g2g_core.models.spacy_parser import train_and_parse  # spaCy is slow to import
 
-    root_label, seed, waiting = gathered.guideline.root_label or "root", gathered.settings.seed, gathered.waiting
-    parallel = [entry.pair for entry in gathered.data.training]
-    corpus, again = tee(pipeline.with_sources(gathered.corpus.pairs(waiting)))
+    root_label, seed, waiting = inputs.guideline.root_label or "root", inputs.settings.seed, inputs.waiting
+    parallel = [entry.pair for entry in inputs.data.training]
+    corpus, again = tee(pipeline.with_sources(inputs.corpus.pairs(waiting)))
     trees = train_and_parse(parallel, corpus, root_label=root_label, seed=seed, progress=progress)
     both = zip(counting(trees, "Parsing with spaCy", len(waiting), progress), again, strict=True)
     return map(dict, chunks(zip(waiting, (pair.with_target(tree) for tree, pair in both), strict=True)))
-
-
-_FADING = 0.5  # what a correction counts for with each round since: newer parsers make other mistakes
 
 
 @dataclass(frozen=True)
@@ -117,29 +104,30 @@ class Ranked:
     expected_errors: float | None
 
 
-def rank(project: Project, gathered: Gathered, weighed: Weighed, converted: Conversion, progress: Progress) -> Ranked:
+def rank(project: Project, inputs: RoundInputs, weighed: Weighed, converted: Conversion, progress: Progress) -> Ranked:
+    """Fits the error model on what people have corrected, and orders the queue by it."""
     progress("Ordering the queue", 0)
     agreement = agreement_on_labels(converted.agreement.confusion, len(converted.agreement.pairs))
-    model = _fit_error_model(project, gathered, weighed.held_out, agreement)
-    ranker = Ranker(model, agreement, gathered.settings.seed + len(gathered.data.training))
-    expected = ranker.expected_errors(converted.digests) if weighed.held_out else None
+    model = _fit_error_model(project, inputs, weighed.held_out, agreement)
+    ranker = Ranker(model, agreement, inputs.settings.seed + len(inputs.data.training))
+    expected = ranker.expected_errors(converted.features_by_chunk) if weighed.held_out else None
     with project.database.reading() as transaction:
-        plan, digests = properties.PLAN.get(transaction), converted.digests
-        if (plan.labels, plan.documents) != (gathered.plan.labels, gathered.plan.documents):
-            found = stored_candidates(project, gathered.round_id, gathered.waiting)
-            digests = (AcquisitionFeatures.of(chunk, plan) for chunk in chunks(found))
-        return Ranked(model, priorities(transaction, digests, ranker, plan), expected)
+        plan, features_by_chunk = properties.PLAN.get(transaction), converted.features_by_chunk
+        if (plan.labels, plan.documents) != (inputs.plan.labels, inputs.plan.documents):
+            found = stored_candidates(project, inputs.round_id, inputs.waiting)
+            features_by_chunk = (AcquisitionFeatures.of(chunk, plan) for chunk in chunks(found))
+        return Ranked(model, priorities(transaction, features_by_chunk, ranker, plan), expected)
 
 
 def _fit_error_model(
-    project: Project, gathered: Gathered, held_out: Sequence[Prediction], agreement: Mapping[str, LabelAgreement]
+    project: Project, inputs: RoundInputs, held_out: Sequence[Prediction], agreement: Mapping[str, LabelAgreement]
 ) -> ErrorModel:
     """From the held-out sentences, and from what people made of earlier rounds' graphs before training on them."""
-    parts = [Outcomes.of([entry.pair for entry in gathered.data.held_out], held_out, agreement)]
+    parts = [Outcomes.of([entry.pair for entry in inputs.data.held_out], held_out, agreement)]
     by_round = defaultdict[int, list[tuple[Pair, Prediction]]](list)
-    for one in gathered.corrections:
-        by_round[one.round_id].append((one.truth, one.guess))
+    for one in inputs.corrections:
+        by_round[one.round_id].append((one.truth, one.prediction))
     for age, round_id in enumerate(sorted(by_round, reverse=True), 1):
-        pairs, guesses = zip(*by_round[round_id], strict=True)
-        parts.append(Outcomes.of(pairs, guesses, project.report(round_id).agreement, _FADING**age))
+        pairs, predicted = zip(*by_round[round_id], strict=True)
+        parts.append(Outcomes.of(pairs, predicted, project.report(round_id).agreement, _FADING**age))
     return ErrorModel.fit(parts)

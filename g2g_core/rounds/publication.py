@@ -1,4 +1,7 @@
-"""Step 7: record the round, show its graphs in one transaction, and prune old rounds."""
+"""Step 7 of a round: record it, show its graphs in one transaction, and prune old rounds.
+
+A round that is clearly worse than the one in use is recorded but held back, unless it was forced.
+"""
 
 import shutil
 from collections.abc import Sequence
@@ -9,7 +12,7 @@ from g2g_core.project.jobs import Monitor
 from g2g_core.project.layers import Entry
 from g2g_core.project.project import Project
 from g2g_core.project.round_record import Report
-from g2g_core.rounds.inputs import Gathered
+from g2g_core.rounds.inputs import RoundInputs
 from g2g_core.rounds.opinions import SPACY
 from g2g_core.rounds.prediction import Conversion, Ranked
 from g2g_core.rounds.rollback import whole_rounds
@@ -23,7 +26,7 @@ _KEPT = 3  # the newest rounds keep their parsers and all their graphs
 
 def publish(
     project: Project,
-    gathered: Gathered,
+    inputs: RoundInputs,
     trained: Trained,
     scored: Scored,
     weighed: Weighed,
@@ -32,10 +35,10 @@ def publish(
     monitor: Monitor,
 ) -> Report:
     monitor("Publishing", 0)
-    round_id, report = gathered.round_id, _record(gathered, trained, scored, weighed, converted, ranked)
-    standing: rounds.Standing = "held back" if report.clearly_worse and not gathered.request.force else "published"
+    round_id, report = inputs.round_id, _record(inputs, trained, scored, weighed, converted, ranked)
+    standing: rounds.Standing = "held back" if report.clearly_worse and not inputs.request.force else "published"
     save_committee(trained.pipeline.committee, project.layers, project.model_folder(round_id))
-    constraints = induce(gathered.data.pairs, gathered.guideline.constraints)
+    constraints = induce(inputs.data.pairs, inputs.guideline.constraints)
     monitor.note(f"{report.converted:,} sentences converted. The round is {standing}.")
     with project.database.writing() as transaction:
         monitor.finish(transaction)
@@ -43,35 +46,35 @@ def publish(
         if report.copy_of:
             rounds.make_newest_published(transaction, report.copy_of)
         rounds.record(transaction, round_id, standing, report.model_dump())
-        sentences.change(transaction, {entry.id: {"held_out": True} for entry in gathered.data.held_out})
+        sentences.change(transaction, {entry.id: {"held_out": True} for entry in inputs.data.held_out})
         _store_parsed_text(transaction, converted)
         if standing == "published":
             predictions.show(transaction, round_id, ranked.priorities)
-            _renew_constraints(transaction, gathered, constraints)
-            if gathered.trains_spacy:
+            _renew_constraints(transaction, inputs, constraints)
+            if inputs.trains_spacy:
                 _store_spacy_graphs(transaction, converted)
     _prune(project, round_id)
     return report
 
 
 def _record(
-    gathered: Gathered, trained: Trained, scored: Scored, weighed: Weighed, converted: Conversion, ranked: Ranked
+    inputs: RoundInputs, trained: Trained, scored: Scored, weighed: Weighed, converted: Conversion, ranked: Ranked
 ) -> Report:
     def revision_ids(entries: Sequence[Entry]) -> list[int]:
         return [entry.revision_id or 0 for entry in entries]
 
     return Report(
-        settings=gathered.settings,
-        plan=gathered.plan,
-        quick=gathered.request.quick,
+        settings=inputs.settings,
+        plan=inputs.plan,
+        quick=inputs.request.quick,
         started_from=trained.started_from,
-        copy_of=gathered.request.like,
-        trained_on=revision_ids(gathered.data.training),
-        spots=revision_ids(gathered.data.spots),
-        self_trained=sorted(gathered.self_trained),
-        held_out=revision_ids(gathered.data.held_out),
+        copy_of=inputs.request.like,
+        trained_on=revision_ids(inputs.data.training),
+        spots=revision_ids(inputs.data.spots),
+        self_trained=sorted(inputs.self_trained),
+        held_out=revision_ids(inputs.data.held_out),
         held_out_counts=[(one.correct, one.gold, one.system) for one in scored.counts],
-        converted=len(gathered.waiting),
+        converted=len(inputs.waiting),
         scores=dict(scored.scores),
         interval=scored.interval,
         gain=scored.gain,
@@ -85,10 +88,10 @@ def _record(
     )
 
 
-def _renew_constraints(transaction: Transaction, gathered: Gathered, constraints: Sequence[Constraint]) -> None:
-    """If the guideline was changed while the round ran, that stands, and the next round counts again."""
+def _renew_constraints(transaction: Transaction, inputs: RoundInputs, constraints: Sequence[Constraint]) -> None:
+    """Stores the newly induced constraints, unless someone changed them or removed a label while the round ran."""
     guideline = properties.GUIDELINE.get(transaction)
-    if guideline.constraints == gathered.guideline.constraints and guideline.names >= gathered.guideline.names:
+    if guideline.constraints == inputs.guideline.constraints and guideline.names >= inputs.guideline.names:
         properties.GUIDELINE.set(transaction, guideline.changed(constraints=constraints))
 
 
@@ -106,6 +109,7 @@ def _store_spacy_graphs(transaction: Transaction, converted: Conversion) -> None
 
 
 def _prune(project: Project, newest: int) -> None:
+    """Deletes the parsers and graphs of all but the newest rounds and the one in use."""
     shutil.rmtree(checkpoint_folder(project), ignore_errors=True)
     with project.database.writing() as transaction:
         whole = whole_rounds(transaction)

@@ -1,4 +1,4 @@
-"""The order in which sentences are offered, by the lead's plan."""
+"""Computes the queue's priorities from a round's stored graphs and the lead's plan."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -17,15 +17,16 @@ def ranker_of(report: Report) -> Ranker:
 
 
 def priorities(
-    transaction: Transaction, digests: Iterable[AcquisitionFeatures], ranker: Ranker, plan: Plan
+    transaction: Transaction, features_by_chunk: Iterable[AcquisitionFeatures], ranker: Ranker, plan: Plan
 ) -> dict[int, float]:
+    """By sentence id, from 1 for the first in the queue down towards 0."""
     settled = {one.id: one.revision.settled or () for one in sentences.partly_settled(transaction) if one.revision}
-    order = rank(digests, ranker, plan, settled)
+    order = rank(features_by_chunk, ranker, plan, settled)
     return {number: 1 - place / len(order) for place, number in enumerate(order)}
 
 
 def stored_candidates(project: Project, round_id: int, ids: Sequence[int] | None = None) -> Iterator[Candidate]:
-    """By default the sentences that nobody has accepted. One that the round did not see has its draft."""
+    """By default those that nobody has accepted. One that the round did not see has its first conversion."""
     with project.database.reading() as transaction:
         if ids is None:
             accepted = sentences.versions(transaction, parallel_only=True)
@@ -39,13 +40,13 @@ def stored_candidates(project: Project, round_id: int, ids: Sequence[int] | None
 
 
 def stored_priorities(project: Project, round_id: int, plan: Plan) -> dict[int, float]:
-    digests = (AcquisitionFeatures.of(chunk, plan) for chunk in chunks(stored_candidates(project, round_id)))
+    features_by_chunk = (AcquisitionFeatures.of(chunk, plan) for chunk in chunks(stored_candidates(project, round_id)))
     with project.database.reading() as transaction:
-        return priorities(transaction, digests, ranker_of(project.report(round_id)), plan)
+        return priorities(transaction, features_by_chunk, ranker_of(project.report(round_id)), plan)
 
 
 def set_plan(project: Project, plan: Plan) -> None:
-    """The queue follows at once."""
+    """Stores the plan, and reorders the queue at once if that depends on what changed."""
     project.require("lead")
     order, ordering = {}, {"strategy", "aim", "labels", "documents"}
     if plan.model_dump(include=ordering) != project.plan.model_dump(include=ordering):

@@ -64,7 +64,7 @@ def use_round(project: Project, round_id: int) -> int | None:
         properties.WHOLE_ROUNDS.set(transaction, whole_rounds(transaction))
         rounds.make_newest_published(transaction, project.report(round_id).copy_of or round_id)
         rounds.make_newest_published(transaction, round_id)
-        only_drafts = order.keys() - predictions.sentences_of(transaction, round_id)
-        predictions.show(transaction, 0, {number: order.pop(number) for number in only_drafts})
+        unseen = order.keys() - predictions.sentences_of(transaction, round_id)
+        predictions.show(transaction, 0, {number: order.pop(number) for number in unseen})
         predictions.show(transaction, round_id, order)
     return None

@@ -1,11 +1,15 @@
-"""A round from top to bottom. Each step takes frozen values and gives one; only the last changes what is shown."""
+"""A round from top to bottom. Each step takes frozen values and gives one.
+
+Only the last changes the graphs, the queue or the guideline that people see, so a round that fails or is cancelled
+leaves them as they were. `schedule` reserves the round and starts the process that runs this.
+"""
 
 from g2g_core.models.config import Progress, no_progress
 from g2g_core.project import jobs
 from g2g_core.project.jobs import Monitor
 from g2g_core.project.project import Project
 from g2g_core.project.round_record import Report, Request
-from g2g_core.rounds.inputs import gather
+from g2g_core.rounds.inputs import read_inputs
 from g2g_core.rounds.prediction import convert, rank
 from g2g_core.rounds.publication import publish
 from g2g_core.rounds.schedule import ROUND
@@ -14,13 +18,17 @@ from g2g_core.store.rounds import Round
 
 
 def all_steps(project: Project, request: Request, monitor: Monitor) -> Report:
-    gathered = gather(project, request, monitor)
-    trained = train(project, gathered, monitor)
-    scored = score(gathered, trained, monitor)
-    weighed = weigh(gathered, trained, scored, monitor)
-    converted = convert(project, gathered, scored, weighed, monitor)
-    ranked = rank(project, gathered, weighed, converted, monitor)
-    return publish(project, gathered, trained, scored, weighed, converted, ranked, monitor)
+    # inputs.py: a snapshot of the parallel set, the settings and the corpus's ids
+    inputs = read_inputs(project, request, monitor)
+    # training.py: a committee, its held-out scores, and a weight for each outside opinion
+    trained = train(project, inputs, monitor)
+    scored = score(inputs, trained, monitor)
+    weighed = weigh(inputs, trained, scored, monitor)
+    # prediction.py: a graph for each unaccepted sentence, stored out of sight, and a new order for the queue
+    converted = convert(project, inputs, weighed, monitor)
+    ranked = rank(project, inputs, weighed, converted, monitor)
+    # publication.py: all of that is shown at once, unless the round is clearly worse than the one in use
+    return publish(project, inputs, trained, scored, weighed, converted, ranked, monitor)
 
 
 def run_round(project: Project, reserved: Round, *, progress: Progress = no_progress) -> Report:

@@ -1,8 +1,6 @@
-"""Step 2: train the committee, going on from the last round's where that is sound.
+"""Steps 2 to 4 of a round: `train` the committee, `score` it on held-out sentences, and `weigh` the outside opinions.
 
-Step 3: score the parsers on sentences that they were not trained on.
-
-Step 4: let each outside opinion earn its weight. The round has been scored already, so none can raise its score.
+Scoring comes before weighing, so an opinion that has seen the answers cannot raise a round's score.
 """
 
 import random
@@ -27,10 +25,16 @@ from g2g_core.models.switching_table import SwitchingTable
 from g2g_core.project.jobs import Monitor
 from g2g_core.project.project import Project
 from g2g_core.project.round_record import OpinionRecord
-from g2g_core.rounds.inputs import Checked, FinishedAudit, Gathered, OutsideOpinion
+from g2g_core.rounds.inputs import Checked, FinishedAudit, OutsideOpinion, RoundInputs
 
 _MOST_GROWTH = 1.5  # a parallel set that has grown more is better learned from scratch
-_MOST_GROWTH_WHEN_TAUGHT = 2.5  # starting afresh would also lose what a thorough round has gained
+_MOST_GROWTH_WHEN_DISTILLED = 2.5  # starting afresh would also lose what a thorough round has gained
+SWITCHED_LABELS = "Switched labels"
+_LEAST_HELD_OUT = 10  # sentences that two rounds must share to be compared
+# For `_is_alike_elsewhere`:
+_UNREVIEWED_SAMPLE = 300
+_LEAST_TO_COMPARE = 5  # sentences
+_STANDARD_ERRORS = 3
 
 
 @dataclass(frozen=True)
@@ -43,21 +47,22 @@ def checkpoint_folder(project: Project) -> Path:
     return project.folder / "checkpoints"
 
 
-def train(project: Project, gathered: Gathered, monitor: Monitor) -> Trained:
-    data, settings = gathered.data, gathered.settings
+def train(project: Project, inputs: RoundInputs, monitor: Monitor) -> Trained:
+    """Starts from the parsers of the round in use where that is sound, and else from scratch."""
+    data, settings = inputs.data, inputs.settings
     monitor.note(
         f"{len(data.training):,} sentences to train on, {len(data.spots):,} spot-reviewed, "
-        f"{len(gathered.self_trained):,} for self-training, {len(data.held_out):,} held out. Seed {settings.seed}."
+        f"{len(inputs.self_trained):,} for self-training, {len(data.held_out):,} held out. Seed {settings.seed}."
     )
-    found = _earlier_parsers(project, gathered)
+    found = _earlier_parsers(project, inputs)
     earlier = None if isinstance(found, str) else found
-    monitor.note(f"Going on from round {gathered.shown_id}." if earlier else f"Starting from scratch: {found}.")
+    monitor.note(f"Going on from round {inputs.shown_id}." if earlier else f"Starting from scratch: {found}.")
     training_data = TrainingData(
-        parallel=[*data.pairs, *gathered.self_trained.values()],
-        corpus=gathered.corpus.pairs,
-        has_text=bool(gathered.corpus.texts),
+        parallel=[*data.pairs, *inputs.self_trained.values()],
+        corpus=inputs.corpus.pairs,
+        has_text=bool(inputs.corpus.texts),
         layers=project.layers,
-        guideline=gathered.guideline,
+        guideline=inputs.guideline,
         settings=settings,
         cache=project.vector_cache,
         held_out=[entry.pair for entry in data.held_out],
@@ -66,17 +71,17 @@ def train(project: Project, gathered: Gathered, monitor: Monitor) -> Trained:
     )
     pipeline = train_pipeline(training_data, monitor)
     monitor.note(str(pipeline.committee.weights))
-    return Trained(pipeline, gathered.shown_id if earlier else None)
+    return Trained(pipeline, inputs.shown_id if earlier else None)
 
 
-def _earlier_parsers(project: Project, gathered: Gathered) -> Committee | str:
+def _earlier_parsers(project: Project, inputs: RoundInputs) -> Committee | str:
     """The shown round's parsers, or else the reason for starting afresh."""
-    data, round_id, report = gathered.data, gathered.shown_id, gathered.shown
-    if gathered.request.from_scratch:
+    data, round_id, report = inputs.data, inputs.shown_id, inputs.shown
+    if inputs.request.from_scratch:
         return "that was asked for"
     if not round_id:
         return "there is no earlier round"
-    if not report.settings.trains_like(gathered.settings):
+    if not report.settings.trains_like(inputs.settings):
         return "the settings have changed"
     if data.held_out and not {entry.revision_id for entry in data.held_out} & set(report.held_out):
         return f"round {round_id} may have seen the held-out sentences"
@@ -84,22 +89,17 @@ def _earlier_parsers(project: Project, gathered: Gathered) -> Committee | str:
         committee, _ = load_committee(project.model_folder(round_id), project.vector_cache, to_retrain=True)
     except G2GError:
         return f"the parsers of round {round_id} are missing or damaged"
-    if len(data.training) > (_MOST_GROWTH_WHEN_TAUGHT if committee.is_taught else _MOST_GROWTH) * len(
-        report.trained_on
-    ):
+    most_growth = _MOST_GROWTH_WHEN_DISTILLED if committee.is_distilled else _MOST_GROWTH
+    if len(data.training) > most_growth * len(report.trained_on):
         return "the parallel set has grown by more than half"
-    return committee if committee.settings.trains_like(gathered.settings) else "the preset has changed"
-
-
-SWITCHED_LABELS = "Switched labels"
-_LEAST_HELD_OUT = 10  # held-out sentences
+    return committee if committee.settings.trains_like(inputs.settings) else "the preset has changed"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Scored:
     """See `Report` for the figures."""
 
-    guesses: Sequence[Prediction] = ()  # for the held-out sentences
+    predicted: Sequence[Prediction] = ()  # for the held-out sentences
     counts: Sequence[Counts] = ()
     scores: Mapping[str, dict[str, float]] = field(default_factory=dict)
     interval: tuple[float, float] | None = None
@@ -108,32 +108,37 @@ class Scored:
     on_audit: sampling.Estimate | None = None
 
 
-def score(gathered: Gathered, trained: Trained, monitor: Monitor) -> Scored:
-    data, on_audit = gathered.data, _on_audit(gathered.audit, trained.pipeline) if gathered.audit else None
+def score(inputs: RoundInputs, trained: Trained, monitor: Monitor) -> Scored:
+    """On the held-out sentences, and on an audit that is finished but still open."""
+    data, on_audit = inputs.data, _on_audit(inputs.audit, trained.pipeline) if inputs.audit else None
     if not data.held_out:
         return Scored(on_audit=on_audit)
     pairs = [entry.pair for entry in data.held_out]
-    gold, guesses = [pair.target for pair in pairs], trained.pipeline.predict_held_out(pairs)
+    gold, predicted = [pair.target for pair in pairs], trained.pipeline.predict_held_out(pairs)
     table = SwitchingTable([entry.pair for entry in data.training])
-    outputs = {gathered.settings.method.upper(): [guess.graph for guess in guesses]}
-    outputs |= {name: [guess.members[name] for guess in guesses] for name in guesses[0].members}
+    outputs = {inputs.settings.method.upper(): [prediction.graph for prediction in predicted]}
+    outputs |= {name: [prediction.members[name] for prediction in predicted] for name in predicted[0].members}
     outputs[SWITCHED_LABELS] = [table.likeliest(pair) for pair in pairs]
-    counts = [score_graph(graph, guess.graph, root=False).labelled for graph, guess in zip(gold, guesses, strict=True)]
+    counts = [
+        score_graph(graph, prediction.graph, root=False).labelled
+        for graph, prediction in zip(gold, predicted, strict=True)
+    ]
     monitor.note(f"LF {sum(counts, Counts()).f1:.2f} on the held-out sentences.")
     return Scored(
-        guesses=guesses,
+        predicted=predicted,
         counts=counts,
         scores={name: score_graphs(zip(gold, own, strict=True), root=False).figures() for name, own in outputs.items()},
         interval=f1_interval(counts),
-        gain=_gain(gathered, counts),
-        error_rates=ErrorRates.fit(zip(guesses, gold, strict=True)),
+        gain=_gain(inputs, counts),
+        error_rates=ErrorRates.fit(zip(predicted, gold, strict=True)),
         on_audit=on_audit,
     )
 
 
-def _gain(gathered: Gathered, counts: Sequence[Counts]) -> tuple[float, float] | None:
-    before = dict(zip(gathered.shown.held_out, gathered.shown.held_out_counts, strict=False))
-    keys = [entry.revision_id or 0 for entry in gathered.data.held_out]
+def _gain(inputs: RoundInputs, counts: Sequence[Counts]) -> tuple[float, float] | None:
+    """An interval for the gain in LF over the round in use, on the held-out sentences that both have."""
+    before = dict(zip(inputs.shown.held_out, inputs.shown.held_out_counts, strict=False))
+    keys = [entry.revision_id or 0 for entry in inputs.data.held_out]
     both = [(Counts(*before[key]), now) for key, now in zip(keys, counts, strict=True) if key in before]
     if len(both) < _LEAST_HELD_OUT:
         return None
@@ -141,18 +146,13 @@ def _gain(gathered: Gathered, counts: Sequence[Counts]) -> tuple[float, float] |
 
 
 def _on_audit(audit: FinishedAudit, pipeline: Pipeline) -> sampling.Estimate:
-    """These parsers' LF on the sentences that were unreviewed at the draw, while the sample is kept from them."""
+    """Estimates these parsers' LF on all that was unreviewed at the audit's draw. Its sample is kept from them."""
     both = zip(audit.pairs, pipeline.predict(audit.pairs), strict=True)
-    counts = (score_graph(pair.target, guess.graph, root=False).labelled for pair, guess in both)
+    counts = (score_graph(pair.target, prediction.graph, root=False).labelled for pair, prediction in both)
     found = [one.gold + one.system - 2 * one.correct for one in counts]
     outside = sampling.total_outside(audit.frame.sizes, audit.strata, found)
     errors = sampling.Estimate(*(count + sum(found) for count in outside))
     return sampling.labelled_f1(errors, 2 * audit.frame.unreviewed_arcs)
-
-
-_UNREVIEWED_SAMPLE = 300
-_LEAST_TO_COMPARE = 5  # sentences
-_STANDARD_ERRORS = 3
 
 
 @dataclass(frozen=True)
@@ -162,47 +162,48 @@ class Weighed:
     held_out: Sequence[Prediction]  # as that pipeline makes them, for the error model
 
 
-def weigh(gathered: Gathered, trained: Trained, scored: Scored, monitor: Monitor) -> Weighed:
-    entries, committee = gathered.data.held_out, trained.pipeline.committee
+def weigh(inputs: RoundInputs, trained: Trained, scored: Scored, monitor: Monitor) -> Weighed:
+    """Fits each opinion's weights on sentences that people decided, leaving out those whose answer it may have seen."""
+    entries, committee = inputs.data.held_out, trained.pipeline.committee
     held_out = [
-        Checked(entry.id, entry.pair, guess, gathered.round_id, entry.stored.revision.created)
-        for entry, guess in zip(entries, scored.guesses, strict=True)
+        Checked(entry.id, entry.pair, prediction, inputs.round_id, entry.stored.revision.created)
+        for entry, prediction in zip(entries, scored.predicted, strict=True)
         if entry.stored.revision
     ]
     records, opinions = dict[str, OpinionRecord](), []
-    for name, opinion in gathered.opinions.items():
-        monitor("Weighing the outside opinions", len(records) / len(gathered.opinions))
-        covered = [one for one in (*held_out, *gathered.corrections) if one.sentence_id in opinion.graphs]
+    for name, opinion in inputs.opinions.items():
+        monitor("Weighing the outside opinions", len(records) / len(inputs.opinions))
+        covered = [one for one in (*held_out, *inputs.corrections) if one.sentence_id in opinion.graphs]
         suspect = {one.sentence_id for one in covered if one.decided < opinion.added}
-        if suspect and _is_alike_elsewhere(opinion, held_out, gathered, trained.pipeline):
+        if suspect and _is_alike_elsewhere(opinion, held_out, inputs, trained.pipeline):
             suspect -= {one.sentence_id for one in held_out}
         fair = [one for one in covered if one.sentence_id not in suspect]
-        weights = fit_opinion(Trial(one.truth, opinion.graphs[one.sentence_id], one.guess) for one in fair)
+        weights = fit_opinion(Trial(one.truth, opinion.graphs[one.sentence_id], one.prediction) for one in fair)
         records[name] = OpinionRecord(weights=weights, judged_on=len(fair), passed_over=len(suspect))
         monitor.note(f"{name}: {records[name].summary}")
         if weights.counts:
-            heard = (number for number in opinion.graphs if number in gathered.corpus and number not in suspect)
-            graphs = DiskIndex((sentence_key(row.pair), opinion.graphs[row.id]) for row in gathered.corpus.rows(heard))
-            opinions.append(Opinion(graphs, weights, committee.basis.labels, committee.templates))
+            heard = (number for number in opinion.graphs if number in inputs.corpus and number not in suspect)
+            graphs = DiskIndex((sentence_key(row.pair), opinion.graphs[row.id]) for row in inputs.corpus.rows(heard))
+            opinions.append(Opinion(graphs, weights, committee.labels, committee.templates))
     pipeline = trained.pipeline.advised_by(opinions)
-    guesses = pipeline.predict_held_out(entry.pair for entry in entries) if opinions else scored.guesses
-    return Weighed(pipeline, records, guesses)
+    predicted = pipeline.predict_held_out(entry.pair for entry in entries) if opinions else scored.predicted
+    return Weighed(pipeline, records, predicted)
 
 
 def _is_alike_elsewhere(
-    opinion: OutsideOpinion, held_out: Sequence[Checked], gathered: Gathered, pipeline: Pipeline
+    opinion: OutsideOpinion, held_out: Sequence[Checked], inputs: RoundInputs, pipeline: Pipeline
 ) -> bool:
-    """A file made after people decided a sentence may have their answer, by copying it or by learning it.
+    """Whether the opinion differs from our parsers as often on the held-out sentences as on undecided ones.
 
-    Such a file differs from our parsers more, or less, often there than on the sentences that nobody has decided.
+    If not, it has probably copied or learned people's answers, which a file made after them can have done.
     """
-    there = [(opinion.graphs[one.sentence_id], one.guess) for one in held_out if one.sentence_id in opinion.graphs]
-    waiting = [number for number in gathered.waiting if number in opinion.graphs]
+    there = [(opinion.graphs[one.sentence_id], one.prediction) for one in held_out if one.sentence_id in opinion.graphs]
+    waiting = [number for number in inputs.waiting if number in opinion.graphs]
     if min(len(there), len(waiting)) < _LEAST_TO_COMPARE:
         return False
     sample = random.Random(0).sample(waiting, min(len(waiting), _UNREVIEWED_SAMPLE))
-    guesses = pipeline.predict(gathered.corpus.pairs(sample))
-    elsewhere = [(opinion.graphs[number], guess) for number, guess in zip(sample, guesses, strict=True)]
+    predicted = pipeline.predict(inputs.corpus.pairs(sample))
+    elsewhere = [(opinion.graphs[number], prediction) for number, prediction in zip(sample, predicted, strict=True)]
     (ours, our_variance), (theirs, their_variance) = _differing(there), _differing(elsewhere)
     return bool(abs(ours - theirs) <= _STANDARD_ERRORS * (our_variance + their_variance) ** 0.5)
 

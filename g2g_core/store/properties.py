@@ -65,7 +65,6 @@ FORMATS = Property("formats", dict[str, Format], {})  # of each source file
 SOURCE_PATHS = Property("source_paths", dict[str, str], {})  # where each came from
 OPINIONS = Property("opinions", dict[str, float], {})  # when each was last replaced
 WHOLE_ROUNDS = Property("whole_rounds", list[int], [])  # those that still have all their graphs
-COMING_ROUND = Property("coming_round", int, 0)  # the last that was found fit to publish before it converted
 RENAMES = Property("renames", list[Rename], [])
 SYNCED = Property("synced", list[str], [])  # the git commits at which the last syncs ended
 WORKER = Property("worker", Worker, Worker())

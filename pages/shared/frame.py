@@ -23,7 +23,6 @@ from g2g_core.project.accounts import members, openable_beside
 from g2g_core.project.paths import APP_FOLDER, NO_PROJECT
 from g2g_core.project.project import Project
 from g2g_core.review.evidence import DecidedPlaces, LabelUsage
-from g2g_core.review.suggestions import Suggester
 from g2g_core.rounds.schedule import start_first_round
 from g2g_core.search.view import CorpusView
 from pages.shared.actions import DESK, open_desk, show_message
@@ -45,7 +44,6 @@ class Workspace:
     project: Project
     usage: LabelUsage
     decided: DecidedPlaces
-    suggester: Suggester
     corpus: CorpusView
     agreement: AgreementView
 
@@ -56,9 +54,7 @@ def _workspace(folder: Path) -> Workspace:
     sys.setswitchinterval(0.0005)  # while the corpus is read, a save waits this long after each query
     project = Project(folder)
     corpus = CorpusView(project)
-    workspace = Workspace(
-        project, LabelUsage(project), DecidedPlaces(project), Suggester(project), corpus, AgreementView(corpus)
-    )
+    workspace = Workspace(project, LabelUsage(project), DecidedPlaces(project), corpus, AgreementView(corpus))
     start_first_round(project)
     corpus.keep_fresh(then=workspace.agreement.current)
     return workspace

@@ -5,7 +5,7 @@ import streamlit as st
 from g2g_core.conversion.encoders import encoder_for, misfit, title_of
 from g2g_core.models.config import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, Preset
 from g2g_core.project.project import Project
-from g2g_core.rounds.schedule import corpus_language, retune
+from g2g_core.rounds.settings import corpus_language, retune
 from pages.shared.actions import action
 from pages.shared.text import plain
 from pages.shared.widget_state import over_saved, remembered

@@ -17,7 +17,7 @@ from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.prediction import Start
 from g2g_core.graphs.sentence import Layer, Sentence
-from g2g_core.models.config import make_settings
+from g2g_core.models.kinds import make_settings
 from g2g_core.project.backups import backup_to_download
 from g2g_core.project.paths import demo_folder
 from g2g_core.project.people import Person, owner

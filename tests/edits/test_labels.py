@@ -117,7 +117,7 @@ def test_rounds_rollbacks_and_backups_go_on_under_the_new_names(trained, tmp_pat
     relabel(trained, "EXP", "PAT")
     relabel(trained, "PAT", "AGT")  # a name that is free again
     earlier, _ = load_committee(trained.model_folder(1), trained.vector_cache, to_retrain=True)
-    assert earlier.members["LS"].parser.labels.count("AGT") == 2 and "PAT" not in earlier.basis.labels
+    assert earlier.members["LS"].parser.labels.count("AGT") == 2 and "PAT" not in earlier.labels
     first = [entry.pair.target for entry in CorpusView(trained).entries()]
 
     reserved = reserve_round(trained)

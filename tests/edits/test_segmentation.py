@@ -31,7 +31,7 @@ from g2g_core.review.queues import Queue, keep_queue, kept_queue, upcoming
 from g2g_core.review.saves import NewComment, save
 from g2g_core.review.visits import first_sentence
 from g2g_core.rounds import steps
-from g2g_core.rounds.inputs import gather
+from g2g_core.rounds.inputs import read_inputs
 from g2g_core.rounds.schedule import reserve_round
 from g2g_core.search.hits import search
 from g2g_core.search.view import CorpusView
@@ -45,7 +45,7 @@ SOURCE = without_graphs(demo()[:100])
 
 
 def gathered(project):
-    return gather(project, Request(), lambda *_: None)
+    return read_inputs(project, Request(), lambda *_: None)
 
 
 def to_convert(project, number):

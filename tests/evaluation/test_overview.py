@@ -6,7 +6,7 @@ from g2g_core.models.config import Settings
 from g2g_core.project.round_record import Report, Request
 from g2g_core.review import audits
 from g2g_core.review.saves import save
-from g2g_core.rounds.inputs import gather
+from g2g_core.rounds.inputs import read_inputs
 from tests.samples import change_to, demo, entry_of, submit, without_graphs
 
 
@@ -15,7 +15,7 @@ def test_the_bundled_examples_never_measure_accuracy(tmp_path):
     project = create_project(tmp_path / "project", source, prepare(source), Settings())
 
     def held_out():
-        return gather(project, Request(), lambda step, done: None).data.held_out
+        return read_inputs(project, Request(), lambda step, done: None).data.held_out
 
     assert standing(project).examples == len(bundled_examples()) and not held_out()
     for number in range(1, 21):

@@ -11,7 +11,7 @@ from g2g_core.graphs.graph import Graph
 from g2g_core.project.backups import faults
 from g2g_core.project.people import Person
 from g2g_core.project.round_record import Request
-from g2g_core.rounds.inputs import gather
+from g2g_core.rounds.inputs import read_inputs
 from tests.exchange.colleagues import changed, sent
 from tests.samples import demo, entry_of, submit
 
@@ -40,7 +40,7 @@ def test_a_later_parallel_set_is_learned_spares_peoples_work_and_is_undone(proje
     assert (entry_of(project, 55).pair.target, entry_of(project, 52).stored.status) == (own, "draft")
     assert entry_of(project, 46).pair.target == read[0].graph and project.guideline.allows("NEW")
     assert who_made(project)["Given with the parallel set"] == 58 and standing(project).new_accepted == 62
-    data = gather(project, Request(), lambda *_: None).data
+    data = read_inputs(project, Request(), lambda *_: None).data
     learned = {entry.pair.sentence.id: entry.pair.target for entry in (*data.training, *data.held_out)}
     assert all(learned[one.id] == one.graph for one in demo()[55:60] + demo()[200:203]) and read[6].id not in learned
     assert len(sent(project)) == 100 and not planned(project, read).size

@@ -1,4 +1,4 @@
-"""What the default committee adds to the paper's pair: weights, analogy, constraints and teaching."""
+"""What the default committee adds to the paper's pair: weights, the kernel rescorer, constraints and distillation."""
 
 from dataclasses import replace
 from types import SimpleNamespace
@@ -24,16 +24,18 @@ def committee(trained):
 
 
 def test_a_member_that_guesses_loses_its_weight_and_a_good_one_gains(committee):
-    rng, labels = np.random.default_rng(0), committee.basis.labels
+    rng, labels = np.random.default_rng(0), committee.config.labels
 
     def noise(*shape):
         return 5 * rng.normal(size=shape).astype(np.float32)
 
-    guesser = SimpleNamespace(
+    random_member = SimpleNamespace(
         scores=lambda b: Scores(noise(*b.possible_arcs.shape), lambda a: noise(len(a), len(labels)))
     )
-    usual = Weights.usual(["LS", "LINEAR"], analogy=False, taught=False)
-    fitted = fit_weights(usual, [guesser, committee.members["LINEAR"]], None, committee.read(HELD_OUT), labels).members
+    usual = Weights.usual(["LS", "LINEAR"], kernel=False, distilled=False)
+    fitted = fit_weights(
+        usual, [random_member, committee.members["LINEAR"]], None, committee.read(HELD_OUT), labels
+    ).members
     assert max(fitted.arcs["LS"], fitted.labels["LS"]) < 0.08
     assert min(fitted.arcs["LINEAR"], fitted.labels["LINEAR"]) > 0.4
 
@@ -56,8 +58,8 @@ def test_decoding_obeys_constraints_with_the_rules_unless_they_are_dropped(commi
 
     def broken(state):
         guideline = committee.guideline.changed(constraints=[one.model_copy(update={"state": state}) for one in wanted])
-        guesses = replace(committee, guideline=guideline).predict(TEST)
-        pairs = [pair.with_target(guess.graph) for pair, guess in zip(TEST, guesses, strict=True)]
+        predictions = replace(committee, guideline=guideline).predict(TEST)
+        pairs = [pair.with_target(prediction.graph) for pair, prediction in zip(TEST, predictions, strict=True)]
         assert not any(violations(pair, guideline) for pair in pairs)
         return {breach.constraint.kind for pair in pairs for breach in breaches(pair, wanted)}
 
@@ -65,19 +67,21 @@ def test_decoding_obeys_constraints_with_the_rules_unless_they_are_dropped(commi
     assert broken("confirmed") == set()
 
 
-def test_outside_evidence_counts_and_zeros_abstain(committee):
-    labels = committee.basis.labels
+def test_a_rescorer_can_overrule_the_members_and_can_abstain(committee):
     answers = {pair.sentence.forms: pair for pair in TEST}
 
-    def saying(weight):
-        def scores(batch):
-            gold = committee.read([answers[pair.sentence.forms] for pair in batch.pairs]).gold_labels(labels)
-            return Scores(
-                np.where(gold == NO_ARC, -weight, weight).astype(np.float32),
-                lambda arcs: np.float32(weight) * (gold[tuple(arcs.T)][:, None] == np.arange(len(labels))),
-            )
+    def gold(batch):
+        return committee.read([answers[pair.sentence.forms] for pair in batch.pairs]).gold_labels(committee.labels)
 
-        return list(replace(committee, evidence=[scores]).predict(TEST))
+    def saying(weight):
+        def arcs(batch, candidates, scores, by_member):
+            return scores + np.where(gold(batch) == NO_ARC, -weight, weight).astype(np.float32)
+
+        def labels(batch, candidates, scores, by_member):
+            return scores + np.float32(weight) * (gold(batch)[*candidates.T][:, None] == np.arange(scores.shape[1]))
+
+        oracle = SimpleNamespace(rescore_arcs=arcs, rescore_labels=labels)
+        return list(replace(committee, rescorers=[oracle]).predict(TEST))
 
     alone = list(committee.predict(TEST))
     right = [sum(one.graph == pair.target for one, pair in zip(own, TEST, strict=True)) for own in (alone, saying(40))]
@@ -85,13 +89,13 @@ def test_outside_evidence_counts_and_zeros_abstain(committee):
     assert right[0] < len(TEST) / 2 < right[1]
 
 
-def test_the_analogy_is_kernel_ridge_regression(committee):
+def test_the_kernel_model_is_kernel_ridge_regression(committee):
     batch = committee.read(TEST[:3])
-    arcs = np.array([arc for arc in batch.gold_arcs(committee.basis.labels)[:, :3] if arc[2]])
-    places, fitted = committee.analogy.projection.places(batch, arcs), committee.analogy.for_labels
+    arcs = np.array([arc for arc in batch.gold_arcs(committee.config.labels)[:, :3] if arc[2]])
+    places, fitted = committee.kernel.projection.places(batch, arcs), committee.kernel.for_labels
     own, theirs = (one.vectors.astype(float)[one.words] for one in (places, fitted.examples))
     distance = dict(zip(kernel._VECTORS, 1 - own @ theirs.transpose(0, 2, 1), strict=True))
-    distance |= dict(zip(kernel._FACTS, places.facts[:, :, None] != fitted.examples.facts[:, None], strict=True))
+    distance |= dict(zip(kernel._ATOMS, places.atoms[:, :, None] != fitted.examples.atoms[:, None], strict=True))
     likeness = sum(
         factor * np.exp(-sum(weight * distance[name] for name, weight in weights.items()))
         for factor, weights in fitted.kernel

@@ -12,7 +12,6 @@ from g2g_core.graphs.guideline import Guideline
 from g2g_core.models.biaffine import stages as biaffine_stages
 from g2g_core.models.biaffine.batches import Arcs, Item, make_batch
 from g2g_core.models.biaffine.parser import Biaffine, Transferred, score_all_pairs
-from g2g_core.models.features import HashedFeatures
 from g2g_core.models.switching_table import SwitchingTable
 from g2g_core.models.training import train_committee
 from tests.samples import demo_pairs, pair_of
@@ -117,9 +116,7 @@ def test_the_ensemble_averages_arc_and_label_scores(small, tmp_path):
     differences = 0
     for pair in demo_pairs(40, 50):
         words = pair.sentence.forms
-        item = Item(
-            words, committee.encoder.vectors([words])[0], committee.vocabulary.number([HashedFeatures.of(pair)])[0]
-        )
+        item = Item(words, committee.encoder.vectors([words])[0], committee.vocabulary.featurise(pair))
         batch = make_batch([item], torch.device("cpu"))
         ls, gglt = (member.parser for member in committee.members.values())
         with torch.no_grad():

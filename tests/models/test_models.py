@@ -16,13 +16,16 @@ from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.sentence import Sentence
 from g2g_core.graphs.validation import violations
 from g2g_core.metrics.scores import score_graphs
-from g2g_core.models.config import ENGLISH_ENCODER, Settings, make_settings
+from g2g_core.models.config import ENGLISH_ENCODER, Settings
 from g2g_core.models.converter_folder import load_committee, save_committee
 from g2g_core.models.encoder import frozen
 from g2g_core.models.encoder.frozen import FrozenEncoder
+from g2g_core.models.features import Vocabulary, word_features
+from g2g_core.models.first_conversion import first_converter
+from g2g_core.models.kinds import make_settings
 from g2g_core.models.switching_table import SwitchingTable
 from g2g_core.models.templates import Filler, Templates
-from g2g_core.models.training import drafter, train_committee
+from g2g_core.models.training import train_committee
 from tests.samples import TO_GRAPH, demo_pairs, pair_of
 
 SDG = load_guideline("sdg")
@@ -171,7 +174,7 @@ def test_vectors_of_another_make_are_never_read_and_nothing_is_reported(tiny_enc
         assert not vectors().any()
     in_int8 = vectors()
     monkeypatch.setattr(frozen, "gpu", lambda: torch.device("cpu"))  # a GPU's path, with no GPU
-    assert 0 < np.abs(vectors() - in_int8).max() < 0.05 and len(list(tmp_path.iterdir())) == 2
+    assert 0 < np.abs(vectors() - in_int8).max() < 0.05 and len(list(tmp_path.iterdir())) == 3
 
     (home := tmp_path / "home").mkdir()
     command = [sys.executable, "-c", "import g2g_core.models.encoder.int8"]
@@ -186,7 +189,7 @@ def test_vectors_do_not_depend_on_the_batch_and_a_damaged_cache_rebuilds(tiny_en
     assert all(
         np.array_equal(alone.vectors([words])[0], vectors) for words, vectors in zip(sentences, together, strict=True)
     )
-    for path in (tmp_path / "a").rglob("*.vectors"):
+    for path in (tmp_path / "a").rglob("*.sqlite"):
         path.write_bytes(b"x" * 5000)
     again = FrozenEncoder(tiny_encoder, layers=2, cache=tmp_path / "a").vectors(sentences)
     assert all(map(np.array_equal, again, together))
@@ -218,7 +221,7 @@ sys.exit(not open_demo().guideline.constraints or 'torch' in sys.modules)"""
 
 def test_drafts_obey_the_guideline_and_beat_switched_labels():
     parallel = demo_pairs(0, 100)
-    drafts, table = list(drafter(parallel, SDG)(TEST)), SwitchingTable(parallel)
+    drafts, table = list(first_converter(parallel, SDG)(TEST)), SwitchingTable(parallel)
     assert not any(violations(pair.with_target(one.graph), SDG) for pair, one in zip(TEST, drafts, strict=True))
     switched = score_graphs(((pair.target, table.likeliest(pair)) for pair in TEST), root=False)
     linear = score_graphs(((pair.target, one.graph) for pair, one in zip(TEST, drafts, strict=True)), root=False)
@@ -226,7 +229,7 @@ def test_drafts_obey_the_guideline_and_beat_switched_labels():
     assert any(one.options for one in drafts)
     tree_rules = SDG.for_layer("tree")
     odd = [replace(one, source=Graph(one.target.arcs[2:])) for one in TEST] + [Pair(TEST[0].sentence, Graph())]
-    for pair, one in zip(odd, drafter(parallel[:1], tree_rules)(odd), strict=True):
+    for pair, one in zip(odd, first_converter(parallel[:1], tree_rules)(odd), strict=True):
         assert violations(pair.with_target(one.graph), tree_rules) == []
 
 
@@ -249,3 +252,13 @@ def test_bad_settings_are_refused(choices):
 def test_epochs_that_the_user_sets_are_also_the_ceiling():
     assert make_settings(overrides={"epochs": 2}).recipe.most_epochs == 2
     assert make_settings(overrides={"epochs": 2, "most_epochs": 9}).recipe.most_epochs == 9
+
+
+def test_a_vocabulary_numbers_the_features_and_labels_that_it_knows():
+    vocabulary = Vocabulary().extended(demo_pairs(0, 5), [])
+    known, labels = vocabulary.features, vocabulary.source_labels
+    for pair in demo_pairs(5, 60):
+        features, counts, arcs = vocabulary.featurise(pair)
+        by_node = [own.tolist() for own in np.split(features, counts.cumsum()[:-1])]
+        assert by_node == [[known[name] for name in names if name in known] for names in word_features(pair)]
+        assert arcs[:, 2].tolist() == [labels.get(a.label) or labels.get(a.label.split(":")[0], 0) for a in pair.source]

@@ -8,7 +8,7 @@ from g2g_core.models.biaffine.parser import PathLayer
 from g2g_core.models.config import Settings
 from g2g_core.models.features import SHAPE_FEATURES, STEPS
 from g2g_core.models.linear import loops
-from g2g_core.models.linear.features import SIEVE, TEMPLATES
+from g2g_core.models.linear.features import PRUNING_TEMPLATES, TEMPLATES
 from g2g_core.models.linear.parser import CandidatePruner, LinearParser
 from g2g_core.models.member import Batch, ModelConfig
 from tests.samples import demo_pairs
@@ -16,19 +16,19 @@ from tests.samples import demo_pairs
 
 def near(pairs):
     batch = Batch(pairs)
-    places = batch.reading.near_pairs()
-    return batch.reading.facts(places), batch.gold_labels([])[tuple(places.T)] == -1
+    places = batch.atom_table.near_pairs()
+    return batch.atom_table.atoms(places), batch.gold_labels([])[tuple(places.T)] == -1
 
 
 def test_the_sieve_spares_most_pairs_and_one_arc_lets_its_like_through():
-    (facts, is_arc), (unseen, is_unseen_arc) = near(demo_pairs(0, 300)), near(demo_pairs(300))
-    sieve = CandidatePruner.fit(facts, is_arc)
-    passes = sieve.passes(unseen)
-    assert sieve.passes(facts)[is_arc].all() and passes.mean() < 0.4 and passes[is_unseen_arc].mean() > 0.99
-    features = loops.list_features(unseen, SIEVE)[0].reshape(len(passes), -1)
-    assert (passes != np.isin(features, sieve.barren).any(axis=1)).all()
-    is_arc[corrected := np.flatnonzero(~sieve.passes(facts))[0]] = True
-    assert CandidatePruner.fit(facts, is_arc).passes(facts)[corrected]
+    (atoms, is_arc), (unseen, is_unseen_arc) = near(demo_pairs(0, 300)), near(demo_pairs(300))
+    pruner = CandidatePruner.fit(atoms, is_arc)
+    passes = pruner.passes(unseen)
+    assert pruner.passes(atoms)[is_arc].all() and passes.mean() < 0.4 and passes[is_unseen_arc].mean() > 0.99
+    features = loops.list_features(unseen, PRUNING_TEMPLATES)[0].reshape(len(passes), -1)
+    assert (passes != np.isin(features, pruner.barren).any(axis=1)).all()
+    is_arc[corrected := np.flatnonzero(~pruner.passes(atoms))[0]] = True
+    assert CandidatePruner.fit(atoms, is_arc).passes(atoms)[corrected]
 
 
 def test_a_label_scores_the_sum_of_its_saved_weights():
@@ -37,7 +37,7 @@ def test_a_label_scores_the_sum_of_its_saved_weights():
     saved, batch = parser.save(), Batch(demo_pairs(60, 65))
     table = np.zeros((len(saved["features"]), len(labels)))
     table[np.repeat(np.arange(len(table)), np.diff(saved["row_starts"])), saved["labels"]] = saved["weights"]
-    features, starts = loops.list_features(batch.reading.facts(arcs := batch.gold_arcs(labels)[:, :3]), TEMPLATES)
+    features, starts = loops.list_features(batch.atom_table.atoms(arcs := batch.gold_arcs(labels)[:, :3]), TEMPLATES)
     rows = dict(zip(saved["features"].tolist(), table, strict=True))
     sums = [sum(rows.get(one, 0) for one in own.tolist()) for own in np.split(features, starts[1:-1])]
     np.testing.assert_allclose(parser.scores(batch).labels(arcs), log_softmax(sums, axis=1), atol=1e-4)

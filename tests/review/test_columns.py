@@ -19,7 +19,7 @@ from g2g_core.review.double_annotation import own_view
 from g2g_core.review.history import versions
 from g2g_core.review.saves import save
 from g2g_core.review.tagsets import tagset
-from g2g_core.rounds.inputs import gather
+from g2g_core.rounds.inputs import read_inputs
 from tests.edits.changing import publish, release
 from tests.samples import ANN_ROWS, change_to, demo, entry_of, text_of, without_graphs
 
@@ -71,7 +71,7 @@ def test_the_next_round_reads_a_mended_source_and_may_convert_the_sentence_anew(
     mend(project, 61, translation, "skipped")
     own = Graph(demo()[61].graph.arcs[1:])
     mend(project, 62, first_source_arc, target=own)
-    gathered = gather(project, Request(), lambda *_: None)
+    gathered = read_inputs(project, Request(), lambda *_: None)
     [learnt] = (entry.pair for entry in (*gathered.data.training, *gathered.data.held_out) if entry.id == 60)
     corpus = {row.id: row.pair for row in gathered.corpus.rows([61, 62])}
     assert {61, 62} <= set(gathered.waiting) and not corpus[61].target

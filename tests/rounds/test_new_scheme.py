@@ -27,7 +27,7 @@ from g2g_core.review.cards import cards
 from g2g_core.review.queues import queue_line, upcoming
 from g2g_core.review.saves import NewLabel, save
 from g2g_core.rounds import schedule
-from g2g_core.rounds.inputs import gather
+from g2g_core.rounds.inputs import read_inputs
 from g2g_core.rounds.rollback import use_round
 from tests.samples import demo, demo_pairs, entry_of, submit, without_graphs
 
@@ -75,7 +75,7 @@ def test_what_a_sentence_starts_from_is_no_ones_decision(tmp_path, database, sta
     counts = {untouched: 8, begun: 1, "Checked by a person": 1, "Made by a model, not checked": 2}
     assert who_made(project) == counts
     assert all(f"| {row} | {count} |" in data_sheet(project) for row, count in counts.items())
-    assert [entry.id for entry in gather(project, Request(), lambda step, done: None).data.training] == [1]
+    assert [entry.id for entry in read_inputs(project, Request(), lambda step, done: None).data.training] == [1]
     [card] = cards(project, [3])
     assert not card.doubtful and "model" not in card.provenance[1]
     assert len(list(export(project, accepted_only=True))) == 1

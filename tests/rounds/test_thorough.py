@@ -26,7 +26,7 @@ def test_a_thorough_round_learns_from_the_corpus_and_quick_ones_go_on_from_it(tr
     assert [len(sentences) for sentences in guessed] == [0, 0, 50, 50, 50, 50]
     assert not guessed[-1] & {entry.pair.sentence.forms for entry in trained.parallel_set()}
     committee, _ = load_committee(trained.model_folder(3), trained.vector_cache)
-    assert committee.is_taught and committee.weights.fitted_on == len(quick.held_out)
+    assert committee.is_distilled and committee.weights.fitted_on == len(quick.held_out)
     shown = {one.key: one for one in trained.guideline.constraints}
     assert [shown[one.key].state for one in chosen] == ["confirmed", "dropped"]
     assert shown["once", "TIME"].cases and shown["sole", "mPUNC"].state == "induced"

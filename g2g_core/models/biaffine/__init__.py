@@ -1,1 +1,1 @@
-"""The biaffine parser, and the paper's ways to train it."""
+"""The biaffine graph parser, and the ways to train it for conversion of Wang et al. (2022)."""

@@ -9,8 +9,7 @@ from torch import Tensor
 
 from g2g_core.graphs.graph import Graph
 from g2g_core.models import member
-from g2g_core.models.encoder.cache import Vectors
-from g2g_core.models.encoder.transformer import Words
+from g2g_core.models.encoder.cache import Vectors, Words
 from g2g_core.models.features import Ints, SourceFeatures, find_paths
 
 
@@ -22,7 +21,7 @@ class Item(NamedTuple):
     source: SourceFeatures | None = None  # None where it reads only the text
     gold: Ints | None = None  # [arcs, 3] head, dependent, label number
     known: frozenset[int] | None = None  # the only words whose arcs are in `gold`, or None for all
-    probability: member.Floats | None = None  # of each of those arcs, where they are a committee's guesses
+    probability: member.Floats | None = None  # of each of those arcs, where they are soft labels
 
     def with_gold(self, graph: Graph, labels: Mapping[str, int]) -> "Item":
         arcs = [(head, node, labels[label]) for head, node, label in graph.within(len(self.words)) if head != node]

@@ -1,10 +1,8 @@
-"""Building blocks of the parser.
+"""The biaffine graph parser of Dozat and Manning (2018), as a torch module. `Parser`, at the end, joins the parts.
 
-The biaffine scorer xᵀUy + W(x⊕y) + b (Dozat and Manning 2018), and GGLT's linear transfer of it.
-
-The part of the parser that reads the source graph. It is added for the second stage only.
-
-The biaffine graph parser that every method trains.
+Word vectors go through a BiLSTM and four projections to two scorers xᵀUy + W(x⊕y) + b, for arcs and for labels. There
+are two additions. `Transferred` is GGLT's linear map of a frozen scorer (Wang et al. 2022). `SourceReader` adds the
+source graph as input, in the second stage of training only.
 """
 
 from collections.abc import Sequence
@@ -21,6 +19,12 @@ from g2g_core.models.encoder.transformer import Encoder
 from g2g_core.models.features import SHAPE_FEATURES, STEPS, SourceFeatures, Vocabulary
 from g2g_core.models.member import IMPOSSIBLE
 from g2g_core.models.templates import SLOT
+
+_CHUNK_PAIRS = 128  # keeps the outer products in the processor's cache
+# Adam moves every weight equally fast; these factors let embeddings keep up with the dense layers.
+_SCALE = 4.0
+_ARC_SCALE = 8.0  # whether there is an arc depends on the path more than its label does
+_BESIDE_READER = 0.5  # the biaffine scores' weight; below 1, so that the reader can soon overrule the first stage
 
 
 class Noise(nn.Module):
@@ -61,9 +65,6 @@ class BiLstm(nn.Module):
             return states.flatten(0, 1).index_select(0, mirror).view(sentences, width, -1)
 
         return torch.cat([self.rightward(inputs)[0], reverse(self.leftward(reverse(inputs))[0])], dim=-1)
-
-
-_CHUNK_PAIRS = 128  # keeps the outer products in the processor's cache
 
 
 class Biaffine(nn.Module):
@@ -115,17 +116,12 @@ def score_all_pairs(scorer: Biaffine | Transferred, x: Tensor, y: Tensor) -> Ten
     return (x @ U[0] + for_y) @ y.transpose(1, 2) + (x @ for_x)[:, :, None] + b
 
 
-# Adam moves every weight equally fast; these factors let embeddings keep up with the dense layers.
-_SCALE = 4.0
-_ARC_SCALE = 8.0  # whether there is an arc depends on the path more than its label does
-
-
 def _table(rows: int, units: int, spread: float = 0.03) -> nn.Parameter:
     return nn.Parameter(spread * torch.randn(rows, units))
 
 
 class GraphLayer(nn.Module):
-    """Each word hears from its heads and dependents in the source graph, through a gate for each label."""
+    """One step of message passing along the source arcs, in both directions, with a gate for each label."""
 
     def __init__(self, units: int, source_labels: int) -> None:
         super().__init__()
@@ -161,7 +157,7 @@ class PathLayer(nn.Module):
         return words.add_(self._path(steps, shape)).relu_()
 
     def of_few(self, states: Tensor, nodes: Tensor, steps: Tensor, shape: Tensor) -> Tensor:
-        """The same, and quicker for about as many pairs as words: a node is projected only for the places it has."""
+        """The same as `forward`, but quicker where there are only about as many pairs as words."""
         total = self._path(steps, shape)
         each = zip(nodes.T, self.places.weight.split(self.units), self.places.bias.split(self.units), strict=True)
         for place, weight, bias in each:
@@ -179,6 +175,8 @@ class PathLayer(nn.Module):
 
 
 class SourceReader(nn.Module):
+    """Embeds the source graph, and scores arcs and labels from its paths. Its scores are added to the biaffine ones."""
+
     copies: Tensor
     dropout_rates: Tensor
 
@@ -206,7 +204,7 @@ class SourceReader(nn.Module):
         self.register_buffer("dropout_rates", torch.zeros(len(vocabulary.features)), persistent=False)
 
     def fit_dropout(self, sources: Sequence[SourceFeatures]) -> None:
-        """A rare feature is dropped often, lest it be memorised. A common one may decide an arc, and seldom is."""
+        """Sets each feature's dropout from its count: a rare one is dropped often, so that it is not memorised."""
         counts = np.bincount(np.concatenate([source.features for source in sources]), minlength=len(self.features))
         rates = self.recipe.feature_dropout + self.recipe.rare_count / (self.recipe.rare_count + counts)
         self.dropout_rates.copy_(torch.from_numpy(np.minimum(rates, 0.8)))
@@ -220,7 +218,7 @@ class SourceReader(nn.Module):
         return _SCALE * bags
 
     def refine(self, inputs: Tensor, states: Tensor, source: SourceBatch) -> Tensor:
-        """[nodes, units]"""
+        """[nodes, units] the BiLSTM's states after message passing."""
         states = states + self.shortcut(inputs)
         for layer in self.graph_layers:
             states = states + layer(self.noise(self.norm(states), self.recipe.dropout), source.arcs)
@@ -253,9 +251,6 @@ class SourceReader(nn.Module):
         return scores
 
 
-_BESIDE_READER = 0.5  # the biaffine scores' weight, so that a first stage's sure answers are soon overruled
-
-
 class Scored(NamedTuple):
     states: Tensor  # [nodes, units]
     arcs: Tensor  # [sentences, dependent, head]
@@ -281,7 +276,7 @@ class Parser(nn.Module):
         self.recipe, self.labels, self.transfer_from = recipe, tuple(labels), transfer_from
         self.encoder = encoder
         self.noise = Noise()
-        # A few of an encoder's dimensions are huge; standardising lets the others be heard.
+        # A few of an encoder's dimensions are huge; without standardising they would drown the rest.
         self.register_buffer("vector_mean", torch.zeros(vector_width))
         self.register_buffer("vector_spread", torch.ones(vector_width))
         self.input = nn.Linear(vector_width, recipe.input_units)

@@ -1,17 +1,21 @@
-"""A biaffine parser as a member of the committee, and its two stages of training."""
+"""The biaffine parser as a committee member, and its two stages of training.
+
+The first stage pretrains on the corpus, with the graphs that the `Method` makes of its source. The second trains on the
+parallel set. A parser that starts from an earlier round's has only a short second stage.
+"""
 
 import math
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 
 from g2g_core.graphs.graph import Graph
 from g2g_core.models.biaffine.batches import Arcs, Item, items_of, make_batch
+from g2g_core.models.biaffine.methods import Method
 from g2g_core.models.biaffine.parser import Parser
 from g2g_core.models.biaffine.training import Schedule, fit, freeze, inherit
 from g2g_core.models.config import Recipe, Settings
@@ -20,12 +24,9 @@ from g2g_core.models.encoder.transformer import Encoder
 from g2g_core.models.features import Ints, Vocabulary
 from g2g_core.models.member import Arrays, Batch, Floats, Member, ModelConfig, Scores, TrainingBatches
 
-if TYPE_CHECKING:
-    from g2g_core.models.biaffine.methods import Method
-
 _FIRST_STAGE_SHARE = 0.2  # of the progress bar
 _STATISTICS_SENTENCES = 500
-_GOLD_SHARE = 0.1  # beside a committee's guesses, the parallel set is repeated until it is this share of them
+_GOLD_SHARE = 0.1  # in distillation, the parallel set is repeated until it is this share of the soft-labelled data
 
 
 def device_for(recipe: Recipe) -> torch.device:
@@ -54,15 +55,15 @@ class BiaffineMember:
         return {name: weight.cpu().contiguous().numpy() for name, weight in self.parser.state_dict().items()}
 
     @classmethod
-    def load(cls, basis: ModelConfig, saved: Arrays) -> "BiaffineMember":
-        recipe = basis.settings.recipe
+    def load(cls, config: ModelConfig, saved: Arrays) -> "BiaffineMember":
+        recipe = config.settings.recipe
         with seeded(0):
             parser = Parser(
                 recipe,
                 vector_width=len(saved["vector_mean"]),
-                labels=basis.labels,
-                encoder=Encoder(basis.settings.encoder, layers=recipe.encoder_layers) if recipe.fine_tune else None,
-                vocabulary=basis.vocabulary,
+                labels=config.labels,
+                encoder=Encoder(config.settings.encoder, layers=recipe.encoder_layers) if recipe.fine_tune else None,
+                vocabulary=config.vocabulary,
                 transfer_from=len(saved.get("label_scorer.source.b", ())),
             )
         parser.load_state_dict({name: torch.from_numpy(weight) for name, weight in saved.items()})
@@ -71,41 +72,43 @@ class BiaffineMember:
 
 @dataclass(frozen=True)
 class Stages:
-    method: "Method"
-    course: TrainingBatches
+    method: Method
+    data: TrainingBatches
 
     @property
     def _settings(self) -> Settings:
-        return self.course.basis.settings
+        return self.data.config.settings
 
     def train(self, earlier: Member | None, progress: Callable[[float], None]) -> BiaffineMember:
         assert earlier is None or isinstance(earlier, BiaffineMember)
-        method, basis, recipe = self.method, self.course.basis, self._settings.recipe
+        method, config, recipe = self.method, self.data.config, self._settings.recipe
         start = earlier.parser if earlier else self._first_stage(lambda done: progress(_FIRST_STAGE_SHARE * done))
         transfer_from = (start.transfer_from or len(start.labels)) if start and method.transfers else 0
-        parser = self._new_parser(basis.labels, start, basis.vocabulary, transfer_from)
+        parser = self._new_parser(config.labels, start, config.vocabulary, transfer_from)
         if start and (earlier or method.keeps_parser):
             inherited = inherit(parser, start)
             if method.transfers and self._settings.freeze == "all":
                 freeze(parser, {name for name in inherited if not name.startswith("reader.") and ".V_" not in name})
 
-        parallel = self.course.parallel
+        parallel = self.data.parallel
         if parser.reader and parallel.sources:
             parser.reader.fit_dropout(parallel.sources)
 
         enough = math.ceil(recipe.least_steps * recipe.batch_words / parallel.lengths.sum())
         epochs = max(recipe.epochs, min(enough, recipe.most_epochs))
         rate = method.rate(recipe)
-        items = _with_gold(parallel, [pair.target for pair in parallel.pairs], basis.labels)
+        items = _with_gold(parallel, [pair.target for pair in parallel.pairs], config.labels)
         if earlier:
             epochs, rate = math.ceil(epochs * recipe.warm_share), rate / 2
-        if taught := self.course.taught:
-            guessed = zip(items_of(taught.batch), taught.guesses, strict=True)
-            repeats = max(math.ceil(epochs / taught.epochs), round(_GOLD_SHARE * len(taught.guesses) / len(items)))
+        if distillation := self.data.distillation:
+            labelled = zip(items_of(distillation.batch), distillation.soft_labels, strict=True)
+            repeats = max(
+                math.ceil(epochs / distillation.epochs), round(_GOLD_SHARE * len(distillation.soft_labels) / len(items))
+            )
             items = items * repeats + [
-                item._replace(gold=one.arcs, probability=one.probability) for item, one in guessed
+                item._replace(gold=one.arcs, probability=one.probability) for item, one in labelled
             ]
-            epochs = taught.epochs
+            epochs = distillation.epochs
         begun = _FIRST_STAGE_SHARE if start and not earlier else 0.0
         fit(
             parser,
@@ -117,13 +120,14 @@ class Stages:
         return BiaffineMember(parser)
 
     def _first_stage(self, progress: Callable[[float], None]) -> Parser | None:
+        """The pretrained parser, or None for a method that has no first stage."""
         if self.method.first_graphs is None:
             return None
         recipe, seed = self._settings.recipe, self._seed("first")
-        graphs = self.method.first_graphs(self.course, seed)
+        graphs = self.method.first_graphs(self.data, seed)
         parser = self._new_parser(sorted({arc.label for graph in graphs for arc in graph}))
         # A first stage that saw the source would learn only to copy it.
-        text = Batch(self.course.corpus.pairs, self.course.corpus.vectors)
+        text = Batch(self.data.corpus.pairs, self.data.corpus.vectors)
         fit(
             parser,
             _with_gold(text, graphs, parser.labels),
@@ -140,8 +144,9 @@ class Stages:
         vocabulary: Vocabulary | None = None,
         transfer_from: int = 0,
     ) -> Parser:
+        """With fresh weights, except that it takes over `start`'s fine-tuned encoder."""
         recipe = self._settings.recipe
-        sample = (self.course.parallel.vectors or [])[:_STATISTICS_SENTENCES]
+        sample = (self.data.parallel.vectors or [])[:_STATISTICS_SENTENCES]
         with seeded(self._seed("weights")):
             encoder = start.encoder if start else None
             if recipe.fine_tune and encoder is None:
@@ -164,7 +169,7 @@ class Stages:
         return zlib.crc32(f"{self._settings.seed} {self.method.name} {purpose}".encode())
 
     def _checkpoint(self, stage: str) -> Path | None:
-        folder = self.course.checkpoints
+        folder = self.data.checkpoints
         return folder / f"{self.method.name}-{stage}.safetensors" if folder else None
 
 

@@ -1,9 +1,4 @@
-"""Start one parser from another: a first stage, or an earlier round.
-
-A stage's weights and optimiser after each epoch, so that a long run can go on where it stopped.
-
-The training loop of both presets and all stages.
-"""
+"""The biaffine parser's training loop, its checkpoints, and starting a parser from another one's weights."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -21,61 +16,6 @@ from g2g_core.models.encoder.threads import stop_if_abandoned
 from g2g_core.models.member import by_length
 
 _BY_LABEL = ("label_scorer.U", "label_scorer.W", "label_scorer.b", "label_scorer.V_", "reader.label_output.")
-
-
-@torch.no_grad()
-def inherit(new: Parser, old: Parser) -> set[str]:
-    """Copy every weight that `old` has a counterpart of, and return their names. Labels are matched by name."""
-    weights = old.state_dict()
-    if new.transfer_from and not old.transfer_from:
-        weights = {name.replace("_scorer.", "_scorer.source."): weight for name, weight in weights.items()}
-    shared = [label for label in new.labels if label in old.labels]
-    new_rows, old_rows = ([parser.labels.index(label) for label in shared] for parser in (new, old))
-    inherited = set()
-    for name, weight in new.state_dict().items():
-        if name in weights:
-            inherited.add(name)
-            if name.startswith(_BY_LABEL):
-                weight[new_rows] = weights[name][old_rows]
-            else:  # a table may have grown at its end
-                (weight[: len(weights[name])] if weight.ndim else weight).copy_(weights[name])
-    return inherited
-
-
-def freeze(parser: Parser, names: set[str]) -> None:
-    for name, weight in parser.named_parameters():
-        if name in names:
-            weight.requires_grad_(False)
-
-
-def save(path: Path, parser: Parser, optimizer: torch.optim.Optimizer, *, epochs_done: int) -> None:
-    tensors = {f"weight/{name}": weight for name, weight in parser.state_dict().items()}
-    for number, state in optimizer.state_dict()["state"].items():
-        tensors |= {f"optimizer/{number}/{name}": value for name, value in state.items()}
-    tensors["epochs_done"] = torch.tensor(epochs_done)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(".partial")
-    save_file({name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}, partial)
-    partial.replace(path)
-
-
-def resume(path: Path, parser: Parser, optimizer: torch.optim.Optimizer) -> int:
-    """Load the checkpoint if there is one, and return the number of epochs that it had done."""
-    if not path.exists():
-        return 0
-    try:
-        tensors = load_file(path)
-    except SafetensorError as error:
-        raise G2GError(f"{path}: the checkpoint is damaged. Delete it to train this stage again.") from error
-    weights = {name.removeprefix("weight/"): tensor for name, tensor in tensors.items() if name.startswith("weight/")}
-    parser.load_state_dict(weights)
-    saved = optimizer.state_dict()
-    for name, tensor in tensors.items():
-        if name.startswith("optimizer/"):
-            _, number, field = name.split("/")
-            saved["state"].setdefault(int(number), {})[field] = tensor
-    optimizer.load_state_dict(saved)
-    return int(tensors["epochs_done"])
 
 
 _WARM_UP = 0.05
@@ -104,7 +44,7 @@ def fit(
     on_gpu = device.type == "cuda"
     precision = torch.bfloat16 if on_gpu and torch.cuda.is_bf16_supported() else torch.float16
     scaler = torch.amp.GradScaler(device.type, enabled=on_gpu and precision == torch.float16)
-    first_epoch = resume(checkpoint, parser, optimizer) if checkpoint else 0
+    first_epoch = _resume(checkpoint, parser, optimizer) if checkpoint else 0
     lengths = np.array([len(item.words) + 1 for item in items])
     parser.train()
     for epoch in range(first_epoch, schedule.epochs):
@@ -129,7 +69,7 @@ def fit(
             scaler.update()
             progress(done)
         if checkpoint:
-            save(checkpoint, parser, optimizer, epochs_done=epoch + 1)
+            _save_checkpoint(checkpoint, parser, optimizer, epochs_done=epoch + 1)
     optimizer.zero_grad()
     parser.eval()
     progress(1.0)
@@ -141,3 +81,59 @@ def _optimizer(parser: Parser, rate: float) -> torch.optim.Optimizer:
     encoder = [weight for name, weight in trained.items() if name.startswith("encoder.")]
     groups = [{"params": own, "lr": rate}, {"params": encoder, "lr": parser.recipe.encoder_rate}]
     return torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=parser.recipe.weight_decay, fused=True)
+
+
+@torch.no_grad()
+def inherit(new: Parser, old: Parser) -> set[str]:
+    """Copy every weight that `old` has a counterpart of, and return their names. Labels are matched by name."""
+    weights = old.state_dict()
+    if new.transfer_from and not old.transfer_from:
+        weights = {name.replace("_scorer.", "_scorer.source."): weight for name, weight in weights.items()}
+    shared = [label for label in new.labels if label in old.labels]
+    new_rows, old_rows = ([parser.labels.index(label) for label in shared] for parser in (new, old))
+    inherited = set()
+    for name, weight in new.state_dict().items():
+        if name in weights:
+            inherited.add(name)
+            if name.startswith(_BY_LABEL):
+                weight[new_rows] = weights[name][old_rows]
+            else:  # a table may have grown at its end
+                (weight[: len(weights[name])] if weight.ndim else weight).copy_(weights[name])
+    return inherited
+
+
+def freeze(parser: Parser, names: set[str]) -> None:
+    for name, weight in parser.named_parameters():
+        if name in names:
+            weight.requires_grad_(False)
+
+
+def _save_checkpoint(path: Path, parser: Parser, optimizer: torch.optim.Optimizer, *, epochs_done: int) -> None:
+    """Saves the weights and the optimiser after an epoch, so that a long run can go on where it stopped."""
+    tensors = {f"weight/{name}": weight for name, weight in parser.state_dict().items()}
+    for number, state in optimizer.state_dict()["state"].items():
+        tensors |= {f"optimizer/{number}/{name}": value for name, value in state.items()}
+    tensors["epochs_done"] = torch.tensor(epochs_done)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_suffix(".partial")
+    save_file({name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}, partial)
+    partial.replace(path)
+
+
+def _resume(path: Path, parser: Parser, optimizer: torch.optim.Optimizer) -> int:
+    """Load the checkpoint if there is one, and return the number of epochs that it had done."""
+    if not path.exists():
+        return 0
+    try:
+        tensors = load_file(path)
+    except SafetensorError as error:
+        raise G2GError(f"{path}: the checkpoint is damaged. Delete it to train this stage again.") from error
+    weights = {name.removeprefix("weight/"): tensor for name, tensor in tensors.items() if name.startswith("weight/")}
+    parser.load_state_dict(weights)
+    saved = optimizer.state_dict()
+    for name, tensor in tensors.items():
+        if name.startswith("optimizer/"):
+            _, number, field = name.split("/")
+            saved["state"].setdefault(int(number), {})[field] = tensor
+    optimizer.load_state_dict(saved)
+    return int(tensors["epochs_done"])

@@ -1,1 +1,1 @@
-"""The pretrained encoder, and the cache of its vectors."""
+"""Word vectors from a pretrained transformer: fine-tuned with a parser, or frozen and cached."""

@@ -1,80 +1,73 @@
-"""Bytes by key, on disk. Nothing in the cache is trusted: what is missing or damaged is made again.
+"""The frozen encoder's word vectors, kept by sentence in one SQLite table.
 
-Each sentence's word vectors, on disk.
+The file is no part of a project's database: it may be deleted at any time, and conversions outside a project share
+one. Each call opens a connection of its own, so threads and processes need only SQLite's locks.
 """
 
 import hashlib
-import uuid
+import sqlite3
 import zlib
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, suppress
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-_ENTRY = np.dtype([("key", "<u8"), ("start", "<u8"), ("size", "<u4"), ("checksum", "<u4")])
-_LARGEST = 1 << 26  # bytes; a damaged index may name any size
-
-
-def _number(key: str) -> int:
-    return int.from_bytes(hashlib.blake2b(key.encode(), digest_size=8).digest())
-
-
-class Shards:
-    """They are written once and never changed, so several processes can share a folder."""
-
-    def __init__(self, folder: Path, suffix: str) -> None:
-        self._folder, self._suffix = folder, suffix
-        self._places: dict[int, tuple[Path, int, int, int]] = {}
-        self.is_damaged = False
-        for index in sorted(folder.glob("*.index"), key=lambda path: path.stat().st_mtime_ns):
-            try:
-                self._note(index.with_suffix(suffix), np.frombuffer(index.read_bytes(), dtype=_ENTRY))
-            except (OSError, ValueError):
-                self.is_damaged = True
-
-    def _note(self, shard: Path, entries: NDArray[np.void]) -> None:
-        self._places.update((key, (shard, start, size, checksum)) for key, start, size, checksum in entries.tolist())
-
-    def get(self, key: str) -> bytes | None:
-        if place := self._places.get(_number(key)):
-            shard, start, size, checksum = place
-            with suppress(OSError, ValueError, OverflowError), shard.open("rb", buffering=0) as file:
-                file.seek(start)
-                data = file.read(min(size, _LARGEST))
-                if data and zlib.crc32(data) == checksum:
-                    return data
-            self.is_damaged = True
-        return None
-
-    def add(self, items: Iterable[tuple[str, bytes]]) -> None:
-        self._folder.mkdir(parents=True, exist_ok=True)
-        shard = self._folder / f"{uuid.uuid4().hex}{self._suffix}"
-        rows = []
-        with shard.open("wb") as file:
-            for key, data in items:
-                rows.append((_number(key), file.tell(), len(data), zlib.crc32(data)))
-                file.write(data)
-        entries = np.array(rows, dtype=_ENTRY)
-        shard.with_suffix(".index").write_bytes(entries.tobytes())
-        self._note(shard, entries)
-
-
+Words = tuple[str, ...]
 Vectors = NDArray[np.float16]  # [words, width]
+
+_TABLE = "CREATE TABLE IF NOT EXISTS vectors (sentence BLOB PRIMARY KEY, checksum INTEGER, data BLOB)"
+_SECONDS_TO_WAIT = 60  # for another writer
+# The file is sound, but cannot be used just now. The encoder then does without it.
+_UNAVAILABLE = {sqlite3.SQLITE_BUSY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_IOERR}
 
 
 class VectorCache:
-    def __init__(self, folder: Path) -> None:
-        self._shards = Shards(folder, ".vectors")
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self.was_damaged = False
 
-    @property
-    def is_damaged(self) -> bool:
-        return self._shards.is_damaged
+    def get(self, sentences: Iterable[Words]) -> dict[Words, Vectors]:
+        """The vectors of those sentences that are stored and intact."""
+        try:
+            with closing(self._connect()) as connection:
+                connection.execute(_TABLE)
+                return dict(self._read(connection, sentences))
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:  # SQLite's message may quote damaged bytes
+            self._delete_if_damaged(error)
+            return {}
 
-    def get(self, words: tuple[str, ...]) -> Vectors | None:
-        data = self._shards.get("\t".join(words))
-        return np.frombuffer(data, dtype=np.float16).reshape(len(words), -1) if data else None
+    def add(self, vectors: Mapping[Words, Vectors]) -> None:
+        rows = ((_key(words), array.tobytes()) for words, array in vectors.items())
+        try:
+            with closing(self._connect()) as connection, connection:
+                connection.execute(_TABLE)
+                checked = ((key, zlib.crc32(key + data), data) for key, data in rows)
+                connection.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", checked)
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+            self._delete_if_damaged(error)
 
-    def add(self, vectors: Mapping[tuple[str, ...], Vectors]) -> None:
-        self._shards.add(("\t".join(words), array.tobytes()) for words, array in vectors.items())
+    def _connect(self) -> sqlite3.Connection:
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        return sqlite3.connect(self._path, timeout=_SECONDS_TO_WAIT)
+
+    def _read(self, connection: sqlite3.Connection, sentences: Iterable[Words]) -> Iterator[tuple[Words, Vectors]]:
+        for words in sentences:
+            key = _key(words)
+            for checksum, data in connection.execute("SELECT checksum, data FROM vectors WHERE sentence = ?", [key]):
+                # SQLite notices damage to its own structures, but not to the bytes of a value.
+                if isinstance(data, bytes) and zlib.crc32(key + data) == checksum:
+                    yield words, np.frombuffer(data, dtype=np.float16).reshape(len(words), -1)
+                else:
+                    self.was_damaged = True
+
+    def _delete_if_damaged(self, error: Exception) -> None:
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF not in _UNAVAILABLE:  # the low byte is the error's kind
+            self.was_damaged = True
+            with suppress(OSError):
+                self._path.unlink()
+
+
+def _key(words: Words) -> bytes:
+    return hashlib.blake2b("\t".join(words).encode(), digest_size=16).digest()

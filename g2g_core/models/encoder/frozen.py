@@ -1,7 +1,6 @@
-"""The `fast` preset's word vectors: a frozen, shortened encoder behind a cache. It runs in int8, or on a GPU."""
+"""Word vectors from the first layers of a frozen encoder, behind a cache. It runs in int8 on a CPU, or on a GPU."""
 
 import hashlib
-import shutil
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
@@ -11,9 +10,9 @@ import numpy as np
 import torch
 
 from g2g_core.models.config import Progress, no_progress
-from g2g_core.models.encoder.cache import VectorCache, Vectors
+from g2g_core.models.encoder.cache import VectorCache, Vectors, Words
 from g2g_core.models.encoder.threads import in_threads
-from g2g_core.models.encoder.transformer import Encoder, Window, Words
+from g2g_core.models.encoder.transformer import Encoder, Window
 
 _BATCH_PIECES, _BATCH_PIECES_ON_GPU = 192, 2048
 _VERSION = 2  # raise it when the vectors of a sentence would change
@@ -30,13 +29,8 @@ class FrozenEncoder:
         self._name, self._layers, self._gpu = name, layers, gpu()
         # A model in a folder may be replaced under the same name.
         files = [(path.name, path.stat().st_mtime_ns) for path in sorted(Path(name).glob("*.safetensors"))]
-        *outdated, own = (
-            hashlib.sha256(repr((version, name, layers, files)).encode()).hexdigest()[:16]
-            for version in range(1, _VERSION + 1)
-        )
-        self._cache = VectorCache(cache / (own + "-gpu" * bool(self._gpu))) if cache else None
-        for folder in (cache / digest for digest in outdated if cache):
-            shutil.rmtree(folder, ignore_errors=True)
+        key = hashlib.sha256(repr((_VERSION, name, layers, files)).encode()).hexdigest()[:16]
+        self._cache = VectorCache(cache / f"{key}{'-gpu' if self._gpu else ''}.sqlite") if cache else None
 
     @cached_property
     def _encoder(self) -> Encoder:
@@ -50,12 +44,13 @@ class FrozenEncoder:
         return encoder
 
     def vectors(self, sentences: Sequence[Words], progress: Progress = no_progress) -> list[Vectors]:
+        """[words, width] for each sentence. Only those that the cache lacks are encoded."""
         if not self._cache:
             return self._encode(sentences, progress)
-        found = {words: self._cache.get(words) for words in sentences}
-        known = {words: vectors for words, vectors in found.items() if vectors is not None}
-        if missing := [words for words in found if words not in known]:
-            progress("Rebuilding a damaged vector cache" if self._cache.is_damaged else "Loading the encoder", 0)
+        distinct = dict.fromkeys(sentences)
+        known = self._cache.get(distinct)
+        if missing := [words for words in distinct if words not in known]:
+            progress("Rebuilding a damaged vector cache" if self._cache.was_damaged else "Loading the encoder", 0)
             new = dict(zip(missing, self._encode(missing, progress), strict=True))
             self._cache.add(new)
             known |= new

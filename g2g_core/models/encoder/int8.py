@@ -47,7 +47,7 @@ def _scale_back(product: Floats, low: Floats, step: Floats, sums: Floats, bias: 
 
 
 def quantise(model: nn.Module) -> None:
-    """It cannot be trained afterwards."""
+    """Replaces its linear layers in place. The model cannot be trained afterwards."""
     onnxruntime.disable_telemetry_events()  # for builds that do not read the variable
     for module in list(model.modules()):
         for name, child in module.named_children():

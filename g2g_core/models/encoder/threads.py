@@ -1,6 +1,6 @@
-"""Small matrices do not divide well between cores, so each core gets a task of its own instead.
+"""Runs torch tasks in parallel, one thread each, since small matrices do not divide well between cores.
 
-A task always runs on one thread, which also keeps its sums, and so the output, the same on any number of cores.
+That also fixes the order of each sum, so the output is the same on any number of cores.
 """
 
 import os

@@ -1,4 +1,4 @@
-"""Word vectors from a pretrained transformer."""
+"""A pretrained transformer that gives one vector a word. A sentence that is too long for it is encoded in windows."""
 
 import math
 from collections.abc import Sequence
@@ -9,8 +9,8 @@ import torch
 from torch import Tensor, nn
 
 from g2g_core.graphs.errors import G2GError
+from g2g_core.models.encoder.cache import Words
 
-Words = tuple[str, ...]
 _MOST_PIECES = 20  # of one word; the rest of a long URL says nothing more
 _LARGEST_WINDOW = 512
 
@@ -23,6 +23,7 @@ class Window(NamedTuple):
 
 
 def _pretrained(auto_class: str, name: str, **options: Any) -> Any:
+    """Loads a part of a model with one of the Auto classes of transformers."""
     import transformers  # slow, and not needed where every vector is cached
 
     kind = getattr(transformers, auto_class)
@@ -60,7 +61,7 @@ def _config(name: str) -> Any:
 
 
 def try_out(name: str) -> None:
-    """Refuses one that cannot be used. A hub's weights are left for the first round to fetch."""
+    """Raises G2GError if the encoder cannot be used. Of a hub's model, the weights are not downloaded yet."""
     if Path(name).is_dir():
         Encoder(name, layers=1)
     else:

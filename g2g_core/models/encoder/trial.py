@@ -1,4 +1,4 @@
-"""A program: it fails, saying why, unless its argument names an encoder that can be used."""
+"""A program that fails, saying why, unless its argument names a usable encoder. It keeps torch out of its caller."""
 
 import sys
 

@@ -1,1 +1,1 @@
-"""A sparse linear parser. It needs no torch and no encoder, trains in seconds, and errs unlike the biaffine ones."""
+"""A sparse linear parser. It needs no encoder, trains in seconds, and makes other errors than the biaffine ones."""

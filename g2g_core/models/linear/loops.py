@@ -1,4 +1,4 @@
-"""The linear parser's inner loops, compiled. Both of its parts learn by Adagrad, with features dropped at random."""
+"""The linear parser's inner loops, compiled by numba. Both models train by Adagrad, with feature dropout."""
 
 from typing import NamedTuple
 
@@ -6,8 +6,8 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from g2g_core.models.atoms import FeatureAtoms, Hashes
 from g2g_core.models.features import Ints
-from g2g_core.models.linear.features import FeatureAtoms, Hashes
 from g2g_core.models.member import Floats, Mask
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -38,13 +38,13 @@ def _mix(total: np.uint64, value: np.uint64) -> np.uint64:
 
 @numba.njit(cache=True, nogil=True, inline="always")
 def _slot(feature: np.uint64, size: int) -> np.uint64:
-    """In a table whose size is a power of two."""
+    """A feature's row in a table whose size is a power of two."""
     return (feature >> np.uint64(40)) & np.uint64(size - 1)
 
 
 @numba.njit(cache=True, nogil=True, inline="always")
 def _place(known: Index, value: np.uint64) -> int:
-    """Or -1."""
+    """The value's position among the known hashes, or -1."""
     part, found = value >> known.shift, -1
     for at in range(known.starts[part], known.starts[part + np.uint64(1)]):
         found = at if known.hashes[np.uint32(at)] == value else found
@@ -52,14 +52,14 @@ def _place(known: Index, value: np.uint64) -> int:
 
 
 @numba.njit(cache=True, nogil=True)
-def _features(facts: FeatureAtoms, templates: Ints, pair: int, row: Hashes, found: Hashes) -> int:
+def _features(atoms: FeatureAtoms, templates: Ints, pair: int, row: Hashes, found: Hashes) -> int:
     """Write the pair's features into `found`, and count them. `row` is room to work in."""
-    own, each = facts.of_pairs.shape[1], facts.of_nodes.shape[1]
-    for fact in range(own):
-        row[fact] = facts.of_pairs[pair, fact]
+    own, each = atoms.of_pairs.shape[1], atoms.of_nodes.shape[1]
+    for atom in range(own):
+        row[atom] = atoms.of_pairs[pair, atom]
     for place in range(4):
-        for fact in range(each):
-            row[own + place * each + fact] = facts.of_nodes[facts.places[pair, place], fact]
+        for atom in range(each):
+            row[own + place * each + atom] = atoms.of_nodes[atoms.places[pair, place], atom]
     count = 0
     for number in range(len(templates)):
         total = np.uint64(number + 1) * _ODD
@@ -69,9 +69,9 @@ def _features(facts: FeatureAtoms, templates: Ints, pair: int, row: Hashes, foun
             found[count] = total
             count += 1
         else:
-            bag = templates[number, 1] * len(facts.of_nodes) + facts.places[pair, templates[number, 0]]
-            for at in range(facts.bag_starts[bag], facts.bag_starts[bag + 1]):
-                found[count] = _mix(_mix(total, facts.bags[at]), total)
+            bag = templates[number, 1] * len(atoms.of_nodes) + atoms.places[pair, templates[number, 0]]
+            for at in range(atoms.bag_starts[bag], atoms.bag_starts[bag + 1]):
+                found[count] = _mix(_mix(total, atoms.bags[at]), total)
                 count += 1
     return count
 
@@ -85,31 +85,32 @@ def _longest(starts: Ints) -> int:
 
 
 @numba.njit(cache=True, nogil=True)
-def _room(facts: FeatureAtoms, templates: Ints) -> tuple[Hashes, Hashes]:
-    size = facts.of_pairs.shape[1] + 4 * facts.of_nodes.shape[1]
-    return np.empty(size, np.uint64), np.empty(len(templates) * _longest(facts.bag_starts), np.uint64)
+def _room(atoms: FeatureAtoms, templates: Ints) -> tuple[Hashes, Hashes]:
+    """Buffers for `_features`."""
+    size = atoms.of_pairs.shape[1] + 4 * atoms.of_nodes.shape[1]
+    return np.empty(size, np.uint64), np.empty(len(templates) * _longest(atoms.bag_starts), np.uint64)
 
 
 @numba.njit(cache=True, nogil=True)
-def list_features(facts: FeatureAtoms, templates: Ints) -> tuple[Hashes, Ints]:
+def list_features(atoms: FeatureAtoms, templates: Ints) -> tuple[Hashes, Ints]:
     """All pairs' features end to end, and where each pair's start."""
-    row, found = _room(facts, templates)
-    starts = np.zeros(len(facts.places) + 1, np.int64)
-    for pair in range(len(facts.places)):
-        starts[pair + 1] = starts[pair] + _features(facts, templates, pair, row, found)
+    row, found = _room(atoms, templates)
+    starts = np.zeros(len(atoms.places) + 1, np.int64)
+    for pair in range(len(atoms.places)):
+        starts[pair + 1] = starts[pair] + _features(atoms, templates, pair, row, found)
     features = np.empty(starts[-1], np.uint64)
-    for pair in range(len(facts.places)):
-        _features(facts, templates, pair, row, features[starts[pair] :])
+    for pair in range(len(atoms.places)):
+        _features(atoms, templates, pair, row, features[starts[pair] :])
     return features, starts
 
 
 @numba.njit(cache=True, nogil=True)
-def lack_all(facts: FeatureAtoms, templates: Ints, known: Index) -> Mask:
+def lack_all(atoms: FeatureAtoms, templates: Ints, known: Index) -> Mask:
     """[pairs] whether none of a pair's features is known."""
-    row, found = _room(facts, templates)
-    lacking = np.ones(len(facts.places), np.bool_)
+    row, found = _room(atoms, templates)
+    lacking = np.ones(len(atoms.places), np.bool_)
     for pair in range(len(lacking)):
-        for at in range(_features(facts, templates, pair, row, found)):
+        for at in range(_features(atoms, templates, pair, row, found)):
             if _place(known, found[at]) >= 0:
                 lacking[pair] = False
                 break
@@ -117,12 +118,12 @@ def lack_all(facts: FeatureAtoms, templates: Ints, known: Index) -> Mask:
 
 
 @numba.njit(cache=True, nogil=True)
-def score_arcs(facts: FeatureAtoms, templates: Ints, table: Floats) -> Floats:
-    row, found = _room(facts, templates)
-    scores = np.zeros(len(facts.places), np.float32)
+def score_arcs(atoms: FeatureAtoms, templates: Ints, table: Floats) -> Floats:
+    row, found = _room(atoms, templates)
+    scores = np.zeros(len(atoms.places), np.float32)
     for pair in range(len(scores)):
         total = 0.0
-        for at in range(_features(facts, templates, pair, row, found)):
+        for at in range(_features(atoms, templates, pair, row, found)):
             total += table[_slot(found[at], len(table))]
         scores[pair] = total
     return scores
@@ -130,13 +131,14 @@ def score_arcs(facts: FeatureAtoms, templates: Ints, table: Floats) -> Floats:
 
 @numba.njit(cache=True, nogil=True, inline="always")
 def _draw(state: np.uint64) -> tuple[np.uint64, float]:
+    """A linear congruential generator: its next state, and a number in [0, 1)."""
     state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
     return state, (state >> np.uint64(40)) / (1 << 24)
 
 
 @numba.njit(cache=True, nogil=True)
 def learn_arcs(
-    facts: FeatureAtoms,
+    atoms: FeatureAtoms,
     templates: Ints,
     is_arc: Mask,
     order: Ints,
@@ -146,11 +148,11 @@ def learn_arcs(
     seed: int,
 ) -> None:
     """Logistic regression. `table` is [features, 2]: each weight, with its summed squared gradients."""
-    row, found = _room(facts, templates)
+    row, found = _room(atoms, templates)
     state = np.uint64(seed)
     for pair in order:
         kept, score = 0, 0.0
-        for at in range(_features(facts, templates, pair, row, found)):
+        for at in range(_features(atoms, templates, pair, row, found)):
             state, chance = _draw(state)
             found[kept] = _slot(found[at], len(table))
             kept += chance >= dropout
@@ -165,14 +167,14 @@ def learn_arcs(
 
 @numba.njit(cache=True, nogil=True)
 def score_labels(
-    facts: FeatureAtoms, templates: Ints, known: Index, row_starts: Numbers, labels: Numbers, weights: Floats, size: int
+    atoms: FeatureAtoms, templates: Ints, known: Index, row_starts: Numbers, labels: Numbers, weights: Floats, size: int
 ) -> Floats:
     """Each of the `known` features has a row of weights, for all labels or only some."""
-    row, found = _room(facts, templates)
-    scores = np.zeros((len(facts.places), size), np.float32)
+    row, found = _room(atoms, templates)
+    scores = np.zeros((len(atoms.places), size), np.float32)
     for arc in range(len(scores)):
         own = scores[arc]
-        for feature in found[: _features(facts, templates, arc, row, found)]:
+        for feature in found[: _features(atoms, templates, arc, row, found)]:
             number = _place(known, feature)
             if number >= 0:
                 start, end = np.uint32(row_starts[number]), np.uint32(row_starts[number + 1])

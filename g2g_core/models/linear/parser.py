@@ -1,6 +1,7 @@
-"""Most pairs of near words are joined by a kind of path that never makes an arc. Those need no score of their own.
+"""A sparse linear parser, with two models over the same hashed features.
 
-Two linear models over the same features: whether near words are joined by an arc, and which label an arc has.
+Logistic regression says whether a pair of words has an arc, and a softmax gives its label. Only pairs that are near in
+the source graph or in the text are scored, less those that candidate pruning rules out.
 """
 
 from collections.abc import Callable
@@ -11,50 +12,53 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import log_softmax
 
+from g2g_core.models.atoms import FeatureAtoms, Hashes
 from g2g_core.models.features import Ints
 from g2g_core.models.linear import loops
-from g2g_core.models.linear.features import SIEVE, TEMPLATES, FeatureAtoms, Hashes
+from g2g_core.models.linear.features import PRUNING_TEMPLATES, TEMPLATES
 from g2g_core.models.member import Arrays, Batch, Floats, Mask, ModelConfig, Scores
 
-_OFTEN = 150  # pairs
-
-
-class CandidatePruner(NamedTuple):
-    barren: Hashes  # features, sorted
-
-    @classmethod
-    def fit(cls, facts: FeatureAtoms, is_arc: Mask) -> "CandidatePruner":
-        """A single arc, such as one correction, keeps all pairs like it in."""
-        features = _features(facts)
-        seen, counts = np.unique(features, return_counts=True)
-        return cls(np.setdiff1d(seen[counts >= _OFTEN], features[is_arc]))
-
-    def passes(self, facts: FeatureAtoms) -> Mask:
-        return loops.lack_all(facts, SIEVE, loops.Index.of(self.barren))
-
-
-def _features(facts: FeatureAtoms) -> Hashes:
-    """[pairs, features]"""
-    return loops.list_features(facts, SIEVE)[0].reshape(-1, len(SIEVE))
-
-
+_OFTEN = 150  # pairs with a feature, none of them an arc, from which it prunes
 _ARC_EPOCHS, _ARC_RATE, _ARC_DROPOUT = 6, 0.08, 0.3
 _LABEL_EPOCHS, _LABEL_RATE, _LABEL_DROPOUT = 12, 0.1, 0.4
 _MOST_BITS = 22  # of a feature's place in the table of arcs' weights
 _FIRST_SQUARES = 0.1  # Adagrad's sum starts here, or a slight error would move a new feature as far as a gross one
 _COMMON = 20  # a feature seen this often has a weight for every label; a rarer one only for those it was seen with
-_FILLED_FROM = 6  # a row that has a weight for one label in so many
+_FILLED_FROM = 6  # a row is made dense if it has a weight for one label in so many
 _LEAST_WEIGHT = 0.003  # smaller ones are not kept
 
 
+class CandidatePruner(NamedTuple):
+    """Rules out pairs of words whose kind of path is common in the parallel set, and never has an arc there."""
+
+    barren: Hashes  # the features that prune a pair, sorted
+
+    @classmethod
+    def fit(cls, atoms: FeatureAtoms, is_arc: Mask) -> "CandidatePruner":
+        """A single arc, such as one correction, is enough to keep all pairs like it."""
+        features = _pruning_features(atoms)
+        seen, counts = np.unique(features, return_counts=True)
+        return cls(np.setdiff1d(seen[counts >= _OFTEN], features[is_arc]))
+
+    def passes(self, atoms: FeatureAtoms) -> Mask:
+        return loops.lack_all(atoms, PRUNING_TEMPLATES, loops.Index.of(self.barren))
+
+
+def _pruning_features(atoms: FeatureAtoms) -> Hashes:
+    """[pairs, features]"""
+    return loops.list_features(atoms, PRUNING_TEMPLATES)[0].reshape(-1, len(PRUNING_TEMPLATES))
+
+
 class _Labeller(NamedTuple):
+    """The label model's weights, as a sparse matrix in CSR form with a row for each feature."""
+
     features: Hashes  # sorted
     row_starts: loops.Numbers  # [features + 1]
     labels: loops.Numbers  # [weights]
     weights: Floats
 
     def filled_in(self, size: int) -> "_Labeller":
-        """Its long rows have a weight for every label, which is quicker to add up. The scores are the same."""
+        """The same weights with the long rows made dense, which is quicker to add up."""
         lengths = np.diff(self.row_starts)
         is_long = lengths * _FILLED_FROM >= size
         starts = np.append(0, np.where(is_long, size, lengths).cumsum())
@@ -68,27 +72,27 @@ class _Labeller(NamedTuple):
 @dataclass(frozen=True)
 class LinearParser:
     arc_table: Floats  # by a feature's hash
-    sieve: CandidatePruner
-    far: float  # the score of every pair that is not near, or does not pass the sieve
+    pruner: CandidatePruner
+    far: float  # the score of every pair that is not near, or is pruned
     labeller: _Labeller
     label_count: int
 
     def scores(self, batch: Batch) -> Scores:
-        reading = batch.reading
-        near = reading.near_pairs()
-        passes = self.sieve.passes(facts := reading.facts(near))
+        atom_table = batch.atom_table
+        near = atom_table.near_pairs()
+        passes = self.pruner.passes(atoms := atom_table.atoms(near))
         arcs = np.full(batch.possible_arcs.shape, self.far, dtype=np.float32)
-        arcs[tuple(near[passes].T)] = loops.score_arcs(facts.only(passes), TEMPLATES, self.arc_table)
-        return Scores(arcs, lambda pairs: self._label_scores(reading.facts(pairs)))
+        arcs[tuple(near[passes].T)] = loops.score_arcs(atoms.only(passes), TEMPLATES, self.arc_table)
+        return Scores(arcs, lambda pairs: self._label_scores(atom_table.atoms(pairs)))
 
     @cached_property
     def _label_tables(self) -> tuple[loops.Index, loops.Numbers, loops.Numbers, Floats]:
         features, starts, labels, weights = self.labeller.filled_in(self.label_count)
         return loops.Index.of(features), starts, labels, weights
 
-    def _label_scores(self, facts: FeatureAtoms) -> Floats:
+    def _label_scores(self, atoms: FeatureAtoms) -> Floats:
         scores: Floats = log_softmax(
-            loops.score_labels(facts, TEMPLATES, *self._label_tables, self.label_count), axis=1
+            loops.score_labels(atoms, TEMPLATES, *self._label_tables, self.label_count), axis=1
         )
         return scores
 
@@ -96,10 +100,10 @@ class LinearParser:
         used = np.flatnonzero(self.arc_table).astype(np.int32)
         arcs = {"arc_features": used, "arc_weights": self.arc_table[used], "far": np.array([self.far])}
         arcs["arc_table_bits"] = np.array([len(self.arc_table).bit_length() - 1])
-        return arcs | self.sieve._asdict() | self.labeller._asdict()
+        return arcs | self.pruner._asdict() | self.labeller._asdict()
 
     @classmethod
-    def load(cls, basis: ModelConfig, saved: Arrays) -> "LinearParser":
+    def load(cls, config: ModelConfig, saved: Arrays) -> "LinearParser":
         table = np.zeros(1 << min(int(saved["arc_table_bits"][0]), _MOST_BITS), dtype=np.float32)
         table[saved["arc_features"]] = saved["arc_weights"]
         labeller = _Labeller(*(saved[name] for name in _Labeller._fields))
@@ -109,28 +113,28 @@ class LinearParser:
             len(starts) == len(labeller.features) + 1
             and (starts[0], starts[-1], len(labeller.weights)) == (0, len(labels), len(labels))
             and (np.diff(starts) >= 0).all()
-            and ((labels >= 0) & (labels < len(basis.labels))).all()
+            and ((labels >= 0) & (labels < len(config.labels))).all()
         ):
             raise ValueError("the linear parser's tables do not fit each other")
-        sieve = CandidatePruner(saved.get("barren", np.zeros(0, dtype=np.uint64)))  # format 2 scores every near pair
-        return cls(table, sieve, float(saved["far"][0]), labeller, len(basis.labels))
+        pruner = CandidatePruner(saved.get("barren", np.zeros(0, dtype=np.uint64)))  # format 2 scores every near pair
+        return cls(table, pruner, float(saved["far"][0]), labeller, len(config.labels))
 
     @classmethod
-    def train(cls, basis: ModelConfig, parallel: Batch, progress: Callable[[float], None]) -> "LinearParser":
-        rng = np.random.default_rng(basis.settings.seed)
-        reading, gold = parallel.reading, parallel.gold_arcs(basis.labels)
-        near = reading.near_pairs()
+    def train(cls, config: ModelConfig, parallel: Batch, progress: Callable[[float], None]) -> "LinearParser":
+        rng = np.random.default_rng(config.settings.seed)
+        atom_table, gold = parallel.atom_table, parallel.gold_arcs(config.labels)
+        near = atom_table.near_pairs()
         near = near[parallel.known[near[:, 0], near[:, 1]]]
         shape = (len(parallel.pairs), parallel.width, parallel.width)
         is_arc = np.isin(np.ravel_multi_index(tuple(near.T), shape), np.ravel_multi_index(tuple(gold.T[:3]), shape))
-        sieve = CandidatePruner.fit(facts := reading.facts(near), is_arc)
-        passes = sieve.passes(facts)
+        pruner = CandidatePruner.fit(atoms := atom_table.atoms(near), is_arc)
+        passes = pruner.passes(atoms)
         far_pairs = (parallel.known.sum(axis=1) * (parallel.lengths - 1)).sum() - passes.sum()
         far = float(np.log((len(gold) - is_arc.sum() + 1) / (far_pairs + 1000)))
-        table = _train_arcs(facts.only(passes), is_arc[passes], rng, lambda done: progress(0.3 * done))
-        labeller = _train_labels(reading.facts(gold[:, :3]), gold[:, 3].copy(), len(basis.labels), rng)
+        table = _train_arcs(atoms.only(passes), is_arc[passes], rng, lambda done: progress(0.3 * done))
+        labeller = _train_labels(atom_table.atoms(gold[:, :3]), gold[:, 3].copy(), len(config.labels), rng)
         progress(1.0)
-        return cls(table, sieve, far, labeller, len(basis.labels))
+        return cls(table, pruner, far, labeller, len(config.labels))
 
 
 def _new_table(size: int) -> Floats:
@@ -138,18 +142,18 @@ def _new_table(size: int) -> Floats:
 
 
 def _train_arcs(
-    facts: FeatureAtoms, is_arc: Mask, rng: np.random.Generator, progress: Callable[[float], None]
+    atoms: FeatureAtoms, is_arc: Mask, rng: np.random.Generator, progress: Callable[[float], None]
 ) -> Floats:
     table = _new_table(1 << min((256 * len(is_arc)).bit_length(), _MOST_BITS))
     for epoch in range(_ARC_EPOCHS):
         order, seed = rng.permutation(len(is_arc)), int(rng.integers(2**32))
-        loops.learn_arcs(facts, TEMPLATES, is_arc, order, table, _ARC_RATE, _ARC_DROPOUT, seed)
+        loops.learn_arcs(atoms, TEMPLATES, is_arc, order, table, _ARC_RATE, _ARC_DROPOUT, seed)
         progress((epoch + 1) / _ARC_EPOCHS)
     return np.where(np.abs(table[:, 0]) < _LEAST_WEIGHT, np.float32(0), table[:, 0])
 
 
-def _train_labels(facts: FeatureAtoms, gold: Ints, size: int, rng: np.random.Generator) -> _Labeller:
-    found, starts = loops.list_features(facts, TEMPLATES)
+def _train_labels(atoms: FeatureAtoms, gold: Ints, size: int, rng: np.random.Generator) -> _Labeller:
+    found, starts = loops.list_features(atoms, TEMPLATES)
     features, rows, counts = np.unique(found, return_inverse=True, return_counts=True)
     seen = rows * size + np.repeat(gold, np.diff(starts))
     common = np.flatnonzero(counts >= _COMMON)[:, None] * size + np.arange(size)

@@ -1,1 +1,1 @@
-"""Scorers that adjust the members' scores: the kernel rescorer, and outside opinions."""
+"""What revises the members' weighted scores: the kernel rescorer, and opinions. Both are a `member.Rescorer`."""

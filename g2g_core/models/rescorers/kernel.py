@@ -1,8 +1,8 @@
-"""Judge a doubtful arc by its likeness to the places that people decided: kernel ridge regression.
+"""Rescores uncertain arcs by their similarity to examples from the parallel set, with kernel ridge regression.
 
-Two places are alike where the encoder's vectors of their words are close, and facts such as their paths are equal. So
-what was learned about one verb carries over to verbs like it. This is too slow for every pair of words, and gives no
-graph of its own: the committee asks it only where the members leave doubt.
+A "place" is a dependent and a possible head. Two places are similar if the encoder's vectors of their words are close
+and their feature atoms are equal, so what is known of one verb carries over to verbs like it. That is too slow for
+every pair of words, so the model is asked only where the members are unsure.
 """
 
 from collections.abc import Iterator, Sequence
@@ -14,21 +14,25 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import cho_factor, cho_solve
+from scipy.special import expit, softmax
 
 from g2g_core.graphs.graph import ROOT
 from g2g_core.models.features import Ints
-from g2g_core.models.member import NO_ARC, Arrays, Batch, Floats, Member
+from g2g_core.models.member import NO_ARC, Arrays, Batch, Floats, Mask, Member, Mixture
 
+KERNEL = "analogy"  # its name in weights and in saved converters
+_SURE = 0.98  # it is asked only about arcs and labels that are less certain
 _UNITS = 128  # principal components of the encoder's vectors
-_SAMPLE_SENTENCES = 500  # that they are found from
-_NOISE = 0.1
-_FLOOR = 0.03  # of a label's share of the votes
-_ARC_SHARE = 0.7  # the arcs' examples, against the labels'
+_SAMPLE_SENTENCES = 500  # for the PCA
+_NOISE = 0.1  # the ridge penalty
+_FLOOR = 0.03  # added to a label's regression output before its log is taken
+_ARC_SHARE = 0.7  # examples for arcs, as a share of those for labels
 _ROWS_AT_A_TIME = 256
+_SAVED_AS = ("vectors", "words", "facts")  # the fields of _Places in a saved converter
 _VECTORS = ("dependent", "opener", "head")  # the opener is the leftmost of the dependent and its own dependents
 
 # A kernel is a sum of terms: factor * exp(-sum of weight * distance). A distance is 1 - cosine for vectors, and 0 or 1
-# for facts. Saved converters depend on these numbers, so changing them needs a new converter format.
+# for atoms. Saved converters depend on these numbers, so changing them needs a new converter format.
 Kernel = Sequence[tuple[float, dict[str, float]]]
 _FOR_LABELS: Kernel = (
     (4, {"dependent": 0.14, "opener": 0.18, "h.pos": 0.09, "d.pos": 0.06, "last": 0.06}),
@@ -50,16 +54,18 @@ _FOR_ARCS: Kernel = (
         },
     ),
 )
-_FACTS = sorted({name for _, weights in (*_FOR_LABELS, *_FOR_ARCS) for name in weights} - set(_VECTORS))
+_ATOMS = sorted({name for _, weights in (*_FOR_LABELS, *_FOR_ARCS) for name in weights} - set(_VECTORS))
 
 
 class _Places(NamedTuple):
     vectors: Floats  # [words, units] of length 1
     words: Ints  # [vectors of a place, places] rows of `vectors`
-    facts: NDArray[np.int32]  # [facts, places]
+    atoms: NDArray[np.int32]  # [atoms, places]
 
 
 class _Projection(NamedTuple):
+    """PCA of the encoder's vectors."""
+
     mean: Floats
     axes: Floats  # [encoder width, units]
 
@@ -74,21 +80,21 @@ class _Projection(NamedTuple):
     def places(self, batch: Batch, arcs: Ints) -> _Places:
         """None of the arcs may come from the root, which has no vector."""
         assert batch.vectors is not None
-        facts = batch.reading.facts(arcs)
-        dependent, head = facts.places.T[:2]
-        nodes = np.stack([dependent, batch.reading.leftmost[dependent], head])
+        atoms = batch.atom_table.atoms(arcs)
+        dependent, head = atoms.places.T[:2]
+        nodes = np.stack([dependent, batch.atom_table.leftmost[dependent], head])
         used, words = np.unique(nodes - arcs[:, 0] - 1, return_inverse=True)  # less the roots before each
         vectors = (np.concatenate(batch.vectors)[used].astype(np.float32) - self.mean) @ self.axes
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-6
-        hashes = np.stack([facts.column(name) for name in _FACTS])
+        hashes = np.stack([atoms.column(name) for name in _ATOMS])
         return _Places(vectors, words.reshape(nodes.shape), (hashes ^ (hashes >> np.uint64(32))).astype(np.int32))
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
 def _exponents(
-    cosines: Floats, rows: Ints, facts: NDArray[np.int32], others: NDArray[np.int32], weights: Floats
+    cosines: Floats, rows: Ints, atoms: NDArray[np.int32], others: NDArray[np.int32], weights: Floats
 ) -> Floats:
-    """[places, examples] of one term. `weights` is a constant, then those of the vectors, then those of the facts."""
+    """[places, examples] of one term. `weights` is a constant, then those of the vectors, then those of the atoms."""
     found = np.empty((rows.shape[1], cosines.shape[1]), np.float32)
     for place in range(len(found)):
         row = found[place]
@@ -97,8 +103,8 @@ def _exponents(
             weight, cosine = weights[1 + number], cosines[rows[number, place]]
             for example in range(len(row) if weight else 0):
                 row[example] += weight * cosine[example]
-        for number in range(len(facts)):
-            weight, own, theirs = weights[1 + len(rows) + number], facts[number, place], others[number]
+        for number in range(len(atoms)):
+            weight, own, theirs = weights[1 + len(rows) + number], atoms[number, place], others[number]
             for example in range(len(row) if weight else 0):
                 row[example] += weight if theirs[example] == own else np.float32(0)
     return found
@@ -116,7 +122,7 @@ class _Regression:
         return self.examples.vectors[self.examples.words].astype(np.float32)
 
     def _likeness(self, places: _Places) -> Iterator[tuple[slice, Floats]]:
-        """[some of the places, examples]"""
+        """The kernel matrix, as blocks of [some of the places, examples]."""
         for start in range(0, places.words.shape[1], _ROWS_AT_A_TIME):
             some = slice(start, start + _ROWS_AT_A_TIME)
             distinct = [np.unique(words, return_inverse=True) for words in places.words[:, some]]
@@ -125,13 +131,13 @@ class _Regression:
             for at, (words, _) in enumerate(distinct):
                 np.matmul(places.vectors[words], self._vectors[at].T, out=cosines[ends[at] : ends[at + 1]])
             rows = np.stack([row for _, row in distinct]) + ends[:-1, None]
-            facts, terms = places.facts[:, some].copy(), []
+            atoms, terms = places.atoms[:, some].copy(), []
             for factor, weights in self.kernel:
                 listed = [
                     np.log(factor) - sum(weights.values()),
-                    *(weights.get(key, 0) for key in (*_VECTORS, *_FACTS)),
+                    *(weights.get(key, 0) for key in (*_VECTORS, *_ATOMS)),
                 ]
-                term = _exponents(cosines, rows, facts, self.examples.facts, np.array(listed, dtype=np.float32))
+                term = _exponents(cosines, rows, atoms, self.examples.atoms, np.array(listed, dtype=np.float32))
                 terms.append(np.exp(term, out=term))
             yield some, sum(terms[1:], terms[0])
 
@@ -153,7 +159,9 @@ class _Regression:
 
 
 @dataclass(frozen=True)
-class KernelRescorer:
+class KernelModel:
+    """Two regressions: whether a place has an arc, and which label it has."""
+
     projection: _Projection
     for_arcs: _Regression
     for_labels: _Regression
@@ -168,9 +176,9 @@ class KernelRescorer:
         return scores
 
     @classmethod
-    def train(cls, parallel: Batch, labels: Sequence[str], guide: Member, size: int) -> "KernelRescorer | None":
-        """From the `size` places that `guide` finds hardest. None if all arcs are tops."""
-        hard_arcs, hard_labels = _hardest(parallel, labels, guide)
+    def train(cls, parallel: Batch, labels: Sequence[str], selector: Member, size: int) -> "KernelModel | None":
+        """Fits on the `size` places that `selector` scores worst. None if all arcs are tops."""
+        hard_arcs, hard_labels = _hardest(parallel, labels, selector)
         if not len(hard_labels):
             return None
         hard_arcs, hard_labels = hard_arcs[: round(_ARC_SHARE * min(size, 2 * len(hard_labels)))], hard_labels[:size]
@@ -185,28 +193,28 @@ class KernelRescorer:
     def save(self) -> Arrays:
         arrays = dict(self.projection._asdict())
         for name, part in (("arcs", self.for_arcs), ("labels", self.for_labels)):
-            own = part.examples._asdict() | {"coefficients": part.coefficients}
+            own = dict(zip(_SAVED_AS, part.examples, strict=True)) | {"coefficients": part.coefficients}
             arrays |= {f"{name}.{field}": array for field, array in own.items()}
         return arrays
 
     @classmethod
-    def load(cls, saved: Arrays) -> "KernelRescorer":
+    def load(cls, saved: Arrays) -> "KernelModel":
         def part(name: str, kernel: Kernel) -> _Regression:
-            examples = _Places(*(saved[f"{name}.{field}"] for field in _Places._fields))
-            if examples.facts.shape != (len(_FACTS), examples.words.shape[1]):  # the compiled loop checks no index
-                raise ValueError("the analogy's tables do not fit each other")
+            examples = _Places(*(saved[f"{name}.{field}"] for field in _SAVED_AS))
+            if examples.atoms.shape != (len(_ATOMS), examples.words.shape[1]):  # the compiled loop checks no index
+                raise ValueError("the kernel rescorer's tables do not fit each other")
             return _Regression(kernel, examples, saved[f"{name}.coefficients"])
 
         return cls(_Projection(saved["mean"], saved["axes"]), part("arcs", _FOR_ARCS), part("labels", _FOR_LABELS))
 
 
-def _hardest(parallel: Batch, labels: Sequence[str], guide: Member) -> tuple[Ints, Ints]:
+def _hardest(parallel: Batch, labels: Sequence[str], selector: Member) -> tuple[Ints, Ints]:
     """Pairs of words and arcs, each as [places, 4] sentence, dependent, head, label or NO_ARC; the hardest first."""
     pairs, pair_ease, arcs, arc_ease = [], [], [], []
     for numbers in parallel.parts():
         batch = parallel.part(numbers)
-        scores, gold = guide.scores(batch), batch.gold_labels(labels)
-        near = batch.reading.near_pairs()
+        scores, gold = selector.scores(batch), batch.gold_labels(labels)
+        near = batch.atom_table.near_pairs()
         near = near[batch.known[near[:, 0], near[:, 1]] & (near[:, 2] != ROOT)]
         label = gold[tuple(near.T)]
         pairs.append(np.column_stack([np.array(numbers)[near[:, 0]], near[:, 1:], label]))
@@ -215,3 +223,35 @@ def _hardest(parallel: Batch, labels: Sequence[str], guide: Member) -> tuple[Int
         arc_ease.append(scores.labels(near[label >= 0])[np.arange(len(arcs[-1])), arcs[-1][:, 3]])
     pair_order, arc_order = (np.argsort(np.concatenate(ease), kind="stable") for ease in (pair_ease, arc_ease))
     return np.concatenate(pairs)[pair_order], np.concatenate(arcs)[arc_order]
+
+
+@dataclass(frozen=True)
+class KernelRescorer:
+    """Where the members leave doubt, mixes their scores anew, with the kernel model as one more scorer."""
+
+    model: KernelModel
+    mixture: Mixture
+
+    def rescore_arcs(self, batch: Batch, candidates: Ints, scores: Floats, by_member: Sequence[Floats]) -> Floats:
+        asked, rescored = candidates[doubtful_arcs(candidates, scores[*candidates.T])], scores.copy()
+        rescored[*asked.T] = self.mixture.mix_arcs(
+            [*(own[*asked.T] for own in by_member), self.model.arcs(batch, asked)]
+        )
+        return rescored
+
+    def rescore_labels(self, batch: Batch, candidates: Ints, scores: Floats, by_member: Sequence[Floats]) -> Floats:
+        rows, rescored = doubtful_labels(candidates, scores), scores.copy()
+        by_scorer = [*(own[rows] for own in by_member), self.model.labels(batch, candidates[rows])]
+        rescored[rows] = self.mixture.mix_labels(by_scorer)
+        return rescored
+
+
+def doubtful_arcs(arcs: Ints, scores: Floats) -> Mask:
+    probability = expit(scores)
+    doubtful: Mask = (arcs[:, 2] != ROOT) & (probability > 1 - _SURE) & (probability < _SURE)
+    return doubtful
+
+
+def doubtful_labels(arcs: Ints, scores: Floats) -> Mask:
+    doubtful: Mask = (arcs[:, 2] != ROOT) & (softmax(scores, axis=1).max(axis=1) < _SURE)
+    return doubtful

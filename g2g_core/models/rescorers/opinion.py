@@ -1,4 +1,8 @@
-"""An outside opinion as a voice in the committee. It abstains where it has no sentence, and must earn its weight."""
+"""An outside parser's graphs as a rescorer, and the fitting of its weights.
+
+An opinion adds a weight to the score of each arc and label that it has, and abstains on sentences that it lacks. Its
+weights are zero unless it proves right, on sentences that people decided, more often than the committee expected.
+"""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,7 +20,7 @@ from g2g_core.graphs.guideline import without_subtype
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.prediction import Prediction
 from g2g_core.models.features import Ints
-from g2g_core.models.member import Batch, Floats, Scores
+from g2g_core.models.member import Batch, Floats
 from g2g_core.models.templates import Templates
 
 _UNLISTED = 0.005  # the probability of an arc or a label that the committee did not list
@@ -60,28 +64,30 @@ class Opinion:
     labels: Sequence[str]  # the committee's, as are the templates
     templates: Templates
 
-    def scores(self, batch: Batch) -> Scores:
-        arcs = np.zeros(batch.possible_arcs.shape, dtype=np.float32)
-        numbers, said = {label: at for at, label in enumerate(self.labels)}, {}
+    def rescore_arcs(self, batch: Batch, candidates: Ints, scores: Floats, by_member: Sequence[Floats]) -> Floats:
+        added = np.zeros_like(scores)
+        for row, graph in self._graphs_for(batch):
+            added[row] = -self.weights.no_arc
+            for head, dependent, label in graph:
+                added[row, dependent, head] = self.weights.arc.of(label)
+        return scores + added
+
+    def rescore_labels(self, batch: Batch, candidates: Ints, scores: Floats, by_member: Sequence[Floats]) -> Floats:
+        added, numbers = np.zeros_like(scores), {label: at for at, label in enumerate(self.labels)}
+        said = {(row, node, head): label for row, graph in self._graphs_for(batch) for head, node, label in graph}
+        for at, (row, node, head) in enumerate(candidates.tolist()):
+            if (label := said.get((row, node, head), "")) in numbers:
+                added[at, numbers[label]] = self.weights.label.of(label)
+        return scores + added
+
+    def _graphs_for(self, batch: Batch) -> Iterator[tuple[int, Graph]]:
+        """The batch's rows that it has a graph for, each with that graph in the committee's label templates."""
         for row, pair in enumerate(batch.pairs):
             if (graph := self.graphs.get(sentence_key(pair))) is not None:
-                arcs[row] = -self.weights.no_arc
-                for head, dependent, label in self.templates.abstract(pair.with_target(graph)):
-                    arcs[row, dependent, head] = self.weights.arc.of(label)
-                    if label in numbers:
-                        said[row, dependent, head] = numbers[label], self.weights.label.of(label)
-
-        def labels(places: Ints) -> Floats:
-            scores = np.zeros((len(places), len(numbers)), dtype=np.float32)
-            for at, place in enumerate(places.tolist()):
-                if found := said.get(tuple(place)):
-                    scores[at, found[0]] = found[1]
-            return scores
-
-        return Scores(arcs, labels)
+                yield row, self.templates.abstract(pair.with_target(graph))
 
     def dissent(self, pair: Pair, graph: Graph) -> list[float] | None:
-        """For each word, up to 1 if it would give the word other arcs than the graph does. None if it abstains."""
+        """For each word, 0 if it agrees with the graph there, or else its weight scaled to 0–1. None if it abstains."""
         if (own := self.graphs.get(sentence_key(pair))) is None:
             return None
         differing, arcs = changed_nodes(own, graph), own.incoming()
@@ -94,21 +100,23 @@ class Opinion:
 
 
 class Trial(NamedTuple):
-    """A sentence that people decided, with what the opinion says, and what parsers said that had not learned it."""
+    """A decided sentence, with the graph of the opinion and that of a committee that had not trained on it."""
 
     truth: Pair
     said: Graph
-    guess: Prediction
+    prediction: Prediction
 
 
 class _Claim(NamedTuple):
+    """One thing that an opinion says of a pair of words: an arc, its label, or no arc."""
+
     label: str
     expected: float  # the committee's probability that it is right
     is_right: bool
 
 
 def fit_opinion(trials: Iterable[Trial]) -> OpinionWeights:
-    """An opinion counts as far as it is right more often than the committee would have thought."""
+    """Fits one logistic regression for each sort of claim."""
     claims: dict[str, list[_Claim]] = {"arc": [], "label": [], "no arc": []}
     for trial in trials:
         for kind, claim in _claims(trial):
@@ -120,7 +128,7 @@ def fit_opinion(trials: Iterable[Trial]) -> OpinionWeights:
 
 def _claims(trial: Trial) -> Iterator[tuple[str, _Claim]]:
     truth, said = ({arc[:2]: arc.label for arc in graph} for graph in (trial.truth.target, trial.said))
-    chances = _chances(trial.guess)
+    chances = _chances(trial.prediction)
     for ends in sorted(truth.keys() | said.keys() | chances.keys()):
         if trial.truth.known is None or ends[1] in trial.truth.known:
             by_label = chances.get(ends, {})
@@ -134,14 +142,14 @@ def _claims(trial: Trial) -> Iterator[tuple[str, _Claim]]:
                 yield "label", _Claim(label, by_label.get(label, 0) / any_label, truth[ends] == label)
 
 
-def _chances(guess: Prediction) -> dict[tuple[int, int], dict[str, float]]:
-    """Of each listed arc. Where opinions had a say in the guess, only the parsers' own are free of them."""
+def _chances(prediction: Prediction) -> dict[tuple[int, int], dict[str, float]]:
+    """The probability of each listed arc's labels. If opinions had a say in it, the members' mean is used."""
     chances: dict[tuple[int, int], dict[str, float]] = {}
-    for option in guess.options:
-        chance = fmean(option.by_member) if guess.dissent else option.probability
+    for option in prediction.options:
+        chance = fmean(option.by_member) if prediction.dissent else option.probability
         chances.setdefault((option.head, option.dependent), {})[option.label] = chance
-    for head, dependent, label in guess.graph:
-        chances.setdefault((head, dependent), {label: guess.confidence[dependent - 1]})
+    for head, dependent, label in prediction.graph:
+        chances.setdefault((head, dependent), {label: prediction.confidence[dependent - 1]})
     return chances
 
 
@@ -161,7 +169,7 @@ def _fit(claims: Sequence[_Claim]) -> LabelWeights:
         return value, np.array([by_label.sum(), *by_label]) + weights / spreads**2
 
     found = minimize(loss, np.zeros(len(spreads)), jac=True, method="L-BFGS-B").x
-    # Being wrong on purpose earns nothing: no weight falls below 0.
+    # An opinion that is reliably wrong is ignored, and not inverted.
     usual, own = max(0.0, found[0]), np.maximum(0, found[0] + found[1:])
     odds = offsets + own[numbers]
     gain = (np.logaddexp(0, offsets) - np.logaddexp(0, odds) + right * own[numbers]).sum()
