@@ -82,7 +82,7 @@ def test_a_project_from_uploaded_files_works_on_drafts_without_its_encoder(train
     expect(page.get_by_role("heading", level=1)).to_have_text("My **own** $x$")
     expect(page.get_by_text("could not be downloaded")).to_be_visible(timeout=60_000)
     go_to(page, "Review")
-    expect(page.locator(".reason")).to_contain_text("A draft")
+    expect(page.locator(".reason")).to_contain_text("first conversion")
 
 
 def test_search_rewrite_undo_and_review(server, trained, page):
