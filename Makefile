@@ -3,15 +3,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 INSTALL_TORCH = $(BIN)/python -m pip install --no-deps $(shell grep '^torch==' requirements.txt)
+# Compiled first, since the tests start many processes, which may not be allowed to cache bytecode themselves.
+PYTEST = $(BIN)/python -m compileall -q g2g_core pages && $(BIN)/pytest --numprocesses=auto --dist=worksteal
 
-.PHONY: run test lint format browser postgresql nginx
+.PHONY: run test test-quick lint format browser postgresql nginx
 
 run: .venv/.installed
 	$(BIN)/g2g demo $(ARGS)
 
 test: .venv/.installed-dev browser postgresql nginx
-	$(BIN)/python -m compileall -q g2g_core pages
-	$(BIN)/pytest --numprocesses=auto --dist=worksteal $(ARGS)
+	$(PYTEST) $(ARGS)
+
+test-quick: .venv/.installed-dev browser
+	$(PYTEST) -m "not slow" $(ARGS)
 
 lint: .venv/.installed-dev node_modules/.installed
 	$(BIN)/ruff check .

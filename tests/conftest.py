@@ -15,7 +15,7 @@ from hypothesis.internal.conjecture import providers
 
 from g2g_core.conversion.preparation import prepare
 from g2g_core.exchange.new_projects import create_project
-from g2g_core.models.config import Settings
+from g2g_core.models.config import ENGLISH_ENCODER, Settings
 from g2g_core.project.accounts import add_account
 from g2g_core.project.backups import back_up, restore
 from g2g_core.project.people import Person
@@ -46,6 +46,22 @@ SMALL = {
     "most_epochs": 8,
 }
 SMALL_OPTIONS = [part for name, value in SMALL.items() for part in ("--set", f"{name}={json.dumps(value)}")]
+
+# `make test-quick` leaves out every test that uses one of these, but for one that goes from a key to the database.
+SLOW_FIXTURES = {"browser", "serve", "new_postgresql", "real_encoder", "train", "g2g", "convert_in_new_process"}
+QUICK_BROWSER_TEST = "test_a_keyboard_review_of_the_queue"
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: uses a slow fixture; set by conftest.py, never by hand")
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` selects
+def pytest_collection_modifyitems(items):
+    for item in items:
+        on_postgresql = hasattr(item, "callspec") and item.callspec.params.get("database") == "postgresql"
+        if (on_postgresql or SLOW_FIXTURES.intersection(item.fixturenames)) and item.name != QUICK_BROWSER_TEST:
+            item.add_marker("slow")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -96,6 +112,12 @@ def _save_tiny_encoder(folder):
 def tiny_encoder(built_once):
     """A real RoBERTa with random weights and a window of 64 pieces."""
     return str(built_once("encoder", _save_tiny_encoder))
+
+
+@pytest.fixture
+def real_encoder():
+    """The default one, which is downloaded on first use."""
+    return ENGLISH_ENCODER
 
 
 @pytest.fixture(scope="session")

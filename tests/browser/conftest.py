@@ -4,6 +4,8 @@ from playwright.sync_api import sync_playwright
 from g2g_core.conversion.preparation import prepare
 from g2g_core.exchange.new_projects import create_project
 from g2g_core.formats import conllu
+from g2g_core.project import jobs
+from g2g_core.rounds.schedule import ROUND, reserve_round
 from tests.browser.chromium import FLAGS, installed_chromium
 from tests.browser.driving import ForkedServer
 
@@ -61,11 +63,12 @@ def server(serve, trained):
 
 @pytest.fixture
 def project_of(tmp_path, small):
-    """A project in which the given CoNLL-U is both source and parallel set. It has no encoder, so no round trains."""
+    """A project in which the given CoNLL-U is both source and parallel set. No round trains."""
 
     def make(text, **options):
         sentences = conllu.parse(text)
-        settings = small.model_copy(update={"encoder": str(tmp_path / "no" / "model")})
-        return create_project(tmp_path / "own", sentences, prepare(sentences, sentences, **options), settings)
+        project = create_project(tmp_path / "own", sentences, prepare(sentences, sentences, **options), small)
+        jobs.cancel(project, ROUND, reserve_round(project).job.id)  # or the server would start the first
+        return project
 
     return make
