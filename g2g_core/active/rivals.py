@@ -121,8 +121,8 @@ def reason(prediction: Prediction, doubtful: int, agreement: Mapping[str, LabelA
         parts.append("from the first conversion: no round has seen it yet")
     if disputed := len(prediction.disputed_words()):
         *others, last = prediction.members
-        parts.append(f"{', '.join(others)} and {last} differ on {counted_words(disputed)}")
-    parts.append(f"{counted_words(doubtful)} in doubt")
+        parts.append(f"{', '.join(others)} and {last} differ on {_counted_words(disputed)}")
+    parts.append(f"{_counted_words(doubtful)} in doubt")
     share, weakest = min(
         ((agreement[label].f1, label) for _, _, label in prediction.graph if label in agreement), default=(100, "")
     )
@@ -132,5 +132,5 @@ def reason(prediction: Prediction, doubtful: int, agreement: Mapping[str, LabelA
     return f"{line[0].upper()}{line[1:]}."
 
 
-def counted_words(count: int) -> str:
+def _counted_words(count: int) -> str:
     return {0: "no word", 1: "1 word"}.get(count, f"{count} words")
