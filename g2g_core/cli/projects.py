@@ -14,6 +14,7 @@ from g2g_core.exchange import export as exporting
 from g2g_core.exchange.data_sheet import data_sheet as sheet_of
 from g2g_core.exchange.new_projects import create_project
 from g2g_core.formats import files
+from g2g_core.formats.disk_list import DiskList
 from g2g_core.formats.language import Sample, named_language
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.prediction import Start
@@ -132,11 +133,14 @@ def export(
 ) -> None:
     """Write the corpus as it stands."""
     opened = Project(project)
-    displaced: list[str] = []
-    exported = exporting.export(opened, status_comments=status_comments, accepted_only=accepted_only, notes=displaced)
+    displaced, given_out = list[str](), DiskList[exporting.Version](in_memory=0)
+    exported = exporting.export(
+        opened, status_comments=status_comments, accepted_only=accepted_only, notes=displaced, given_out=given_out
+    )
     with progress_bars() as progress:
         progress("Exporting", 0)
         notes = (exporting.write_split if split else exporting.write_target)(exported, opened.layers.target, output, to)
+        exporting.record_export(opened, given_out)
     tell_notes([*displaced, *notes])
     if data_sheet:
         data_sheet.write_text(sheet_of(opened, accepted_only=accepted_only), "utf-8")

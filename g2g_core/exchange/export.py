@@ -29,7 +29,7 @@ from g2g_core.project.layers import Entry, decided_places, source_with_empty_nod
 from g2g_core.project.project import Project
 from g2g_core.store import exchanged, properties, resegmentations, revisions
 from g2g_core.store.database import Transaction
-from g2g_core.store.exchanged import Version
+from g2g_core.store.exchanged import Version as Version
 
 STATUS_COMMENT, ROUND_COMMENT = "g2g_status", "g2g_round"
 
@@ -45,19 +45,23 @@ def export(
     status_comments: bool = True,
     accepted_only: bool = False,
     notes: list[str] | None = None,
-    is_trial: bool = False,
+    given_out: DiskList[Version] | None = None,
 ) -> Iterator[Sentence]:
-    """Unless it is a trial, the project remembers what it gave out, to compare with files that come back."""
-    moment, given_out = time.time(), DiskList[Version](in_memory=0)
+    """It only reads. `given_out` gets the version of each sentence, for `record_export`."""
+    moment = time.time()
     with project.database.reading() as transaction:
         for entry, sentence in each_exported(project, transaction, status_comments, accepted_only, notes):
-            given_out.append(version_of(entry, moment))
+            if given_out is not None:
+                given_out.append(version_of(entry, moment))
             yield sentence
-    if not is_trial:
-        try:
-            remember(project, given_out)
-        except (G2GError, OSError) as error:  # a full disk must not keep anyone from getting the work out
-            logging.getLogger(__name__).warning("The project could not note this export for later imports: %s", error)
+
+
+def record_export(project: Project, given_out: Iterable[Version]) -> None:
+    """The step after writing an export: note what was given out, to compare with files that come back."""
+    try:
+        remember(project, given_out)
+    except (G2GError, OSError) as error:  # a full disk must not keep anyone from getting the work out
+        logging.getLogger(__name__).warning("The project could not note this export for later imports: %s", error)
 
 
 def each_exported(

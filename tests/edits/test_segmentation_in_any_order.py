@@ -11,7 +11,6 @@ from g2g_core.edits.bulk import carry_out
 from g2g_core.edits.source_updates import plan_addition, plan_release
 from g2g_core.edits.undo import listed
 from g2g_core.evaluation.overview import standing, who_made
-from g2g_core.exchange.export import export
 from g2g_core.exchange.imports import plan_import
 from g2g_core.formats import conllu
 from g2g_core.graphs.errors import G2GError
@@ -22,6 +21,7 @@ from g2g_core.review.history import whole_history
 from g2g_core.review.queues import upcoming
 from tests.edits import changing
 from tests.edits.any_order import LABELS, Machine, picked
+from tests.exchange.colleagues import recorded
 from tests.samples import entry_of, pair_of
 
 PLACES = st.integers(0, 11)
@@ -58,7 +58,7 @@ class Resegmentations(Machine):
         assert not plan_import(self.project, self.old_export, "ann").corrections
 
     def exported(self):
-        return conllu.parse(conllu.serialize(export(self.project)), "input")
+        return conllu.parse(conllu.serialize(recorded(self.project)), "input")
 
     def at(self, place):
         return picked(self.view.entries(), place)

@@ -4,7 +4,7 @@ import subprocess
 from dataclasses import replace
 
 from g2g_core.edits.bulk import carry_out
-from g2g_core.exchange.export import export
+from g2g_core.exchange.export import export, record_export
 from g2g_core.exchange.imports import import_change, plan_import
 from g2g_core.formats import conllu
 from g2g_core.graphs.graph import Graph
@@ -20,8 +20,14 @@ def git(folder, *arguments, by="Lead", check=True):
     return subprocess.run(command, cwd=folder, check=check, capture_output=True, text=True).stdout.strip()
 
 
+def recorded(project, **options):
+    exported = list(export(project, given_out=(versions := []), **options))
+    record_export(project, versions)
+    return exported
+
+
 def sent(project, **options):
-    return conllu.parse(conllu.serialize(export(project, **options)), "sent.conllu")
+    return conllu.parse(conllu.serialize(recorded(project, **options)), "sent.conllu")
 
 
 def take_in(project, read, name="ann", accept=False):

@@ -12,7 +12,7 @@ from g2g_core.edits.bulk import carry_out
 from g2g_core.evaluation.team import people_agreement
 from g2g_core.exchange import imports
 from g2g_core.exchange.data_sheet import data_sheet
-from g2g_core.exchange.export import export, write_target
+from g2g_core.exchange.export import export, record_export, write_target
 from g2g_core.exchange.imports import import_change, plan_import
 from g2g_core.exchange.new_projects import create_project
 from g2g_core.formats import files
@@ -26,9 +26,19 @@ from g2g_core.project.provenance import checking
 from g2g_core.review.audits import close_audit, newest_sample, start_audit
 from g2g_core.review.cards import cards
 from g2g_core.review.saves import save
-from g2g_core.store import predictions
+from g2g_core.store import exchanged, predictions
 from tests.edits.changing import everything, longer, relabel, relabelled, release, set_rules, undo
-from tests.exchange.colleagues import RULE, another_round, changed, edited, fates, last_revision, sent, take_in
+from tests.exchange.colleagues import (
+    RULE,
+    another_round,
+    changed,
+    edited,
+    fates,
+    last_revision,
+    recorded,
+    sent,
+    take_in,
+)
 from tests.samples import change_to, demo, entry_of, submit, without_graphs
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -196,9 +206,20 @@ def test_changed_words_are_taken_or_listed(project):
     assert "differ on the words themselves" in cards(project, [90])[0].note
 
 
+def test_an_export_is_recorded_only_by_the_step_that_records_it(project):
+    def count():
+        with project.database.reading() as transaction:
+            return len(exchanged.last_digests(transaction))
+
+    versions = []
+    assert len(list(export(project, given_out=versions))) == 100 and count() == 0
+    record_export(project, versions)
+    assert count() == 100
+
+
 def test_other_formats_come_back_with_nothing_lost(project, tmp_path):
     for number, form in enumerate(("semeval16", "sdp2015", "mrp", "conll2009"), 60):
-        write_target(export(project), "graph", path := tmp_path / form, form)
+        write_target(recorded(project), "graph", path := tmp_path / form, form)
         before, theirs = entry_of(project, number).pair, edited(files.read(path), number)
         assert fates(take_in(project, theirs)) == {number: "draft"}, form
         after = entry_of(project, number).pair

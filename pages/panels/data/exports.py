@@ -1,17 +1,17 @@
 """The Data page's downloads: an export, and a release."""
 
 import time
-from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import streamlit as st
 
 from g2g_core.evaluation.overview import who_made
 from g2g_core.exchange.data_sheet import data_sheet
-from g2g_core.exchange.export import export, export_losses, packed_export
+from g2g_core.exchange.export import Version, export, export_losses, packed_export, record_export
 from g2g_core.exchange.release import Release, make_release, zipped
+from g2g_core.formats.disk_list import DiskList
 from g2g_core.formats.kinds import KINDS
-from g2g_core.graphs.sentence import Sentence
 from g2g_core.project.project import Project
 from pages.shared.actions import action, download
 from pages.shared.text import plain, tally, when
@@ -28,18 +28,23 @@ def export_form(project: Project) -> None:
     comments = st.checkbox("Add each sentence's status and round as comments", value=True)
     accepted = st.checkbox("Only accepted sentences")
 
-    def exported(*, is_trial: bool = False) -> Iterator[Sentence]:
-        return export(project, status_comments=comments, accepted_only=accepted, is_trial=is_trial)
+    exported = partial(export, project, status_comments=comments, accepted_only=accepted)
+
+    def packed() -> bytes:
+        given_out = DiskList[Version](in_memory=0)
+        content = packed_export(project, exported(given_out=given_out), form, split=split)
+        record_export(project, given_out)
+        return content
 
     if form:
         with st.spinner("Checking what the format can hold…"):
-            for note in export_losses(project, exported(is_trial=True), form):
+            for note in export_losses(project, exported(), form):
                 st.warning(plain(note))
     kind, name = KINDS[form or "conllu"], project.folder.name
     with st.container(horizontal=True):
         download(
             "Download the zip" if split else f"Download {kind.title}",
-            lambda: packed_export(project, exported(), form, split=split),
+            packed,
             name + (".zip" if split else kind.suffix),
             "application/zip" if split else "text/plain",
             type="primary",
