@@ -69,7 +69,7 @@ def create_project(
         properties.ABOUT.set(transaction, about)
         properties.GUIDELINE.set(transaction, prepared.guideline.with_induced_constraints(prepared.parallel))
         properties.SETTINGS.set(transaction, prepared.fitting(settings))
-        rounds.add_for_drafts(transaction, {})
+        rounds.add_first_conversion(transaction, {})
         _store_sentences(transaction, source, prepared, progress)
         flag(transaction, {at + 1: reason for at, reason in prepared.flags.items()}, "the import", "import")
     return Project(folder)

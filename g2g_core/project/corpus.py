@@ -1,17 +1,25 @@
 """Reading many sentences as they are shown, and following what changes in them."""
 
+import threading
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, overload
 
 from g2g_core.formats import disk_list
-from g2g_core.graphs.pair import Pair
 from g2g_core.patterns.rule_set import RuleSet
 from g2g_core.project.layers import Entry
 from g2g_core.project.project import Project
 from g2g_core.store import properties, revisions, rounds, rule_sets, sentences
 from g2g_core.store.database import Transaction
 from g2g_core.store.records import StoredSentence
+
+
+class _Basis(NamedTuple):
+    """What an entry was computed from, besides its own row."""
+
+    source: str
+    rules: int
+    guideline: int | None  # its hash, if there are rules: they give way to it
 
 
 class EntryCache:
@@ -22,7 +30,7 @@ class EntryCache:
     """
 
     def __init__(self, *, is_on: bool = True) -> None:
-        self._is_on = is_on
+        self._is_on, self._lock = is_on, threading.Lock()
         self._entries: dict[int, tuple[_Basis, Entry]] = {}
         self._room: tuple[str | None, bool] = None, False  # a source version, and whether its sentences fit
 
@@ -52,29 +60,23 @@ class EntryCache:
             if number in fresh:
                 yield fresh[number]
             elif row := rows.get(number):
-                entry = project.shown(row, rules, same_words=self._same_words(row, basis))
-                if has_room:
-                    self._entries[number] = basis, entry
-                yield entry
+                yield self._put(project, row, rules, basis) if has_room else project.shown(row, rules)
 
-    def _fresh(self, transaction: Transaction, ids: Sequence[int], basis: "_Basis") -> dict[int, Entry]:
+    def _fresh(self, transaction: Transaction, ids: Sequence[int], basis: _Basis) -> dict[int, Entry]:
         held = {number: one[1] for number in ids if (one := self._entries.get(number)) and one[0] == basis}
         versions = sentences.versions_of(transaction, held)
         return {number: entry for number, entry in held.items() if versions.get(number) == entry.stored.version}
 
-    def _same_words(self, row: StoredSentence, basis: "_Basis") -> Pair | None:
-        """A round or a rule changes most graphs but no words, so those need not be parsed again."""
-        if not (held := self._entries.get(row.id)):
-            return None
-        return held[1].pair if (held[0].source, held[1].revision_id) == (basis.source, row.revision_id) else None
-
-
-class _Basis(NamedTuple):
-    """What an entry was computed from, besides its own row."""
-
-    source: str
-    rules: int
-    guideline: int | None  # its hash, if there are rules: they give way to it
+    def _put(self, project: Project, row: StoredSentence, rules: RuleSet, basis: _Basis) -> Entry:
+        with self._lock:  # so that two threads that read the same page share the work
+            its_basis, old = self._entries.get(row.id, (None, None))
+            same_words = None
+            if its_basis and old and (its_basis.source, old.revision_id) == (basis.source, row.revision_id):
+                if its_basis == basis and old.stored.version == row.version:
+                    return old
+                same_words = old.pair  # a round or a rule changes most graphs, but no words
+            self._entries[row.id] = basis, (entry := project.shown(row, rules, same_words=same_words))
+            return entry
 
 
 @dataclass(frozen=True)

@@ -86,7 +86,7 @@ class Card:
 def cards(
     project: Project, ids: Collection[int], queue: Queue | None = None, decided: DecidedPlaces | None = None
 ) -> list[Card]:
-    """Without `decided`, no rivals come from precedents."""
+    """The sentences as this person may see them. Without `decided`, no rivals come from precedents."""
     decided, guideline = decided or DecidedPlaces(project), project.guideline
     rules, plan = guideline.rules, project.plan
     with project.database.reading() as transaction:
@@ -118,30 +118,6 @@ def cards(
                 card = replace(card, marked=queue.marked.get(entry.id, []))
             found.append(card)
         return found
-
-
-def _made_by_rules(entry: Entry) -> list[tuple[Arc, str]]:
-    """A draft remembers only which words a rule made."""
-    provenance, named = entry.provenance, entry.ruled.arcs() if entry.ruled else None
-    return [
-        (arc, named[arc] if named else made_by.name)
-        for arc in entry.pair.target
-        if (made_by := provenance[arc.dependent - 1]).kind == "rule"
-        and not made_by.rewritten
-        and (named is None or arc in named)
-    ]
-
-
-def _marked(entry: Entry, prediction: Prediction, queue: Queue | None, plan: Plan) -> list[int]:
-    """What a queue is about, or else the words with a label in the plan's focus, those in dispute first."""
-    if queue:
-        return queue.marked.get(entry.id, []) if queue.label is None else words_in_dispute(prediction, queue.label)
-    disputed = prediction.disputed_words()
-    return sorted(words_with_label(prediction, plan.labels), key=lambda node: node not in disputed)
-
-
-def has_imported_words(project: Project, entry: Entry) -> bool:
-    return entry.pair.sentence.forms == project.imported_pair(entry.stored.conllu).sentence.forms
 
 
 def _plain_card(
@@ -181,18 +157,20 @@ def _plain_card(
     )
 
 
-def _audited(card: Card, entry: Entry, *, blind: bool) -> Card:
-    revision = entry.stored.revision
-    if blind:
-        card = replace(card, provenance={})  # they would tell where the person's arcs are the model's
-    if blind and (not revision or revision.target is None or revision.settled is not None):
-        bare, why = entry.pair.with_target(Graph()), "Drawn at random for a blind audit. Annotate it from nothing."
-        return replace(card, mode="audit", document=to_document(bare, entry.source_version), reason=why)
-    return replace(card, mode="audit", reason="Drawn at random for the audit, so nothing is marked. Check every word.")
+def _made_by_rules(entry: Entry) -> list[tuple[Arc, str]]:
+    """Each arc that a rule made, with its name. A draft stores only words, so there all a word's arcs count."""
+    provenance, named = entry.provenance, entry.ruled.arcs() if entry.ruled else None
+    return [
+        (arc, named[arc] if named else made_by.name)
+        for arc in entry.pair.target
+        if (made_by := provenance[arc.dependent - 1]).kind == "rule"
+        and not made_by.rewritten
+        and (named is None or arc in named)
+    ]
 
 
 def _in_conflict(card: Card, project: Project, transaction: Transaction, entry: Entry) -> Card:
-    """The two versions overlaid: what they share is in the graph, and each difference is a choice."""
+    """Overlay the two versions: what they share is in the graph, and each difference is a choice."""
     sides, begun = conflict_in(project, transaction, entry)
     both = " and ".join(sides)
     if not project.person.may("adjudicator"):
@@ -243,15 +221,28 @@ def _in_conflict(card: Card, project: Project, transaction: Transaction, entry: 
 
 
 def _other_differences(sides: Mapping[str, Pair]) -> str:
+    """A note on how the two versions differ in tags, comments or source arcs."""
     (one, first), (other, second) = sides.items()
     lines = diff(first.with_target(Graph()), second.with_target(Graph())).lines
     said = f"Outside the target, from {one}'s version to {other}'s: {'; '.join(lines)}."
     return f"{said} This has the corrections of both, and {one}'s where both changed one thing." if lines else ""
 
 
+def _audited(card: Card, entry: Entry, *, blind: bool) -> Card:
+    """Nothing is pointed out. In a blind audit the graph is hidden too, until the person has saved their own."""
+    revision = entry.stored.revision
+    if blind:
+        card = replace(card, provenance={})  # they would tell where the person's arcs are the model's
+    if blind and (not revision or revision.target is None or revision.settled is not None):
+        bare, why = entry.pair.with_target(Graph()), "Drawn at random for a blind audit. Annotate it from nothing."
+        return replace(card, mode="audit", document=to_document(bare, entry.source_version), reason=why)
+    return replace(card, mode="audit", reason="Drawn at random for the audit, so nothing is marked. Check every word.")
+
+
 def _with_doubts(
     card: Card, project: Project, entry: Entry, prediction: Prediction, settled: set[int], *, spot: bool
 ) -> Card:
+    """Point out the unsettled words that are likely wrong, and the arcs on which the parsers differ."""
     if prediction.start:
         return replace(card, reason=_STARTS[prediction.start] if card.status == "unreviewed" else "")
     report = project.report(entry.stored.round_id)
@@ -279,3 +270,15 @@ def _with_doubts(
         doubtful=doubtful,
         options=[option[:4] for option in prediction.options],
     )
+
+
+def _marked(entry: Entry, prediction: Prediction, queue: Queue | None, plan: Plan) -> list[int]:
+    """The words that a queue is about, or else those with a label in the plan's focus, those in dispute first."""
+    if queue:
+        return queue.marked.get(entry.id, []) if queue.label is None else words_in_dispute(prediction, queue.label)
+    disputed = prediction.disputed_words()
+    return sorted(words_with_label(prediction, plan.labels), key=lambda node: node not in disputed)
+
+
+def has_imported_words(project: Project, entry: Entry) -> bool:
+    return entry.pair.sentence.forms == project.imported_pair(entry.stored.conllu).sentence.forms

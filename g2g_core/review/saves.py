@@ -247,7 +247,7 @@ def _as_seen(
     project: Project, transaction: Transaction, entry: Entry, round_id: int | None, document: Document
 ) -> _Seen:
     """A round or a rule may have come since the editor was opened, and its changes are not the person's."""
-    if document.suggested is not None:
+    if document.suggested is not None:  # unsent work from an older editor, which could show a graph of its own
         nodes = range(words_in(entry.stored.token_hash) + 1)
         predicted = Graph.of(arc for arc in document.suggested if arc[0] in nodes and arc[1] in nodes[1:])
     elif prediction := predictions.of_sentence(transaction, round_id, entry.id):

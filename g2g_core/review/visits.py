@@ -17,6 +17,8 @@ _FETCHED_AHEAD = 4
 
 @dataclass(frozen=True)
 class Prefetch:
+    """What the editor gets at each step, so that it can show the next sentence without waiting."""
+
     upcoming: list[int]
     cards: list[Card]
     evidence: list[Evidence]
@@ -24,7 +26,7 @@ class Prefetch:
 
 
 def linked_queue(project: Project, name: str, label: str | None) -> str:
-    """The name of a kept queue, or none for the main one. One that shrinks with the work is kept as it is now."""
+    """The stored queue for a link, or "" for the main one. One that shrinks with the work is stored as it is now."""
     if label is not None:
         return keep_queue(project, disputed_queue(project, label))
     standing = {"audit": audit_queue, "conflicts": conflict_queue}.get(name)

@@ -68,9 +68,9 @@ WHOLE_ROUNDS = Property("whole_rounds", list[int], [])  # those that still have 
 RENAMES = Property("renames", list[Rename], [])
 SYNCED = Property("synced", list[str], [])  # the git commits at which the last syncs ended
 WORKER = Property("worker", Worker, Worker())
-SOURCE_VERSION = Property("source_version", str, "")
+SOURCE_VERSION = Property("source_version", str, "")  # see `note_new_source`
 
 
 def note_new_source(transaction: Transaction) -> None:
-    """Or new names of labels. Tells whoever keeps sentences in memory to read them again."""
+    """Tell every cache to read the sentences again, since their source or the names of labels have changed."""
     SOURCE_VERSION.set(transaction, uuid.uuid4().hex)

@@ -60,7 +60,7 @@ def add(transaction: Transaction, job_id: int) -> int:
     return number
 
 
-def add_for_drafts(transaction: Transaction, report: dict[str, Any]) -> None:
+def add_first_conversion(transaction: Transaction, report: dict[str, Any]) -> None:
     """Round 0, with which a project begins."""
     job_id = jobs.add(transaction, JOB_KIND, {})
     jobs.finish(transaction, job_id, "done")

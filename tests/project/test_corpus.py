@@ -25,9 +25,11 @@ from g2g_core.metrics import coefficients
 from g2g_core.patterns.rules import parse_rule, parse_rules
 from g2g_core.project import layers
 from g2g_core.project.backups import back_up, restore
+from g2g_core.project.corpus import ChangeFeed
 from g2g_core.project.paths import DEMO_CORPUS
 from g2g_core.project.project import Project
 from g2g_core.review.audits import newest_sample, start_audit
+from g2g_core.review.saves import Flag, save
 from g2g_core.rounds.opinions import import_opinion
 from g2g_core.search.groups import group_rows, line_rows
 from g2g_core.search.view import CorpusView
@@ -180,6 +182,34 @@ def test_an_answer_lasts_until_anything_changes(project, monkeypatch):
     assert (ask(), ask(), len(asked)) == (51, 51, 2)
     set_rules(project, FIRST)
     assert (ask(), len(asked)) == (51, 3)
+
+
+def test_only_what_has_changed_is_read_again_and_a_larger_corpus_is_not_cached(project, monkeypatch):
+    def read_again():
+        nonlocal before
+        old, before = before, list(entries)
+        return [one.id for one, other in zip(before, old, strict=True) if one is not other]
+
+    before = list(entries := CorpusView(project).entries())
+    assert read_again() == [] and entries.are_cached
+    submit(project, 60)
+    save(project, Flag(writer="tab", number=1, sentence=70, flagged=True))
+    assert read_again() == [60, 70] and before[59].accepted and before[69].stored.flagged
+    words = before[80].pair.sentence
+    set_rules(project, FIRST)
+    assert len(read_again()) == 100 and before[80].pair.sentence is words
+    monkeypatch.setattr(disk_list, "MOST_IN_MEMORY", 99)
+    entries = CorpusView(project).entries()
+    assert list(entries) == before and not entries[:1].are_cached
+
+
+def test_a_feed_tells_each_change_once(project):
+    kinds, work = ChangeFeed(project), ChangeFeed(project)
+    assert "source" in kinds.changes() and len(work.revised()) >= 50
+    submit(project, 60)
+    set_rules(project, FIRST)
+    assert kinds.changes() == {"revision", "rules"} and [one.id for one in work.revised()] == [60]
+    assert not kinds.changes() and not work.revised()
 
 
 def test_a_disk_list_reads_like_a_list_wherever_its_items_are():
