@@ -17,7 +17,8 @@ from g2g_core.graphs.sentence import Word
 
 Ints = NDArray[np.int64]
 _LEAST_COUNT = 2  # a feature seen once could only be memorised
-STEPS = 3
+STEPS = 3  # of the longest path
+# The sizes of the parts of `Paths.shape`:
 _DISTANCE_BOUNDS = np.array([-16, -8, -4, -2, -1, 0, 1, 2, 3, 5, 9, 17])
 _DISTANCES = len(_DISTANCE_BOUNDS) + 1
 _RANK_GAPS = 6  # -2..2, or not between siblings

@@ -45,8 +45,7 @@ def convert(project: Project, inputs: RoundInputs, weighed: Weighed, progress: P
     data, corpus = inputs.data, inputs.corpus
     pipeline = weighed.pipeline.knowing(entry.pair for entry in (*data.training, *data.held_out))
     features_by_chunk, parsed = DiskList[AcquisitionFeatures](in_memory=0), DiskList[Mapping[int, Text]](in_memory=0)
-    tally = MemberTally()
-    done = 0
+    tally, done = MemberTally(), 0
     for found in _converted(pipeline, (list(corpus.rows(ids)) for ids in chunks(inputs.waiting))):
         _store(project, inputs.round_id, found, tally)
         features_by_chunk.append(AcquisitionFeatures.of(found, inputs.plan))
