@@ -9,6 +9,12 @@ from g2g_core.rounds.schedule import ROUND, reserve_round
 from tests.browser.chromium import FLAGS, installed_chromium
 from tests.browser.driving import ForkedServer
 
+# With no GPU, drawing spinners and fades takes a quarter of the browser's time.
+_NO_ANIMATIONS = """addEventListener("DOMContentLoaded", () => {
+  const style = document.head.appendChild(document.createElement("style"));
+  style.textContent = "*, ::before, ::after { animation: none !important; transition: none !important }";
+})"""
+
 
 @pytest.fixture(scope="package")
 def browser():
@@ -27,6 +33,7 @@ def new_page(browser):
 
     def make():
         context = browser.new_context(viewport={"width": 1400, "height": 1000}, ignore_https_errors=True)
+        context.add_init_script(_NO_ANIMATIONS)
         context.on("weberror", lambda one: problems.append(one.error))
         context.on("request", check)
         contexts.append(context)
