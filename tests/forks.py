@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import signal
 import sys
+import threading
 from contextlib import suppress
 
 from g2g_core.cli.main import main
@@ -15,8 +16,14 @@ forks.set_forkserver_preload(
 )
 
 
+def _end_with_the_tests():
+    multiprocessing.parent_process().join()
+    os.killpg(0, signal.SIGKILL)
+
+
 def _run_g2g(words, environment):
     os.setsid()
+    threading.Thread(target=_end_with_the_tests, daemon=True).start()
     os.environ.clear()
     os.environ.update(environment)
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -145,8 +145,8 @@ def test_rounds_rollbacks_and_backups_go_on_under_the_new_names(trained, tmp_pat
 KILLED = """
 import os, sys
 from g2g_core.cli.main import main
-from g2g_core.workflow.project import saved_parsers
-setattr(saved_parsers, sys.argv.pop(), lambda *_: os._exit(9))
+from g2g_core.project import storage
+setattr(storage, sys.argv.pop(), lambda *_: os._exit(9))
 main()
 """
 

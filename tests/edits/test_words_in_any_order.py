@@ -11,11 +11,13 @@ from hypothesis.stateful import (
     rule,
 )
 
+from g2g_core.edits import sources
 from g2g_core.edits.bulk import carry_out
 from g2g_core.edits.undo import listed
 from g2g_core.exchange.export import export
 from g2g_core.graphs.graph import Graph, changed_nodes
 from g2g_core.graphs.pair import Pair
+from g2g_core.graphs.prediction import Prediction
 from g2g_core.review.audits import samples
 from g2g_core.review.history import versions
 from tests.edits.any_order import IDS, LABELS, PEOPLE, Machine, picked, star, with_label
@@ -262,5 +264,11 @@ class Words(Machine):
                     assert {arc[:2] for arc in one.graph} <= {arc[:2] for arc in truth}
 
 
-def test_graphs_stay_on_their_words_in_any_order(tmp_path, database):
+def stars(pairs):
+    """A first conversion that gets every head right. A real one errs on new source labels, which looks like a slip."""
+    return [Prediction(star(0, pair.sentence.forms).target, (0.5,) * pair.sentence.size) for pair in pairs]
+
+
+def test_graphs_stay_on_their_words_in_any_order(tmp_path, database, monkeypatch):
+    monkeypatch.setattr(sources, "first_converter", lambda *_: stars)
     Words.run(tmp_path, database, runs=12, steps=25)

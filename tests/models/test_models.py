@@ -16,7 +16,7 @@ from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.sentence import Sentence
 from g2g_core.graphs.validation import violations
 from g2g_core.metrics.scores import score_graphs
-from g2g_core.models.config import ENGLISH_ENCODER, Settings
+from g2g_core.models.config import Settings
 from g2g_core.models.converter_folder import load_committee, save_committee
 from g2g_core.models.encoder import frozen
 from g2g_core.models.encoder.frozen import FrozenEncoder
@@ -50,11 +50,9 @@ def lf(committee, pairs=TEST):
     ).labelled.f1
 
 
-def test_real_roberta_beats_switched_labels_by_far(tmp_path):
+def test_real_roberta_beats_switched_labels_by_far(real_encoder, tmp_path):
     parallel = demo_pairs(0, 200)
-    settings = Settings(
-        encoder=ENGLISH_ENCODER, overrides={"epochs": 8, "most_epochs": 8, "first_stage_sentences": 100}
-    )
+    settings = Settings(encoder=real_encoder, overrides={"epochs": 8, "most_epochs": 8, "first_stage_sentences": 100})
     committee = train_committee(parallel, parallel, guideline=SDG, settings=settings, cache=tmp_path)
     table = SwitchingTable(parallel)
     assert (
