@@ -61,8 +61,9 @@ def app_for(asked: str = "") -> typer.Typer:
 
 def main() -> None:
     gc.set_threshold(100_000, 20, 100)  # a corpus is millions of small objects with no cycles among them
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe may lack “κ” or a label's letters
-        sys.stdout.reconfigure(errors="backslashreplace")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # redirected on Windows, it would be in the ANSI code page
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that unfinished files are removed
     try:
         app_for("".join(sys.argv[1:2]))(prog_name="g2g")

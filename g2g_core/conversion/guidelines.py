@@ -11,34 +11,41 @@ from g2g_core.formats.blocks import opened, text_lines
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import ROOT, Graph
 from g2g_core.graphs.guideline import Guideline, Rules, guideline_of_labels, induce_guideline
-from g2g_core.graphs.pair import Pair
+from g2g_core.graphs.pair import Pair, as_source, own_source
+from g2g_core.graphs.renames import relabelled
 from g2g_core.graphs.sentence import Layer, Sentence
 from g2g_core.graphs.validation import violations
 from g2g_core.project.paths import GUIDELINES
 
 NewScheme = Literal["no-labels", "source-labels"]
 BUNDLED = ("sdg", "eud", "ud", "sud", "semeval16")
+_OTHER_SPELLINGS = {"eEFFT": "eEFTT"}  # of SDG's labels: its authors' files, and their paper
 _GAPS = {"no head", "no root"}
 _LIKE_TOML = re.compile(r"^\s*(\w+\s*=|\[+\w+\]+\s*$)", re.MULTILINE)
 
 
 def load_guideline(name_or_path: str | Path) -> Guideline:
+    """A bundled one, or a file. `FILE#CHOICE` picks one of a spreadsheet's several lists of labels."""
     bundled = str(name_or_path).lower() in BUNDLED
-    path = GUIDELINES / f"{str(name_or_path).lower()}.toml" if bundled else Path(name_or_path)
+    path, choice = GUIDELINES / f"{str(name_or_path).lower()}.toml" if bundled else Path(name_or_path), ""
+    parts = str(name_or_path).split("#")
+    for cut in range(1, len(parts)):
+        if not path.exists() and Path("#".join(parts[:cut])).is_file():
+            path, choice = Path("#".join(parts[:cut])), "#".join(parts[cut:])
     if not path.exists():
         raise G2GError(f"{path}: no such guideline. Give {', '.join(BUNDLED)}, a TOML file or a spreadsheet.")
     with opened(path) as file:
-        return guideline_from_data(file.read(), str(path))
+        return guideline_from_data(file.read(), str(path), choice)
 
 
-def guideline_from_data(data: bytes, name: str) -> Guideline:
+def guideline_from_data(data: bytes, name: str, choice: str = "") -> Guideline:
     """TOML, or a spreadsheet. Where the name's ending does not tell, the content does."""
     ending = Path(name).suffix.lower()
-    if guideline_sheet.is_workbook(data) or ending in (".csv", ".tsv"):
-        return guideline_sheet.parse(data, name)
-    text = "\n".join(text_lines(io.BytesIO(data), name))
-    is_toml = ending == ".toml" or _LIKE_TOML.search(text)
-    return guideline_toml.parse(text, name) if is_toml else guideline_sheet.parse(data, name)
+    if not (guideline_sheet.is_workbook(data) or ending in (".csv", ".tsv")):
+        text = "\n".join(text_lines(io.BytesIO(data), name))
+        if ending == ".toml" or _LIKE_TOML.search(text):
+            return guideline_toml.parse(text, name)
+    return guideline_sheet.parse(data, name, choice)
 
 
 def new_guideline(
@@ -47,8 +54,8 @@ def new_guideline(
     """One for a new scheme, with no rules. `wanted` is the source layer, if the user named it."""
     if labels == "no-labels":
         return Guideline(name=name)
-    layer: Layer = wanted or ("tree" if any(one.tree for one in source()) else "graph")
-    if not (guideline := guideline_of_labels(name, (one.layer(layer) for one in source()))).labels:
+    layer: Layer = wanted or ("tree" if any(one.tree and not own_source(one) for one in source()) else "graph")
+    if not (guideline := guideline_of_labels(name, (as_source(one).layer(layer) for one in source()))).labels:
         raise G2GError("The source has no arcs, and so no labels to begin with.")
     return guideline
 
@@ -72,7 +79,8 @@ def recognise_guideline(parallel: Sequence[Pair], layer: Layer) -> Guideline:
     """A bundled guideline that the parallel set obeys, as far as it is finished, or else one induced from it."""
     for name in ("sdg", "eud", "semeval16") if layer == "graph" else ("ud", "sud"):
         guideline = load_guideline(name)
-        broken = (pair for pair in parallel if violations(pair, guideline))
+        respelt = (pair.with_target(relabelled(pair.target, _OTHER_SPELLINGS)) for pair in parallel)
+        broken = (pair for pair in respelt if violations(pair, guideline))
         # Graphs that mostly leave words out are of another kind, not unfinished.
         most = len(parallel) if layer == "tree" else len(parallel) // 2
         if all(count <= most and is_unfinished(pair, guideline) for count, pair in enumerate(broken, 1)):
@@ -98,6 +106,7 @@ def conform(parallel: Sequence[Pair], guideline: Guideline) -> tuple[list[Pair],
     """Labels in another letter case take the guideline's; new labels join it."""
     used = dict.fromkeys(arc.label for pair in parallel for arc in pair.target)
     spellings = {name.lower(): name for name in sorted(guideline.names)}
+    spellings |= {other.lower(): name for other, name in _OTHER_SPELLINGS.items() if name in guideline.names}
     respelt = {old: spellings[old.lower()] for old in used if not guideline.allows(old) and old.lower() in spellings}
     new = [label for label in used if not guideline.allows(label) and label not in respelt]
     notes = [f"The label {old} was read as {label}." for old, label in respelt.items()]

@@ -11,16 +11,16 @@ from itertools import zip_longest
 from g2g_core.conversion import guidelines
 from g2g_core.formats.plain_text import SOURCE_COMMENT
 from g2g_core.formats.propbank import SPANS
-from g2g_core.formats.role_columns import NO_SENSE, SENSE
+from g2g_core.formats.role_columns import NO_OWN_CELL, NO_SENSE, SENSE
 from g2g_core.graphs.errors import Fault, InputError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.join import join, spelt
-from g2g_core.graphs.pair import Layers, Pair
+from g2g_core.graphs.pair import Layers, Pair, own_source
 from g2g_core.graphs.sentence import Layer, Sentence, Word
 from g2g_core.graphs.validation import violations
 
-_WITH_THE_GRAPH = (SENSE, NO_SENSE, SPANS, "Frame")  # in MISC
+_WITH_THE_GRAPH = (SENSE, NO_SENSE, NO_OWN_CELL, SPANS, "Frame")  # in MISC
 _NOTES_OF_A_KIND = 10
 
 
@@ -51,8 +51,17 @@ def pair_up(
     If the corpus has no source graphs at all, an example needs none either.
     """
     found, positions = Pairing(), list(candidates)
-    annotated = [one for one in parallel if one.layer(layers.target) or (one.has_roles and layers.target == "graph")]
-    has_both = [layers.source != layers.target and bool(one.layer(layers.source)) for one in annotated]
+    # A sentence may rightly have no roles, but a file in which none has any was never labelled.
+    is_labelled = layers.target == "graph" and any(one.graph for one in parallel)
+    annotated = [one for one in parallel if one.layer(layers.target) or (one.has_roles and is_labelled)]
+    has_both = [
+        bool(
+            own_source(one)
+            if layers == Layers("graph", "graph")
+            else layers.source != layers.target and one.layer(layers.source)
+        )
+        for one in annotated
+    ]
     from_words = not has_source and not any(has_both)
     joined = join(list(candidates.values()), annotated)
     for index, sentence in enumerate(annotated):

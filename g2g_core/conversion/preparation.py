@@ -16,7 +16,7 @@ from g2g_core.formats.language import Language, Sample, language_of, named_langu
 from g2g_core.graphs.errors import Fault, G2GError, InputError
 from g2g_core.graphs.graph import ROOT
 from g2g_core.graphs.guideline import Guideline
-from g2g_core.graphs.pair import Layers, Pair, default_target_layer
+from g2g_core.graphs.pair import Layers, Pair, as_source, default_target_layer
 from g2g_core.graphs.prediction import Start
 from g2g_core.graphs.sentence import Format, Layer, Sentence
 from g2g_core.models.config import DIRECT_METHOD, Settings
@@ -65,10 +65,13 @@ class _Survey:
         self.ids = Counter[str]()
         self.first: Sentence | None = None
         self.with_empty_nodes = 0
+        self.has_own_source = False  # a source graph beside the target graph, as in the paper's files
         self.files: dict[str, Format] = {}
         self.labels: dict[Layer, set[str]] = {"tree": set(), "graph": set()}
         for position, sentence in enumerate(self.sample.watch(source)):
             self.size += 1
+            if (as_read := sentence) is not (sentence := as_source(as_read)):
+                self.has_own_source = True
             self.first = self.first or sentence
             self.files[sentence.file] = sentence.format
             self.ids[sentence.id] += 1
@@ -94,7 +97,7 @@ class _Survey:
         if wanted and present and wanted not in present:
             cause = f"there is nothing to convert from: {'HEAD' if wanted == 'tree' else 'DEPS'} is empty throughout"
             raise InputError([Fault(self.first.file, self.first.line, cause)])
-        return (wanted or present[0]) if present else "tree"
+        return (wanted or ("graph" if self.has_own_source else present[0])) if present else "tree"
 
     def paired_with(self, parallel: Sequence[Sentence], layers: Layers) -> Pairing:
         return pair_up(self.candidates, parallel, layers, has_source=bool(self.having[layers.source]))
@@ -208,7 +211,9 @@ def bundled_examples(besides: Iterable[Sentence] = ()) -> list[Pair]:
 
 
 def _examples_fit(guideline: Guideline, layers: Layers) -> bool:
-    return layers == _EXAMPLE_LAYERS and guideline.names >= load_guideline("sdg").names
+    return layers == _EXAMPLE_LAYERS and all(
+        guideline.allows(arc.label) for pair in bundled_examples() for arc in pair.target
+    )
 
 
 def how_it_begins(prepared: Prepared) -> list[str]:

@@ -15,7 +15,7 @@ from g2g_core.edits.sources import Arrival, Glance, SourcePlan, files_of, new_na
 from g2g_core.formats.disk_list import DiskList, chunks, picked
 from g2g_core.graphs.comment_lines import named
 from g2g_core.graphs.errors import Fault, G2GError, InputError
-from g2g_core.graphs.pair import Layers
+from g2g_core.graphs.pair import Layers, as_source
 from g2g_core.graphs.sentence import Sentence
 from g2g_core.project.project import Project
 from g2g_core.store import properties, resegmentations, sentences
@@ -258,7 +258,7 @@ class _Present:
 
 def _checked(project: Project, new: Sequence[Sentence]) -> list[Glance]:
     project.require("lead")
-    if not any(one.layer(project.layers.source) for one in new) and any(one.tree or one.graph for one in new):
+    if not any(project.layers.unconverted(one).source for one in new) and any(one.tree or one.graph for one in new):
         cause = f"no sentence has a {project.layers.source}, which this project converts from"
         raise InputError([Fault(new[0].file, 0, cause)])
     return list(map(Glance.at, new))
@@ -400,7 +400,7 @@ class _Changes:
 
 def _source_notes(project: Project, new: Sequence[Sentence]) -> list[str]:
     layer, notes, counts, broken = project.layers.source, [], Counter[str](), list[int]()
-    for at, one in enumerate(new):
+    for at, one in enumerate(map(as_source, new)):
         counts.update(
             bare=is_bare(one, layer), source=bool(one.layer(layer)), deps=bool(one.graph), empty=len(one.empty_nodes)
         )

@@ -1,6 +1,6 @@
-"""Which of a project's source files a new file is. Each has a name of its own, which the export gives it too.
+"""Store an addition or a source update, and undo one. People's revisions are not touched: see `project.layers`.
 
-Store a change to a project's source, and take one back. Neither changes a revision: see `project.layering`.
+Each source file has a unique name in the project, which the export gives it too.
 """
 
 import sys
@@ -31,9 +31,11 @@ from g2g_core.store.bulk_changes import BulkRecord
 from g2g_core.store.database import Transaction
 from g2g_core.store.records import Cause, Comment, NewSentence, Outline, StoredSentence, Text
 
+_PLACE = ("name", "document", "file", "in_corpus")
+
 
 class Glance(NamedTuple):
-    """As much of a new sentence as it takes to place it."""
+    """The few facts about an incoming sentence that are needed to match it."""
 
     id: str
     token_hash: str
@@ -47,7 +49,7 @@ class Glance(NamedTuple):
 
 
 def new_names(paths: Iterable[str], taken: Collection[str] = ()) -> dict[str, str]:
-    """The file's own name if no other has it; else with its folders before it, or a number."""
+    """Give each path a unique name: its file name, or else that with its folders or a number before it."""
     paths, names = list(dict.fromkeys(paths)), dict[str, str]()
     repeated, used = Counter(PurePath(path).name for path in paths), set(taken)
     for path in paths:
@@ -62,9 +64,9 @@ def new_names(paths: Iterable[str], taken: Collection[str] = ()) -> dict[str, st
 def same_files(
     new: Sequence[Glance], corpus: Sequence[Outline], paths: Mapping[str, str], *, must_overlap: bool
 ) -> dict[str, str]:
-    """The project's name for each new file that is a version of one of its own.
+    """Map each incoming path to the project's file that it is a version of, if there is one.
 
-    Among those of the same file name, it is the one with most of its sentences, or else with the likest folders.
+    Among files of the same name, that is the one with most of its sentences, or else with the most similar folders.
     """
     holders: dict[tuple[str, str], tuple[str, ...]] = {}
     for one in corpus:
@@ -109,9 +111,6 @@ def _likeness(path: PurePath, name: str, known: str | None) -> int:
     pairs = zip(reversed(path.parts), reversed(PurePath(known or name).parts), strict=False)
     same = len(list(takewhile(lambda both: both[0] == both[1], pairs)))
     return max(same, name == path.name, 2 * (name == f"{path.parent.name}-{path.name}"))
-
-
-_PLACE = ("name", "document", "file", "in_corpus")
 
 
 class SourceFile(NamedTuple):
@@ -203,7 +202,7 @@ def note_files(transaction: Transaction, files: Mapping[str, SourceFile]) -> Non
 
 
 def source_change(project: Project, plan: SourcePlan, progress: Progress = no_progress) -> BulkChange:
-    """Makes the drafts first."""
+    """Convert the plan's new sentences, which is the slow part, and give the change that stores it all."""
     all_rounds(project)  # clears a dead round out of the way
     drafts = _drafts(project, plan.arrivals, progress)
 
@@ -283,10 +282,10 @@ def _set_aside(
 
 
 def _reason(arrival: Arrival, layer: Layer) -> str:
-    """Why someone should look at it, if at all."""
+    """Why an incoming sentence should be flagged for a person, or ""."""
     changed = f"A new release of the source changed this sentence's {arrival.change}" if arrival.change else ""
-    is_message = arrival.enters or arrival.change
-    return ". ".join(filter(None, (changed, source_fault(arrival.sentence, layer) if is_message else "")))
+    is_affected = arrival.enters or arrival.change
+    return ". ".join(filter(None, (changed, source_fault(arrival.sentence, layer) if is_affected else "")))
 
 
 def flag(transaction: Transaction, reasons: Mapping[int, str], author: str, writer: str) -> None:

@@ -1,9 +1,4 @@
-"""Which sentences an experiment trains on, and which it tests on.
-
-A comparison of methods on a project's own parallel set, as a job.
-
-The paper's comparison of methods, for any pair of layers.
-"""
+"""The paper's comparison of methods, for any pair of layers: the splits, the runs, and the job for a project."""
 
 import random
 import time
@@ -35,6 +30,10 @@ from g2g_core.project.project import Project
 from g2g_core.store import sentences
 
 CURVE = (200, 500, 1000, 2000)
+_NEURAL = [name for name, kind in KINDS.items() if kind.is_neural]
+METHODS = (*map(str.lower, _NEURAL), *VARIANTS, PAPER_METHOD, DEFAULT_METHOD)
+# The other rows follow these.
+_ROW_ORDER = ("Copy the source", "Switched labels", *_NEURAL, *(variant.title for variant in VARIANTS.values()))
 
 
 @dataclass(frozen=True)
@@ -124,7 +123,7 @@ COMPARISON = jobs.Kind("comparison", "The comparison", Choices)
 
 
 def start_comparison(project: Project) -> None:
-    """The project's own committee, beside a parser that is simply trained on the parallel set."""
+    """Start a job that compares the project's committee with a parser trained on the parallel set alone."""
     jobs.launch(project, jobs.reserve(project, COMPARISON, Choices(methods=[DIRECT_METHOD, project.settings.method])))
 
 
@@ -133,14 +132,8 @@ def results_folder(project: Project) -> Path:
 
 
 def result_files(project: Project) -> list[Path]:
-    """Newest first."""
+    """The files of the project's comparisons, newest first."""
     return sorted(results_folder(project).glob("*/results.json"), reverse=True)
-
-
-_NEURAL = [name for name, kind in KINDS.items() if kind.is_neural]
-METHODS = (*map(str.lower, _NEURAL), *VARIANTS, PAPER_METHOD, DEFAULT_METHOD)
-# The other rows follow these.
-_ROW_ORDER = ("Copy the source", "Switched labels", *_NEURAL, *(variant.title for variant in VARIANTS.values()))
 
 
 @dataclass(frozen=True)
@@ -291,7 +284,7 @@ def _similarity(gold: Sequence[Pair]) -> Similarity:
 
 
 def _pseudo_data(parts: Sequence[Split], size: int, seed: int) -> PseudoData:
-    """LS's sampled labels, measured on the test sentences."""
+    """Score the labels that LS samples from the switching table, on the test sentences."""
     rng = random.Random(seed)
     scores, label_shares, covered, arcs = Scores(), [], 0, 0
     for split in parts:

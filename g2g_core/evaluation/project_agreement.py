@@ -1,7 +1,4 @@
-"""Each parser's graphs of one round, read a part at a time, with the few facts that reports group them by.
-
-Agreement between a project's parsers on the shown round's sentences, with the words behind each figure.
-"""
+"""Agreement between a project's parsers in the shown round, by label and group, with the words behind each figure."""
 
 import threading
 from array import array
@@ -29,6 +26,11 @@ from g2g_core.rounds.rollback import whole_rounds
 from g2g_core.rounds.schedule import latest_report
 from g2g_core.search.view import CorpusView
 from g2g_core.store import opinions, predictions, properties, rounds
+
+Ints = NDArray[np.integer]
+Places = dict[int, list[int]]  # words, by sentence
+_SENTENCE_LENGTHS = (1, 6, 11, 16, 21, 31, 41)
+_ARC_LENGTHS = (1, 2, 3, 4, 6, 11)
 
 
 class ComparedGraphs:
@@ -76,12 +78,6 @@ def _as_converted(project: Project, entry: Entry) -> Pair:
         if revision and (revision.conllu or revision.token_hash != entry.stored.token_hash)
         else entry.pair
     )
-
-
-Ints = NDArray[np.integer]
-Places = dict[int, list[int]]  # words, by sentence
-_SENTENCE_LENGTHS = (1, 6, 11, 16, 21, 31, 41)
-_ARC_LENGTHS = (1, 2, 3, 4, 6, 11)
 
 
 class LabelStanding(NamedTuple):
@@ -141,7 +137,7 @@ class ProjectAgreement:
 
 
 class AgreementView:
-    """Measures once for each round, source, set of opinions and choice of parsers."""
+    """Caches the agreement for each round, source, set of opinions and choice of parsers."""
 
     def __init__(self, corpus: CorpusView) -> None:
         self._corpus = corpus
@@ -189,7 +185,7 @@ class AgreementView:
 
 
 def shown_members(project: Project) -> list[str]:
-    """Those of the round whose graphs are shown, which today's settings may no longer name."""
+    """The members of the round whose graphs are shown. The settings may name others by now."""
     latest = latest_report(project)
     return (latest[1].settings if latest else project.settings).members
 
@@ -215,7 +211,7 @@ def _trend(project: Project) -> dict[tuple[str, str], dict[int, float]]:
 
 
 def _having(items: Items, label: str) -> Mask:
-    """For each category, and last for a missing rating. Two arcs on one pair make a category of both labels."""
+    """Which categories include the label; the last entry is for a missing rating. A double arc has two labels."""
     return np.array([label in (category, *category.split("|")) for category in items.categories] + [False])
 
 
@@ -236,7 +232,7 @@ def _labels(items: Items, agreement: Agreement) -> list[LabelStanding]:
 
 
 def _confusion(items: Items) -> dict[tuple[str, str], int]:
-    """The items with both labels. Of two parsers, the first one's label is first; of more, the order says nothing."""
+    """How many items have each pair of labels. With two parsers, the first one's label comes first."""
     confusion = Counter[tuple[str, str]]()
     for ratings in items.ratings[items.disputed()].tolist():
         labels = [items.categories[rating] for rating in ratings if rating != MISSING]

@@ -7,6 +7,7 @@ import hashlib
 import os
 import subprocess
 import tempfile
+import unicodedata
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
@@ -115,6 +116,12 @@ class WorkingCopy:
         if causes:
             raise G2GError(f"{self.folder}: {causes[0]}, and sync again. Nothing was changed.")
 
+    def spelling_of(self, name: str) -> str:
+        """A file's name as git has it. On macOS git composes accents, so a new name is composed everywhere."""
+        composed = unicodedata.normalize("NFC", name)
+        known = (other for other in self._modes if unicodedata.normalize("NFC", other) == composed)
+        return name if name in self._modes else next(known, composed)
+
     def has(self, name: str) -> bool:
         return name in self._modes
 
@@ -153,7 +160,10 @@ class WorkingCopy:
                 if content is None:
                     self._run("update-index", "--force-remove", "--", file, env=env)
                 else:
-                    blob = self._ask("hash-object", "-w", f"--path={file}", "--", str(content))
+                    # Like `git add`, and unlike `hash-object`, leave the line ends of a file committed with CRLF.
+                    has_crlf = self._ask("ls-files", "--eol", "--", file).startswith(("i/crlf", "i/mixed"))
+                    filters = "--no-filters" if has_crlf else f"--path={file}"
+                    blob = self._ask("hash-object", "-w", filters, "--", str(content))
                     entry = f"{self._modes.get(file, _PLAIN_FILE)} {blob}\t{self._prefix}{file}\0"
                     self._run("update-index", "-z", "--index-info", given=os.fsencode(entry), env=env)
             tree = self._ask("write-tree", env=env)

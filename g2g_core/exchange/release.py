@@ -26,7 +26,7 @@ from g2g_core.exchange.guideline_page import guideline_page
 from g2g_core.formats import conllu, guideline_toml
 from g2g_core.formats.disk_list import DiskList
 from g2g_core.formats.losses import Losses
-from g2g_core.formats.scratch import scratch_in
+from g2g_core.formats.scratch import contents, scratch_in
 from g2g_core.formats.spreadsheet import to_csv
 from g2g_core.graphs.constraints import Checker
 from g2g_core.graphs.errors import G2GError
@@ -324,7 +324,7 @@ def check_place(folder: Path) -> None:
     """It must be new, empty, or an earlier release in which nobody has changed or added anything."""
     if folder.exists() and not folder.is_dir():
         raise G2GError(f"{folder} is a file. A release is a folder; nothing was changed.")
-    present = list(folder.iterdir()) if folder.exists() else []
+    present = contents(folder)
     if present and not (
         folder / CHECKSUMS in present
         and all(path.is_file() for path in present)

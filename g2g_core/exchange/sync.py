@@ -169,7 +169,7 @@ class _Sync:
         self._trailer = f"G2G-Project: {project.uid}"
         with project.database.reading() as transaction:
             self._seen, formats = properties.SYNCED.get(transaction), properties.FORMATS.get(transaction)
-            self._names = _names(sentences.files(transaction), formats)
+            self._names = _names(sentences.files(transaction), formats, copy)
         self._commits = copy.commits()
         self._fresh = {one.id for one in copy.commits(without=self._seen)}
         self._written = {name for one in self._commits if self._is_ours(one) for name in one.files}
@@ -282,12 +282,12 @@ class _Sync:
         return changed
 
 
-def _names(sources: Collection[str], formats: Mapping[str, str]) -> dict[str, str]:
+def _names(sources: Collection[str], formats: Mapping[str, str], copy: WorkingCopy) -> dict[str, str]:
     """Each source file's name in the working copy, where all are CoNLL-U, since it holds everything."""
     names: dict[str, str] = {}
     for source in sources:
         name = file_name_for(source) + ("" if formats.get(source, "conllu").startswith("conllu") else ".conllu")
-        while name.casefold() in map(str.casefold, names.values()):
+        while copy.spelling_of(name).casefold() in map(str.casefold, names.values()):
             name = f"more-{name}"
-        names[source] = name
+        names[source] = copy.spelling_of(name)
     return names

@@ -14,16 +14,22 @@ from typing import BinaryIO, NamedTuple, TextIO
 
 from g2g_core.formats import archives, kinds, plain_text, spreadsheet
 from g2g_core.formats.blocks import Parsed, text_lines
-from g2g_core.formats.detection import detect, foreign_format
-from g2g_core.formats.disk_list import DiskList
+from g2g_core.formats.detection import detect
+from g2g_core.formats.disk_list import DiskList, chunks
 from g2g_core.formats.propbank import Standoff
-from g2g_core.formats.role_columns import OWN_DEPS
+from g2g_core.formats.prose import is_prose
 from g2g_core.formats.scratch import scratch_in
 from g2g_core.graphs.errors import FAULTS_SHOWN, Fault, G2GError, InputError
+from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.sentence import Format, Sentence
 
+_HOW_TO_CONVERT = (
+    "Export CoNLL-U from the tool that made it. If it has a numbered word a line, you can also name its columns "
+    "on a first line such as “# global.columns = ID FORM UPOS”."
+)
 _CHARACTERS_TO_TELL_FORMAT = 200_000
 _MOST_FAULTS = 1000
+_NO_TREE = "Sentences whose heads are only placeholders, with no labels, were read as having no tree"
 
 
 class Remarks:
@@ -33,10 +39,18 @@ class Remarks:
         self._found: dict[str, tuple[str, int]] = {}
 
     def watch(self, parsed: Parsed) -> Parsed:
-        for one in parsed:
-            if isinstance(one, Sentence) and (one.before or one.after or one.has_roles):
-                self._look_at(one)
-            yield one
+        """Pass one file's sentences through. Placeholder heads are dropped, unless it is an unlabelled treebank."""
+        is_unlabelled_treebank = False
+        for part in chunks(parsed):
+            unlabelled = [one for one in part if isinstance(one, Sentence) and _is_unlabelled(one.tree)]
+            is_unlabelled_treebank |= not all(_is_placeholder(one.tree) for one in unlabelled)
+            for one in part:
+                if isinstance(one, Sentence):
+                    self._look_at(one)
+                    if not is_unlabelled_treebank and _is_unlabelled(one.tree):
+                        self._add(_NO_TREE, f"{one.file}, line {one.line}")
+                        one = replace(one, tree=Graph())
+                yield one
 
     def _look_at(self, sentence: Sentence) -> None:
         place = f"{sentence.file}, line {sentence.line}"
@@ -46,8 +60,8 @@ class Remarks:
                 if name or side == "before":
                     what = "Sentences with no words are not counted, and only their comments are kept"
                     self._add(what, f"{f'sentence {name}, ' if name else ''}{side} the sentence in {place}")
-        if sentence.has_roles and any(word.misc_value(OWN_DEPS) for word in sentence.words):
-            self._add(f"The roles are the graph, so the arcs that DEPS held are kept in MISC as {OWN_DEPS}", place)
+        if sentence.format == "wang22":
+            self._add("Column 9 was read as the target graph, and column 10 as the source graph. Sentences", place)
 
     def _add(self, what: str, place: str) -> None:
         first, count = self._found.get(what, (place, 0))
@@ -55,6 +69,15 @@ class Remarks:
 
     def notes(self) -> list[str]:
         return [f"{what}: {count:,}. The first: {place}." for what, (place, count) in self._found.items()]
+
+
+def _is_unlabelled(tree: Graph) -> bool:
+    return bool(tree) and all(arc.label == "_" for arc in tree)
+
+
+def _is_placeholder(tree: Graph) -> bool:
+    """Tools with no parser attach each word to the one before it, as Stanza does, or all to the root."""
+    return all(arc.head == arc.dependent - 1 for arc in tree) or not any(arc.head for arc in tree)
 
 
 class Advice(NamedTuple):
@@ -69,7 +92,7 @@ class Advice(NamedTuple):
 def _flags(command: str) -> Advice:
     return Advice(
         f"Or name its encoding, as in: {command}--encoding cp1252",
-        f"If it is running text after all, say so with: {command}--from text",
+        f"If it is one of them after all, say which, as in: {command}--from text",
         f"For rules that fit any language, use: {command}--language xx",
         f"To go on without these sentences, use: {command}--skip-broken",
     )
@@ -186,8 +209,10 @@ class Reader:
         form = self.format or detect(list(map(spreadsheet.unquoted, start)) if is_quoted else start)
         if not form and name.endswith(".conllu") and any(line.startswith("1\t") for line in start):
             form = "conllu"  # too broken to be told, but its faults say more than a guess would
-        if not form and (cause := foreign_format(start, name)):
-            raise InputError([Fault(name, 0, cause)], advice=self.advice.prose)
+        if not form and (name.lower().endswith(".csv") or not is_prose(start)):
+            number, first = next((at, " ".join(line.split())) for at, line in enumerate(start, 1) if line.strip())
+            cause = f"this is neither running text nor a treebank format that can be read. It begins “{first[:80]}”"
+            raise InputError([Fault(name, number, cause)], advice=f"{_HOW_TO_CONVERT}\n{self.advice.prose}".strip())
         if form in (None, "text"):
             parsed = plain_text.parse_lines(lines, name, self.language, self.notes, self.advice.language)
         else:

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
-from itertools import islice
+from itertools import count, islice
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
@@ -18,12 +18,15 @@ from pydantic import ValidationError
 
 from g2g_core.formats.blocks import text_lines
 from g2g_core.graphs.constraints import Constraint
-from g2g_core.graphs.errors import Fault, InputError
+from g2g_core.graphs.errors import Fault, G2GError, InputError
 from g2g_core.graphs.guideline import Guideline, Label, Rules, is_writable_label
 
 EXAMPLE_SEPARATOR = "¦"
 _LABELS, _SETTINGS, _CONSTRAINTS = "Labels", "G2G settings", "G2G constraints"
-_MOST_ROWS = 20_000
+_MOST_ROWS, _MOST_COLUMNS = 20_000, 200
+_NUMBER = re.compile(r"\(?[0-9]+(\.[0-9]+)*[.)]?")
+_PARTS_OF_SPEECH = {"noun", "verb", "nn", "vb"}
+_MARKDOWN_FRAME = re.compile(r"\s*(```.*|~~~.*|[|:\s-]*-[|:\s-]*)\s*")
 _ENCODING_ADVICE = "In a spreadsheet, choose “CSV UTF-8” or .xlsx."
 # How a heading begins, in lower case and without accents. Of two columns, the earlier pattern's is taken.
 _HEADINGS = {
@@ -33,12 +36,11 @@ _HEADINGS = {
     ),
     "examples": (r"examples?\b|exemples?\b|ejemplos?\b|exemplos?\b|esempi|beispiel|пример|例|示例|مثال",),
     "group": (r"groupe?s?$|grupo$|gruppe$|categor(y|ie|ia)$|kategorie$|class$",),
+    "layer": (r"(layer|level|tier|tag ?set)$",),
     "name": (
-        r"labels?\b|etiquet(te|a)s?$|etichetta$|метка$|标签$|標籤$",
-        r"(tag|deprel|code|abbreviation)s?$",
-        r"(relation|role|function|fonction|rolle|关系)s?$",
-        r"(name|nom|nombre)$",
+        r"labels?\b|etiquet(te|a)s?$|etichetta$|метка$|标签$|標籤$|(tag|deprel|code|symbol|sigle)s?$|abb?r|abk|short|kurzel",
     ),
+    "long name": (r"(relation|role|function|fonction|rolle|关系)s?$", r"(name|nom|nombre)$"),
 }
 
 
@@ -50,17 +52,41 @@ class _Row(NamedTuple):
         return self.cells[column].strip() if column < len(self.cells) else ""
 
 
+class _List(NamedTuple):
+    labels: list[Label]
+    faults: list[Fault]
+
+
+class SeveralLists(G2GError):
+    """A spreadsheet in which more than one sheet, column or part could hold the labels. Someone has to choose."""
+
+    def __init__(self, file: str, lists: Mapping[str, _List]) -> None:
+        # Each choice, with its first labels.
+        self.choices = {key: ", ".join(label.name for label in own.labels[:5]) for key, own in lists.items()}
+        lines = (f'  --guideline "{file}#{key}"    {start}, …' for key, start in self.choices.items())
+        super().__init__("\n".join([f"{file} has several lists that could be the labels. Give one of:", *lines]))
+
+
 def is_workbook(data: bytes) -> bool:
     """Or another file of an office program."""
     return data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
 
 
-def parse(data: bytes, name: str) -> Guideline:
-    """From .xlsx, or from text with tabs, semicolons or commas. With no headings, it is labels and then definitions."""
+def parse(data: bytes, name: str, choice: str = "") -> Guideline:
+    """From .xlsx, a Markdown table, or text with tabs, semicolons or commas. `choice` answers `SeveralLists`."""
     sheets = _workbook(data, name) if is_workbook(data) else {_LABELS: _delimited(data, name)}
     settings, constraints = sheets.pop(_SETTINGS, []), sheets.pop(_CONSTRAINTS, [])
-    filled = [rows for rows in sheets.values() if rows]
-    labels = _labels(next(filter(_heading, filled), filled[0] if filled else []), name)
+    lists = _lists(sheets, name)
+    if choice not in lists:
+        # A scheme's table often lists its parts of speech too.
+        likely = {key: own for key, own in lists.items() if not _is_tagset(own.labels)} or lists
+        if len(likely) > 1 or choice:
+            raise SeveralLists(name, lists)
+        choice = next(iter(likely), "")
+    labels, faults = lists.get(choice, _List([], []))
+    if faults:
+        advice = "Each row needs a label and may have a definition. Head their columns “Label” and “Definition”."
+        raise InputError(faults, advice=advice)
     if not labels and not settings:
         raise InputError([Fault(name, 0, "it has no labels. Give each a row, with its definition beside it")])
     tops = [{"root_label": label.name} for label in labels if label.name.lower() == "root"]
@@ -85,9 +111,11 @@ def _filled(rows: Iterable[_Row]) -> list[_Row]:
 def _workbook(data: bytes, name: str) -> dict[str, list[_Row]]:
     try:
         with closing(load_workbook(io.BytesIO(data), read_only=True, data_only=True)) as book:
+            for sheet in book.worksheets:
+                sheet.reset_dimensions()  # some programs write a wrong size, which would cut rows off
             return {
                 sheet.title: _filled(
-                    _Row(line, ["" if cell is None else str(cell) for cell in row])
+                    _Row(line, ["" if cell is None else str(cell) for cell in row[:_MOST_COLUMNS]])
                     for line, row in enumerate(sheet.iter_rows(values_only=True), 1)
                 )
                 for sheet in book.worksheets
@@ -102,6 +130,12 @@ def _delimited(data: bytes, name: str) -> list[_Row]:
     lines = [line + "\n" for line in text_lines(io.BytesIO(data), name, advice=_ENCODING_ADVICE)]
     if lines and re.fullmatch(r'"?sep=."?\s*', lines[0]):  # a hint for Excel
         lines[0] = "\n"
+    if any("|" in line and _MARKDOWN_FRAME.fullmatch(line) for line in lines[:_MOST_ROWS]):
+        return _filled(
+            _Row(number, [cell.strip(" `*").replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", line.strip())])
+            for number, line in enumerate(lines, 1)
+            if "|" in line and not _MARKDOWN_FRAME.fullmatch(line)
+        )
 
     def read(separator: str) -> list[_Row]:
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != "\t")
@@ -147,34 +181,107 @@ def _heading(rows: Sequence[_Row]) -> _Row | None:
         return sure
     first = next((row for row in rows[:20] if any(is_writable_label(cell.strip()) for cell in row.cells)), None)
     is_named = first and any(
-        is_writable_label(first.at(own[0])) for field, own in _columns(first).items() if field in ("name", "definition")
+        is_writable_label(first.at(own[0]))
+        for field, own in _columns(first).items()
+        if field in ("name", "long name", "definition")
     )
     return first if is_named else None
 
 
-def _labels(rows: Sequence[_Row], name: str) -> list[Label]:
-    heading = _heading(rows)
-    rows = rows[rows.index(heading) :] if heading else rows
-    columns, first = _columns(heading) if heading else {}, _first_column(rows)
-    for field in ("name", "definition"):
-        taken = {at for own in columns.values() for at in own}
-        columns.setdefault(field, [min(set(range(first, first + len(taken) + 1)) - taken)])
-        first = columns[field][0]
-    labels, lines, faults = list[Label](), dict[str, int](), []
-    for row in rows[1 if heading else 0 :]:
-        label, definition = row.at(columns["name"][0]), row.at(columns["definition"][0])
+def _lists(sheets: Mapping[str, Sequence[_Row]], name: str) -> dict[str, _List]:
+    """Each list that could be the labels, named by its sheet, its layer and its column as far as those differ."""
+    filled = {title: rows for title, rows in sheets.items() if rows}
+    found: dict[tuple[str, ...], _List] = {}
+    for title, rows in ({title: rows for title, rows in filled.items() if _heading(rows)} or filled).items():
+        heading = _heading(rows)
+        columns, body = (_columns(heading), rows[rows.index(heading) + 1 :]) if heading else ({}, rows)
+        for layer, part in _layers(body, columns).items():
+            for column in _label_columns(part, columns, _first_column([heading, *part] if heading else part)):
+                key = title, layer, (heading and heading.at(column)) or f"column {get_column_letter(column + 1)}"
+                found[key] = _labels(part, column, columns, name)
+    found = {key: own for key, own in found.items() if own.labels} or dict(islice(found.items(), 1))
+    differing = [at for at in range(3) if len({key[at] for key in found}) > 1]
+    shortest = next(([at] for at in differing if len({key[at] for key in found}) == len(found)), differing)
+    return {"/".join(key[at] for at in shortest if key[at]): own for key, own in found.items()}
+
+
+def _layers(rows: Sequence[_Row], columns: Mapping[str, Sequence[int]]) -> dict[str, list[_Row]]:
+    """The rows of each tagset, if a column names several. An empty cell there continues the one above."""
+    parts, layer = dict[str, list[_Row]](), ""
+    for row in rows:
+        layer = (row.at(columns["layer"][0]) if "layer" in columns else "") or layer
+        parts.setdefault(layer, []).append(row)
+    return parts
+
+
+def _is_tagset(labels: Sequence[Label]) -> bool:
+    return any(label.name.lower() in _PARTS_OF_SPEECH for label in labels)
+
+
+def _label_columns(rows: Sequence[_Row], columns: Mapping[str, Sequence[int]], first: int) -> list[int]:
+    """The columns that could hold the labels. If none fits, the likeliest, so that its faults are listed."""
+    full = [row for row in rows if sum(map(bool, map(str.strip, row.cells))) > 1] or rows
+
+    def cells(column: int) -> list[str]:
+        return [row.at(column) for row in full]
+
+    def is_numbering(column: int) -> bool:
+        return all(map(_NUMBER.fullmatch, cells(column)))
+
+    def fits(column: int) -> bool:
+        own = cells(column)
+        return all(map(is_writable_label, own)) and len(set(own)) == len(own) and not is_numbering(column)
+
+    def in_capitals(column: int) -> bool:
+        return 2 * sum(cell[1:] != cell[1:].lower() for cell in cells(column)) > len(full)
+
+    named, taken = list(columns.get("name", ())), {at for own in columns.values() for at in own}
+    free = [at for at in range(first, max(first + 1, *(len(row.cells) for row in full))) if at not in taken]
+    if fitting := list(filter(fits, named)):
+        return fitting
+    if worded := [at for at in named if not is_numbering(at)]:
+        return worded[:1]
+    # With no heading to tell, labels stand first; a later column of abbreviations raises a doubt.
+    ordered = [at for at in (*columns.get("long name", ()), *free) if not is_numbering(at) and any(cells(at))]
+    if not ordered or (named and not fits(ordered[0])):
+        return (named or free or [max(taken) + 1])[:1]
+    others = [at for at in ordered[1:] if fits(at) and in_capitals(at) and not in_capitals(ordered[0])]
+    return [*named, *([] if others and not fits(ordered[0]) else ordered[:1]), *others]
+
+
+def _section(row: _Row, column: int, defined: Sequence[str]) -> str:
+    """The title in a row that only heads the next ones, or "". It stands alone, and does not look like the labels."""
+    filled = [cell.strip() for cell in row.cells if cell.strip()]
+    if len(filled) > 1 or not defined:
+        return ""
+    [text] = filled
+    is_marked = text[0] == "#" and not any(label[0] == "#" for label in defined)
+    is_word = text.istitle() and len(text) > 4 and not any(label.istitle() for label in defined)
+    is_elsewhere = not row.at(column) and not any(map(str.strip, row.cells[column:]))
+    is_title = is_elsewhere or (row.at(column) and (is_marked or is_word or text[-1] == ":" or " " in text))
+    return text.strip("#:*=- ") or text if is_title else ""
+
+
+def _labels(rows: Sequence[_Row], column: int, columns: Mapping[str, Sequence[int]], name: str) -> _List:
+    taken = {column, *(at for own in columns.values() for at in own)}
+    beside = [at for at in columns.get("long name", ()) if at != column]  # it explains an abbreviation
+    [explained, *_] = columns.get("definition") or beside or [next(at for at in count(column) if at not in taken)]
+    defined = [row.at(column) for row in rows if row.at(column) and row.at(explained)]
+    labels, lines, faults, section = list[Label](), dict[str, int](), [], ""
+    for row in rows:
+        label, definition = row.at(column), row.at(explained)
+        if title := _section(row, column, defined):
+            section = title
+            continue
         if cause := _objection(label, lines):
             faults.append(Fault(name, row.line, cause))
             continue
         lines[label] = row.line
         cells = [row.at(at) for at in columns.get("examples", ())]
         examples = (one.strip() for cell in cells for one in re.split(f"[\n{EXAMPLE_SEPARATOR}]", cell))
-        group = row.at(columns["group"][0]) if "group" in columns else ""
+        group = row.at(columns["group"][0]) if "group" in columns else section
         labels.append(Label(name=label, definition=definition, examples=tuple(filter(None, examples)), group=group))
-    if faults:
-        advice = "Each row needs a label and may have a definition. Head their columns “Label” and “Definition”."
-        raise InputError(faults, advice=advice)
-    return labels
+    return _List(labels, faults)
 
 
 def _objection(label: str, lines: Mapping[str, int]) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from g2g_core.formats import conllu, conllx, mrp, plain_text, propbank, role_columns, sdp
+from g2g_core.formats import conllu, conllx, mrp, plain_text, propbank, role_columns, sdp, semeval_flat, wang22
 from g2g_core.formats.blocks import Parsed
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.sentence import Format, Layer, Sentence
@@ -22,6 +22,8 @@ KINDS: dict[Format, Kind] = {
     "conllx": Kind("CoNLL-X", ".conll", ("tree",)),
     "corenlp": Kind("CoreNLP's CoNLL", ".conll", ("tree",)),
     "semeval16": Kind("SemEval-2016", ".conll", ("graph",)),
+    "semeval16-flat": Kind("SemEval-2016's flat format", ".txt", ("graph",)),
+    "wang22": Kind("Wang et al.'s format", ".conllu", _BOTH),
     "sequoia": Kind("Deep-Sequoia", ".conll", ("graph",)),
     "sdp2014": Kind("SDP 2014", ".sdp", ("graph",)),
     "sdp2015": Kind("SDP 2015", ".sdp", ("graph",)),
@@ -52,6 +54,10 @@ def parse(form: Format, lines: Iterable[str], name: str, notes: list[str]) -> Pa
             return mrp.parse_lines(lines, name, notes)
         case "up2":
             return propbank.parse_lines(lines, name)
+        case "semeval16-flat":
+            return semeval_flat.parse_lines(lines, name)
+        case "wang22":
+            return wang22.parse_lines(lines, name)
         case "conllx" | "semeval16" | "sequoia":
             return conllx.parse_lines(lines, name, form)
     return role_columns.parse_lines(lines, name, form)
@@ -69,6 +75,10 @@ def write(form: Format, sentences: Iterable[Sentence]) -> Iterator[str]:
             return mrp.write(sentences)
         case "up2":
             return propbank.write(sentences)
+        case "semeval16-flat":
+            return semeval_flat.write(sentences)
+        case "wang22":
+            return wang22.write(sentences)
         case "text":
             return plain_text.write(sentences)
         case "conllx" | "semeval16" | "sequoia":

@@ -7,11 +7,17 @@ from pathlib import PurePath
 
 from g2g_core.formats import conllu, kinds, sdp
 from g2g_core.formats.kinds import KINDS
+from g2g_core.formats.role_columns import OWN_DEPS
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.sentence import ID_COMMENT, Format, Layer, Sentence
 
 SOURCE_ID = "g2g_source_id"
+_DEPS_MOVED = f"The roles are the graph, so the arcs that DEPS held are kept in MISC as {OWN_DEPS}"
+_TEXT_MADE_UP = (
+    "Sentences with no “# text” that their tokens spell get an input made up from the tokens, "
+    "so their anchors will not match those of the real text"
+)
 
 
 def _column(name: str) -> Callable[[Sentence], set[object]]:
@@ -26,7 +32,11 @@ def _comments(sentence: Sentence) -> set[object]:
 
 
 def _arcs(sentence: Sentence) -> set[object]:
-    return {arc if arc.head else arc.dependent for arc in (*sentence.tree, *sentence.graph)}
+    return {arc for arc in (*sentence.tree, *sentence.graph) if arc.head}
+
+
+def _attached(sentence: Sentence) -> set[int]:
+    return {arc.dependent for arc in (*sentence.tree, *sentence.graph)}
 
 
 _PARTS: dict[str, Callable[[Sentence], Set[object]]] = {
@@ -47,6 +57,7 @@ _PARTS: dict[str, Callable[[Sentence], Set[object]]] = {
     "comments": _comments,
 }
 _WITH_ONE_LAYER: dict[str, Callable[[Sentence], Set[object]]] = {
+    "tops": lambda one: {arc.dependent for arc in one.only_graph() if not arc.head},
     "labels of tops": lambda one: {arc.label for arc in one.only_graph() if not arc.head} - {sdp.TOP_LABEL},
     "a tree beside the graph": lambda one: {True} if one.tree and one.graph else set(),
 }
@@ -72,6 +83,7 @@ class Losses:
             self._dropped = "tree" if keep == "graph" else "graph"
         self._files: dict[str, str | None] = {}  # in which each id was first seen
         self._renamed: list[tuple[str, str]] = []
+        self._changes: dict[str, tuple[str, int]] = {}  # other than losses, each with its first place and its count
         self._has_more_columns = False
 
     @property
@@ -87,6 +99,8 @@ class Losses:
                 lost.append(f"the {self._dropped} beside the target")
                 sentence = sentence.with_layer(self._dropped, Graph())
             holds_all = self._form in ("conllu-plus", "text") or (self._form == "conllu" and not sentence.columns)
+            if holds_all and self._form != "text":
+                self._note_changes(sentence, sentence, position)
             for name in lost if holds_all else lost + self._lost_in(sentence, position):
                 if name not in self._lost:
                     self._first[place_of(sentence, position)].append(name)
@@ -97,8 +111,20 @@ class Losses:
         back = next(kinds.parse(self._form, "".join(kinds.write(self._form, [sentence])).split("\n"), "", []))
         if not isinstance(back, Sentence):
             raise G2GError(f"{self._kind.title} cannot hold {place_of(sentence, position)}: {back.cause}.")
+        self._note_changes(sentence, back, position)
         lost = [name for name, part in self._parts.items() if part(sentence) - part(back)]
-        return lost + (["words with no head, which were given arcs"] if _arcs(back) - _arcs(sentence) else [])
+        return lost + (["words with no head, which were given arcs"] if _attached(back) - _attached(sentence) else [])
+
+    def _note_changes(self, sentence: Sentence, back: Sentence, position: int) -> None:
+        """Note what the output holds in another place than the input did, and what it has made up."""
+        changes = []
+        if self._form.startswith("conllu") and sentence.has_roles:
+            changes += [_DEPS_MOVED] * any(word.misc_value(OWN_DEPS) for word in back.words)
+        if self._form == "mrp" and back.text.split() != (sentence.comment("text") or "").split():
+            changes.append(_TEXT_MADE_UP)
+        for change in changes:
+            first, count = self._changes.get(change, (place_of(sentence, position), 0))
+            self._changes[change] = first, count + 1
 
     def _with_own_id(self, sentence: Sentence) -> Sentence:
         """Files often number their sentences from 1, and tools want each id once. One file's own repeats stay."""
@@ -115,7 +141,7 @@ class Losses:
     def notes(self) -> list[str]:
         if self._form == "text":
             return ["Plain text holds only the sentences' text."]
-        notes = []
+        notes = [f"{what}: {count:,}. The first: {first}." for what, (first, count) in self._changes.items()]
         if self._renamed:
             (old, new), count = self._renamed[0], len(self._renamed)
             notes.append(f"Ids that an earlier file has too got their file's name, as {old} became {new}: {count:,}.")

@@ -1,4 +1,7 @@
-"""MRP's JSON lines, for graphs whose nodes are words (DM, PSD). The text between the nodes becomes words too."""
+"""MRP's JSON lines, for graphs whose nodes are words (DM, PSD, UD). The text between the nodes becomes words too.
+
+A node's label is its lemma, except in the framework `ud`: there it is the form, and the lemma is a property.
+"""
 
 import json
 import re
@@ -89,16 +92,18 @@ def _anchored_text(record: _Record) -> str:
 def _sentence(record: _Record, name: str, line: int) -> Sentence:
     text, words, numbers, end = _anchored_text(record), list[Word](), dict[int, int](), 0
     joined = {*(record.tops or ()), *(node for edge in record.edges or () for node in (edge.source, edge.target))}
-    tokens = []
+    # Files that an earlier version wrote as `ud` have lemmas for labels, and the property `pos`.
+    is_ud = (record.model_extra or {}).get("framework") == "ud"
+    is_ud, tokens = is_ud and not any("pos" in node.properties for node in record.nodes or ()), []
     for (start, stop), group in groupby(sorted(record.nodes or (), key=_span), key=_span):
         nodes, form = list(group), _cell(text[start:stop])
         words += [Word(_cell(form)) for form in _TOKEN.findall(text, end, start)]
         for node in nodes:
-            is_shared = len(nodes) > 1 and "form" not in node.properties
+            is_shared = len(nodes) > 1 and not is_ud and "form" not in node.properties
             if not end <= start < stop <= len(text) or node.id in numbers or is_shared:
                 raise ValueError(f"node {node.id} is there twice, overlaps another, or lies outside the input")
             has_number = node.id != len(words) or node.id not in joined
-            words.append(_word(node, form if len(nodes) == 1 else None, has_number))
+            words.append(_word(node, form if len(nodes) == 1 else None, has_number=has_number, is_ud=is_ud))
             numbers[node.id] = len(words)
         if len(nodes) > 1:
             tokens.append(MultiwordToken(len(words) - len(nodes) + 1, len(words), Word(form)))
@@ -130,15 +135,20 @@ def _span(node: _Node) -> tuple[int, int]:
     return node.anchors[0].start, node.anchors[0].to
 
 
-def _word(node: _Node, form: str | None, has_number: bool) -> Word:
+def _word(node: _Node, form: str | None, *, has_number: bool, is_ud: bool) -> Word:
     """The words of a multiword token share its anchor, and have their `form` as a property."""
     values = dict(zip(node.properties, map(_cell, node.values), strict=False))
-    pos, form = values.pop("pos", "_"), form or values.pop("form", "_")
+    if is_ud:
+        lemma, upos, xpos = (values.pop(name, "_") for name in ("lemma", "upos", "xpos"))
+        feats = "|".join(f"{name}={values.pop(name)}" for name in list(values) if name[:1].isupper())
+        word = Word(_cell(node.label) if node.label != "_" else form or "_", lemma, upos, xpos, feats or "_")
+    else:
+        word = Word(form or values.pop("form", "_"), _cell(node.label), xpos=values.pop("pos", "_"))
     misc = {"Frame" if key == "frame" else f"Mrp.{_cell(key)}": value for key, value in values.items()}
     if has_number:
         misc["Node"] = str(node.id)
     items = "|".join(f"{key}={value}".replace("|", "¦") for key, value in misc.items())
-    return Word(form, _cell(node.label), xpos=pos, misc=items or "_")
+    return word._replace(misc=items or "_")
 
 
 def write(sentences: Iterable[Sentence]) -> Iterator[str]:
@@ -158,7 +168,10 @@ def write(sentences: Iterable[Sentence]) -> Iterator[str]:
         record: dict[str, Any] = {"id": sentence.id or str(position), **about, "input": text}
         if tops := [ids[arc.dependent] for arc in graph if arc.head == ROOT]:
             record["tops"] = tops
-        record["nodes"] = [_node(ids[node], word, spans[node - 1], node in shared) for node, word in kept.items()]
+        is_ud = about.get("framework") == "ud"
+        record["nodes"] = [
+            _node(ids[node], word, spans[node - 1], is_part=node in shared, is_ud=is_ud) for node, word in kept.items()
+        ]
         record["edges"] = [
             {"source": ids[head], "target": ids[node], "label": label} for head, node, label in graph if head
         ]
@@ -203,13 +216,16 @@ def _spans(sentence: Sentence, text: str) -> tuple[str, list[tuple[int, int]]]:
     return text, spans
 
 
-def _node(number: int, word: Word, span: tuple[int, int], is_part: bool) -> dict[str, Any]:
+def _node(number: int, word: Word, span: tuple[int, int], *, is_part: bool, is_ud: bool) -> dict[str, Any]:
     values = {"pos": word.pos if word.xpos == "_" else word.xpos, "frame": frame_of(word)}
+    if is_ud:
+        values = {"lemma": word.lemma, "upos": word.upos, "xpos": word.xpos, "frame": frame_of(word)}
+        values |= dict(item.partition("=")[::2] for item in word.feats.split("|") if item[:1].isupper())
     values |= dict(
         item[4:].replace("¦", "|").partition("=")[::2] for item in word.misc.split("|") if item.startswith("Mrp.")
     )
     known = {key: value for key, value in values.items() if value and value != "_"}
-    known |= {"form": word.form} if is_part else {}
-    label = {} if word.lemma == "_" else {"label": word.lemma}
+    known |= {"form": word.form} if is_part and not is_ud else {}
+    label = {"label": word.form} if is_ud else {} if word.lemma == "_" else {"label": word.lemma}
     properties = {"properties": list(known), "values": list(known.values())} if known else {}
     return {"id": number, **label, **properties, "anchors": [{"from": span[0], "to": span[1]}]}

@@ -9,22 +9,16 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-import regex
-
 from g2g_core.formats.blocks import Parsed
 from g2g_core.formats.language import ANY_LANGUAGE, ENGLISH, code_of, language_of_texts
-from g2g_core.graphs.errors import Fault, InputError
+from g2g_core.formats.segmenters import LONGEST_WORD, UNSPACED, with_spaces
+from g2g_core.graphs.errors import Fault, G2GError, InputError
 from g2g_core.graphs.sentence import MAX_WORDS, Sentence, Word
 
 SOURCE_COMMENT = "g2g_source"
 UNPARSED, PREDICTED = "none", "predicted"
-_SIGNS = r"\p{Han}\p{Hiragana}\p{Katakana}ー"
-UNSPACED = regex.compile(rf"[{_SIGNS}\p{{Thai}}\p{{Lao}}\p{{Khmer}}\p{{Myanmar}}]+")  # scripts that mark no words
-_SIGN_OR_STOP = regex.compile(rf"[{_SIGNS}][\p{{M}}]*|[\u3001-\u303f！（），：；？]")
-_FULL_STOP = re.compile("[。！？]")
-_OWN_SPLITTERS = ("ja", "th")  # spaCy has one for these, if its packages are installed
-_NEED_PACKAGES = (*_OWN_SPLITTERS, "ko", "vi")
-_LONGEST_WORD = 5  # signs of Chinese or Japanese, as a rule
+_NEED_PACKAGES = ("ko", "vi")  # spaCy's rules for these are used only if the user names the language
+_SEGMENTED = ("zh", "ja", "th")  # `segmenters` finds their words
 _LONGEST_PARAGRAPH = 900_000  # characters; spaCy refuses a million
 _ID_AND_TEXT = re.compile(r"\s*([^\s0-9]*[0-9]\S*) *\t\s*([^\t]*\S)\s*")
 _SENTENCES_SHOWN, _WORDS_SHOWN = 3, 25
@@ -44,7 +38,7 @@ def has_ids(lines: Sequence[str]) -> bool:
     """Whether most lines are an id of their own, a tab, and a text."""
     filled = [line for line in lines if line.strip()]
     found = [match for line in filled if (match := _ID_AND_TEXT.fullmatch(line))]
-    texts = sum(" " in match[2] or len("".join(UNSPACED.findall(match[2]))) > _LONGEST_WORD for match in found)
+    texts = sum(" " in match[2] or len("".join(UNSPACED.findall(match[2]))) > LONGEST_WORD for match in found)
     return 2 * texts > len(filled)
 
 
@@ -67,24 +61,6 @@ def _paragraphs(lines: Sequence[str], name: str) -> list[_Paragraph]:
     return found
 
 
-def _spaced(texts: Sequence[str], language: str) -> tuple[list[str], str]:
-    """Texts in which spaCy's rules can find the words, and a warning where it could not."""
-    runs = [run for text in texts for run in UNSPACED.findall(text)]
-    if not runs or language in _OWN_SPLITTERS:
-        return list(texts), ""
-    gaps = sum(len(regex.findall(rf"{UNSPACED.pattern} (?={UNSPACED.pattern})", text)) for text in texts)
-    signs, letters = sum(map(len, runs)), sum(letter.isalpha() for text in texts for letter in text)
-    is_split = 3 * gaps >= len(runs) and signs <= _LONGEST_WORD * len(runs)
-    is_aside = 5 * signs < letters and max(map(len, runs)) <= _LONGEST_WORD  # a name or a term in another language
-    if is_split or is_aside:
-        return [_FULL_STOP.sub(r" \g<0> ", text) for text in texts], ""
-    spaced = [_SIGN_OR_STOP.sub(r" \g<0> ", text) for text in texts]
-    outcome = (
-        "each character became a word" if _SIGN_OR_STOP.match(max(runs, key=len)) else "whole phrases became words"
-    )
-    return spaced, f"Its script marks no words, so {outcome}. For real words, put spaces between them first."
-
-
 def _rules_for(texts: Sequence[str], name: str, language: str) -> tuple[str, str]:
     """The code of spaCy's rules for them, and a note if nobody named the language."""
     if language:
@@ -101,10 +77,10 @@ def _rules_for(texts: Sequence[str], name: str, language: str) -> tuple[str, str
 
 
 def _own_rules(code: str) -> str:
-    """The language's, if spaCy has some that need no more packages. Its Chinese would tear up every word."""
+    """The code of spaCy's rules for a language, or of its general ones if it has none that work by themselves."""
     code, spacy = "nb" if code == "no" else code, find_spec("spacy")
     exist = bool(code and spacy and (Path(spacy.origin or "").parent / "lang" / code).is_dir())
-    return code if exist and code not in (*_NEED_PACKAGES, "zh") else ANY_LANGUAGE
+    return code if exist and code not in (*_NEED_PACKAGES, *_SEGMENTED) else ANY_LANGUAGE
 
 
 def _words(texts: Sequence[str], name: str, rules: str, advice: str) -> list[list[list[str]]]:
@@ -123,7 +99,10 @@ def parse_lines(lines: Iterable[str], name: str, language: str, notes: list[str]
     paragraphs = _paragraphs(list(lines), name)
     as_written = [paragraph.text for paragraph in paragraphs]
     rules, why = _rules_for(as_written, name, language)
-    texts, warning = _spaced(as_written, rules)
+    try:
+        texts, remarks = with_spaces(as_written, code_of(language) if language else "")
+    except G2GError as error:
+        raise InputError([Fault(name, 0, str(error))]) from error
     count, stem, shown = 0, "_".join(Path(name).stem.split()), list[str]()
     for paragraph, sentences in zip(paragraphs, _words(texts, name, rules, advice), strict=True):
         end = 0
@@ -146,7 +125,7 @@ def parse_lines(lines: Iterable[str], name: str, language: str, notes: list[str]
     if count:
         ids = ", with its first column as ids" if any(paragraph.name for paragraph in paragraphs) else ""
         notes.append(f"{name} was read as running text{ids}. Sentences: {count:,}, beginning with {', '.join(shown)}.")
-        notes += [f"{name}: {remark}" for remark in (warning, why) if remark]
+        notes += [f"{name}: {remark}" for remark in remarks or [why] if remark]
 
 
 def write(sentences: Iterable[Sentence]) -> Iterator[str]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from g2g_core.formats import conllu
 from g2g_core.formats.blocks import LineError, Parsed, comments_and_rows, sentence_blocks
-from g2g_core.formats.role_columns import OWN_DEPS, SENSE, kept
+from g2g_core.formats.role_columns import OWN_DEPS, SENSE, UNLABELLED, is_marked_unlabelled, is_unlabelled, kept
 from g2g_core.graphs.errors import Fault, InputError
 from g2g_core.graphs.graph import Arc, Graph
 from g2g_core.graphs.guideline import is_writable_label
@@ -49,7 +49,7 @@ def with_roles(sentence: Sentence) -> Sentence | Fault:
     columns = tuple(name for name in sentence.columns if name != HEADS and name not in _IN_MISC)
     with_words = sentence.with_words(words[node] for node in range(1, sentence.size + 1))
     columns = () if columns == conllu.COLUMNS else columns
-    return replace(with_words, graph=Graph(tuple(arcs)), columns=columns, has_roles=True)
+    return replace(with_words, graph=Graph(tuple(arcs)), columns=columns, has_roles=not is_marked_unlabelled(sentence))
 
 
 def write(sentences: Iterable[Sentence]) -> Iterator[str]:
@@ -57,6 +57,8 @@ def write(sentences: Iterable[Sentence]) -> Iterator[str]:
 
 
 def _with_columns(sentence: Sentence) -> Sentence:
+    if is_unlabelled(sentence):
+        sentence = sentence.with_comment(*UNLABELLED)
     ids, outgoing = sentence.node_ids(), sentence.graph.outgoing()
 
     def filled(node: int) -> Word:

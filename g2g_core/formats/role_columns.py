@@ -11,9 +11,13 @@ from g2g_core.formats.blocks import Block, LineError, Parsed, Row, block_text, c
 from g2g_core.formats.conllu import COLUMNS, HEADER, rows_of, sentence_from
 from g2g_core.graphs.graph import ROOT
 from g2g_core.graphs.guideline import is_writable_label
-from g2g_core.graphs.sentence import Format, Sentence, Word
+from g2g_core.graphs.sentence import ID_COMMENT, Format, Sentence, Word
 
 SENSE, NO_SENSE, OWN_DEPS = "Sense", "Pred", "Deps"  # keys in MISC
+NO_OWN_CELL = "OwnCell"  # in MISC, on a predicate whose column has its V on another word only
+UNLABELLED = "propbank", "no-up"  # the comment by which Universal PropBank marks a sentence that nobody labelled
+_ID_PREFIX = "g2g_id_prefix"  # a comment: TIGER writes word 3 of sentence 12 as 12_3
+_FILLED = "# g2g_empty_roles = _"  # a sentence with no predicate had a column of roles all the same, filled with “_”
 _FLAG = "Flag"
 # The columns that may fill each field, the most trusted first.
 _SOURCES = {
@@ -57,6 +61,10 @@ def parse_lines(lines: Iterable[str], name: str, form: Format) -> Parsed:
 
     def build(block: Block) -> Sentence:
         comments, rows = comments_and_rows(block, None if SENSE in layout.columns else 1 + len(layout.columns))
+        if prefix := rows[0][1][0].rpartition("_")[0]:
+            rows = [(number, [fields[0].removeprefix(f"{prefix}_"), *fields[1:]]) for number, fields in rows]
+            comments += [f"# sent_id = {prefix}"] * (not any(map(ID_COMMENT.match, comments)))
+            comments.append(f"# {_ID_PREFIX} = {prefix}")
         named = [_named(row, layout) for row in rows]
         has_gold_heads = any(cells["GoldHead"] not in _BLANK for cells in named)
         table = [
@@ -66,10 +74,33 @@ def parse_lines(lines: Iterable[str], name: str, form: Format) -> Parsed:
         for (_, fields), cells in zip(table, named[1:], strict=False):
             if cells.get("WholeForm") == "_" != cells["Form"]:  # a later part of a hyphenated word
                 fields[9] = Word("", misc=fields[9]).with_misc({"SpaceAfter": "No"}).misc
-        has_roles = SENSE in layout.columns and len(rows[-1][1]) > len(layout.columns)
-        return sentence_from(comments, table, file=name, line=block[0][0], format=form, has_roles=has_roles)
+        sensed = [
+            (own, fields)
+            for (_, own), (_, fields), cells in zip(rows, table, named, strict=True)
+            if cells.get(SENSE, "_") != "_"
+        ]
+        for column, (own, fields) in enumerate(sensed if layout.own_cell != "_" else (), 1 + len(layout.columns)):
+            if own[column : column + 1] == ["_"]:
+                fields[9] = Word("", misc=fields[9]).with_misc({NO_OWN_CELL: "_"}).misc
+        is_flagged = any(cells.get(_FLAG) == "Y" for cells in named)
+        if not (sensed or is_flagged) and rows[-1][1][len(layout.columns) :] == ["_", "_"]:
+            comments.append(_FILLED)
+        sentence = sentence_from(comments, table, file=name, line=block[0][0], format=form)
+        has_columns = SENSE in layout.columns and len(rows[-1][1]) > len(layout.columns)
+        return replace(sentence, has_roles=has_columns and not is_marked_unlabelled(sentence))
 
     return parse_blocks(lines, name, build)
+
+
+def is_marked_unlabelled(sentence: Sentence) -> bool:
+    return sentence.comment(UNLABELLED[0]) == UNLABELLED[1]
+
+
+def is_unlabelled(sentence: Sentence) -> bool:
+    """Whether it comes from a file of roles in which nobody labelled it. That is not the same as having no roles."""
+    is_from_roles = sentence.format in (*LAYOUTS, "up2") and sentence.format != "corenlp"
+    has_any = sentence.has_roles or sentence.graph or any(kept(word, SENSE) for word in sentence.words)
+    return not has_any and (is_from_roles or is_marked_unlabelled(sentence))
 
 
 def _named(row: Row, layout: Layout) -> dict[str, str]:
@@ -150,18 +181,23 @@ def write(sentences: Iterable[Sentence], form: Format) -> Iterator[str]:
                 roles.setdefault((ids[head], ids[dependent]), []).append(label)
         heads = {head for head, _ in roles}
         predicates = [node for word, (node, *_) in rows if node in heads or kept(word, SENSE) or kept(word, NO_SENSE)]
-        lines = []
+        predicates = predicates if SENSE in layout.columns else []
+        prefix, lines = None if layout.is_ud else sentence.comment(_ID_PREFIX), []
+        has_no_labels = SENSE in layout.columns and is_unlabelled(sentence)
         for word, fields in rows:
             node = fields[0]
-            cells = [_cell(column, word, fields, layout, node in predicates) for column in layout.columns]
-            if SENSE in layout.columns:
-                blank = {head: [layout.own_cell if head == node else "_"] for head in predicates}
-                spare = ["_"] if layout.own_cell != "_" else []  # that file always has one column of roles
-                cells += ["|".join(roles.get((head, node), blank[head])) for head in predicates] or spare
-            lines.append("\t".join([node, *cells]))
+            columns = [name for name in layout.columns if not (has_no_labels and name in (_FLAG, SENSE))]
+            cells = [_cell(column, word, fields, layout, node in predicates) for column in columns]
+            own_cell = kept(word, NO_OWN_CELL) or layout.own_cell
+            cells += ["|".join(roles.get((head, node), [own_cell if head == node else "_"])) for head in predicates]
+            cells += ["_"] * (_FILLED in sentence.comments and SENSE in columns and not predicates)
+            if layout.own_cell != "_":  # those files always have a sense and a column of roles, if only empty ones
+                cells += [""] * (len(layout.columns) + 1 - len(cells))
+            lines.append("\t".join([f"{prefix}_{node}" if prefix else node, *cells]))
         has_comments = layout.is_ud or sentence.format == form
         comments = [line for line in sentence.comments if has_comments and not HEADER.fullmatch(line)]
         comments = [line for line in comments if layout.is_ud or not line.startswith("# g2g_")]  # tools choke on them
+        comments = [line for line in comments if line not in (f"# sent_id = {prefix}", _FILLED)]
         yield block_text(sentence, comments, lines, apart=has_comments)
 
 
@@ -169,7 +205,7 @@ def _cell(column: str, word: Word, fields: Sequence[str], layout: Layout, is_pre
     if column == _FLAG:
         return "Y" if is_predicate else "_"
     if column == "Misc":
-        return word.with_misc(dict.fromkeys((SENSE, NO_SENSE, OWN_DEPS))).misc
+        return word.with_misc(dict.fromkeys((SENSE, NO_SENSE, OWN_DEPS, NO_OWN_CELL))).misc
     if value := kept(word, column):
         return value
     if column == SENSE and is_predicate and not (kept(word, NO_SENSE) and _FLAG in layout.columns):

@@ -9,6 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 _PREFIX = ".g2g-unfinished-"
+_LITTER = (".ds_store", "thumbs.db", "desktop.ini")
 
 
 @contextmanager
@@ -16,8 +17,16 @@ def scratch_in(folder: Path) -> Iterator[Path]:
     """A private folder that is removed afterwards. What a killed process left in `folder` is removed first."""
     sweep(folder)
     with _owning(folder / f"{_PREFIX}{uuid.uuid4().hex}") as scratch:
-        scratch.mkdir(mode=0o700)
+        # On Windows, mkdir(mode=0o700) sets an owner-only ACL, which the files made here would keep for good.
+        scratch.mkdir()
+        scratch.chmod(0o700)
         yield scratch
+
+
+def contents(folder: Path) -> list[Path]:
+    """What a folder holds, apart from the files that macOS and Windows leave in any folder that someone opens."""
+    paths = folder.iterdir() if folder.is_dir() else ()
+    return [path for path in paths if path.name.lower() not in _LITTER and not path.name.startswith("._")]
 
 
 def sweep(folder: Path) -> None:

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from g2g_core.graphs.graph import Graph
-from g2g_core.graphs.sentence import Layer, Sentence
+from g2g_core.graphs.graph import Arc, Graph
+from g2g_core.graphs.sentence import OWN_SOURCE, Layer, Sentence
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +34,8 @@ class Layers:
 
     def unconverted(self, sentence: Sentence) -> Pair:
         """The sentence as a model may see it: without the layer that the target will replace."""
+        if self.source == "graph":
+            sentence = as_source(sentence)
         if self.target == "graph":
             sentence = sentence.without_empty_nodes()
             if self.source == "tree":
@@ -48,7 +50,39 @@ class Layers:
 
     def converted(self, pair: Pair) -> Sentence:
         """The sentence as it is exported."""
-        return pair.sentence.with_layer(self.target, pair.target)
+        sentence = pair.sentence
+        if self.source == "graph" and own_source(sentence):
+            sentence = with_own_source(sentence, pair.source)  # people may have corrected it
+        if self.target == "graph":
+            return replace(sentence, graph=pair.target, has_roles=True)
+        return replace(sentence, tree=pair.target)
+
+
+def own_source(sentence: Sentence) -> Graph:
+    """The source graph that its file had beside the target graph, and that MISC holds. Most sentences have none."""
+    if not any(OWN_SOURCE in word.misc for word in sentence.words):
+        return Graph()
+    nodes = {name: node for node, name in enumerate(sentence.node_ids())}
+    items = (
+        (node, *item.partition(":")[::2])
+        for node in range(1, sentence.size + 1)
+        for item in (sentence.word(node).misc_value(OWN_SOURCE) or "").split("¦")
+    )
+    return Graph(tuple(Arc(nodes[head], node, label) for node, head, label in items if head in nodes and label))
+
+
+def with_own_source(sentence: Sentence, source: Graph) -> Sentence:
+    ids, incoming = sentence.node_ids(), source.incoming()
+    cells = ("¦".join(f"{ids[head]}:{label}" for head, _, label in incoming[node]) for node in range(1, len(ids)))
+    return sentence.with_words(
+        sentence.word(at).with_misc({OWN_SOURCE: cell or None}) for at, cell in enumerate(cells, 1)
+    )
+
+
+def as_source(sentence: Sentence) -> Sentence:
+    """A sentence as part of a source corpus: if it brings its own source graph, that is its graph layer."""
+    source = own_source(sentence)
+    return replace(sentence, graph=source) if source or sentence.format == "wang22" else sentence
 
 
 def default_target_layer(sentences: Sequence[Sentence]) -> Layer:

@@ -20,6 +20,8 @@ Format = Literal[
     "conllx",
     "corenlp",
     "semeval16",
+    "semeval16-flat",
+    "wang22",
     "sequoia",
     "sdp2014",
     "sdp2015",
@@ -34,7 +36,8 @@ Format = Literal[
 MAX_WORDS = 1000
 ID_COMMENT = re.compile(r"#\s*sent_id(?:\s*[=:]|\s)(.*)")  # UD 1 had no equals sign
 COPY = "CopyOf"  # of an empty node
-OF_OTHER_FORMATS = ("PHead", "Deps", "Spans")  # columns that CoNLL-U lacks; "¦" stands for their "|"
+OWN_SOURCE = "SourceDeps"  # a source graph that came beside the target graph
+OF_OTHER_FORMATS = ("PHead", "Deps", "Spans", OWN_SOURCE)  # columns that CoNLL-U lacks; "¦" stands for their "|"
 _NUMBER_FIRST = re.compile(r"()([0-9]{1,6})()((?:\.[0-9]+)?(?::.*)?)")  # 3, 3:obj or 3.1:obj
 _SPAN = re.compile(r"(.*:)([0-9]{1,6})-([0-9]{1,6})()")  # ARG0:3-5
 

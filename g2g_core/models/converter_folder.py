@@ -13,7 +13,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
-from g2g_core.formats.scratch import scratch_in
+from g2g_core.formats.scratch import contents, scratch_in
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.pair import Layers
@@ -54,7 +54,7 @@ def check_free(folder: Path) -> None:
     if folder.is_file() or any(
         path.name not in (_MANIFEST, RENAMED_FILE)
         and (path.suffix != ".safetensors" or not (folder / _MANIFEST).exists())
-        for path in folder.glob("*")
+        for path in contents(folder)
     ):
         raise G2GError(f"{folder} holds other files. Give a new folder to save the converter in.")
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from g2g_core.formats.scratch import scratch_in, sweep
+from g2g_core.formats.scratch import contents, scratch_in, sweep
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.renames import Renamings
 from g2g_core.models.converter_folder import has_renamings, write_renamings
@@ -81,7 +81,7 @@ def new_database(folder: Path, url: str | None) -> Iterator[Database]:
     """An empty database, to be filled in one transaction. The folder is a project only once that is done."""
     # A URL file alone is what a killed import leaves; `schema.create` refuses the database if it has been filled.
     left_over = {URL_FILE} if url and _holds_only(folder, url) else set()
-    if folder.exists() and (folder.is_file() or {path.name for path in folder.iterdir()} - left_over):
+    if folder.exists() and (folder.is_file() or {path.name for path in contents(folder)} - left_over):
         raise G2GError(f"{folder} already exists. Choose another name; nothing was changed.")
     folder.parent.mkdir(parents=True, exist_ok=True)
     if url:

@@ -1,11 +1,4 @@
-"""The Rules page's tabs, and tables of places that open in Review.
-
-The saved rules in their order, with what each does to the corpus.
-
-Write a rule, with the form or as text, and see what it would do.
-
-The rules as a file, in and out.
-"""
+"""The Rules page's panels: the saved rules, writing one with a preview, and the rules as a file."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -34,10 +27,46 @@ from pages.shared.widget_state import kept
 TABS, LIST, WRITE, FILE = "rule tabs", "The rules", "Write a rule", "Load or download a file"
 WAY, TEXT, OPENED = "rule way", "rule text", "opened rule"
 _PAGE = 100
+_COLUMNS = [4, 3, 4]
+_DEEDS: dict[Deed, str] = {
+    "relabel": "Relabel the arc from the head to the word",
+    "attach": "Move the word's arcs from elsewhere to the head",
+    "add": "Add an arc from the head to the word",
+    "delete": "Delete the arc from the head to the word",
+}
+_BLANK = {
+    **dict.fromkeys(
+        [TEXT, OPENED, "carried rule", "rule name", "rule comment", "rule Head lemmas", "rule Word lemmas"], ""
+    ),
+    **{f"rule {key}": list[str]() for key in ("Head POS", "Word POS", "source", "target")},
+    "rule label": None,
+    WAY: "Form",
+}
+_EXAMPLE = """% Possessors are EXP.
+rule possessors {
+  pattern { Head -[source:nmod:poss]-> Word; e: Head -> Word }
+  commands { e.label = EXP }
+}"""
+_PRECISION = (
+    "Counted in the sentences and words that people have accepted, checked or given: wherever the pattern matches "
+    "their graph, or the parsers' graph that they corrected."
+)
+_SYNTAX = """
+| [Grew](https://grew.fr/doc/rule/)'s syntax | for |
+|---|---|
+| `X [upos=VERB, lemma=see\\|hear]` | a word |
+| `X -[source:obj]-> Y` | an arc of the source |
+| `e: X -[PAT]-> Y`, `e: X -> Y` | a target arc, named `e` |
+| `without { … }`, `with { … }` | after `pattern`: conditions |
+| `e.label = EXP`, `del_edge e` | relabel or delete |
+| `add_edge X -[EXP]-> Y` | add an arc |
+| `shift_out X ==> Y` | give X's dependents to Y |
+"""
+_USE = "Use these rules"
 
 
 def to_editor(text: str, *, is_saved: bool = False) -> Mapping[str, object]:
-    """The session's state with that text open."""
+    """The session state that opens this text in the rule editor."""
     return {TABS: WRITE, WAY: "Text", TEXT: text, OPENED: text if is_saved else ""}
 
 
@@ -57,9 +86,6 @@ def show_places(project: Project, title: str, places: Sequence[Place], column: s
     for row, _ in table.selection.cells:
         if row < len(shown):
             open_hits(project, title, (place.hit for place in places), start=shown[row].hit.entry.id)
-
-
-_COLUMNS = [4, 3, 4]
 
 
 def show_rules(project: Project, saved: RuleVersion, corpus: CorpusView, entries: Entries) -> None:
@@ -128,44 +154,8 @@ def _buttons(project: Project, rule: Rule, *, is_first: bool, is_last: bool) -> 
     action("Delete", partial(rules.delete_rule, project, name), key=f"delete {name}", ask=question)
 
 
-_DEEDS: dict[Deed, str] = {
-    "relabel": "Relabel the arc from the head to the word",
-    "attach": "Move the word's arcs from elsewhere to the head",
-    "add": "Add an arc from the head to the word",
-    "delete": "Delete the arc from the head to the word",
-}
-_BLANK = {
-    **dict.fromkeys(
-        [TEXT, OPENED, "carried rule", "rule name", "rule comment", "rule Head lemmas", "rule Word lemmas"], ""
-    ),
-    **{f"rule {key}": list[str]() for key in ("Head POS", "Word POS", "source", "target")},
-    "rule label": None,
-    WAY: "Form",
-}
-_EXAMPLE = """% Possessors are EXP.
-rule possessors {
-  pattern { Head -[source:nmod:poss]-> Word; e: Head -> Word }
-  commands { e.label = EXP }
-}"""
-_PRECISION = (
-    "Counted in the sentences and words that people have accepted, checked or given: wherever the pattern matches "
-    "their graph, or the parsers' graph that they corrected."
-)
-_SYNTAX = """
-| [Grew](https://grew.fr/doc/rule/)'s syntax | for |
-|---|---|
-| `X [upos=VERB, lemma=see\\|hear]` | a word |
-| `X -[source:obj]-> Y` | an arc of the source |
-| `e: X -[PAT]-> Y`, `e: X -> Y` | a target arc, named `e` |
-| `without { … }`, `with { … }` | after `pattern`: conditions |
-| `e.label = EXP`, `del_edge e` | relabel or delete |
-| `add_edge X -[EXP]-> Y` | add an arc |
-| `shift_out X ==> Y` | give X's dependents to Y |
-"""
-
-
 def _carry_form_over() -> None:
-    """Only a form that has changed takes the place of what was typed."""
+    """Replace the rule's text with the form's, but only if the form has changed."""
     if (text := st.session_state.get("form rule")) and text != st.session_state.get("carried rule"):
         st.session_state[TEXT] = st.session_state["carried rule"] = text
 
@@ -288,9 +278,6 @@ def _save_button(project: Project, rule: Rule, old: Rule | None, entries: Entrie
         then={**_BLANK, TABS: LIST},
         type="primary",
     )
-
-
-_USE = "Use these rules"
 
 
 def file_form(project: Project, saved: RuleVersion, entries: Entries) -> None:

@@ -13,6 +13,7 @@ from g2g_core.conversion import guidelines
 from g2g_core.conversion.encoders import choose_encoder
 from g2g_core.conversion.preparation import how_it_begins, prepare
 from g2g_core.exchange.new_projects import create_project, folder_for, open_demo, restore_upload
+from g2g_core.formats.guideline_sheet import SeveralLists
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.prediction import Start
@@ -73,15 +74,29 @@ def _one_of(label: str, titles: Mapping[Choice, str], *, as_radio: bool = False,
 class _Scheme(NamedTuple):
     named: str | None
     file: UploadedFile | None
+    choice: str | None  # among the file's lists of labels; None until it is made
     target: Layer | None
     start: Start
 
     def guideline(self, name: str, source: Sequence[Sentence], layer: Layer | None) -> Guideline | None:
         if self.file:
-            return guidelines.guideline_from_data(self.file.getvalue(), self.file.name)
+            if self.choice is None:
+                raise G2GError(f"{self.file.name} has several lists. Choose the one with your labels, below the file.")
+            return guidelines.guideline_from_data(self.file.getvalue(), self.file.name, self.choice)
         if new := next((one for one in _NEW if one == self.named), None):
             return guidelines.new_guideline(name, new, source.__iter__, layer)
         return guidelines.load_guideline(self.named) if self.named else None
+
+
+def _ask_list(file: UploadedFile) -> str | None:
+    try:
+        guidelines.guideline_from_data(file.getvalue(), file.name)
+    except SeveralLists as doubt:
+        starts = [plain(f"{start}, …") for start in doubt.choices.values()]
+        return st.radio("Which of these are your labels?", doubt.choices, None, plain, captions=starts, horizontal=True)
+    except G2GError:
+        pass  # making the project reports it
+    return ""
 
 
 def _ask_scheme() -> _Scheme:
@@ -92,12 +107,15 @@ def _ask_scheme() -> _Scheme:
         "Or a guideline of your own (optional)",
         help="A spreadsheet (.xlsx, CSV or TSV) with a row for each label and its definition, or a TOML file.",
     )
+    choice = _ask_list(file) if file else ""
     left, right = st.columns([3, 2])
     with left:
         target = _one_of("The target is", _TARGETS, as_radio=True, help="This cannot be changed later.")
     with right:
         about = "Until a parser has something to learn from. With a parallel set, suggestions come at once."
-        return _Scheme(named, file, target, _one_of("A sentence starts from", _STARTS, as_radio=True, help=about))
+        return _Scheme(
+            named, file, choice, target, _one_of("A sentence starts from", _STARTS, as_radio=True, help=about)
+        )
 
 
 def new_project_form(made_by: Person) -> None:

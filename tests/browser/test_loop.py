@@ -118,7 +118,7 @@ def test_the_other_pages_show_their_content(server, trained, page):
     page.get_by_label("Name", exact=True).fill("Ours")
     page.get_by_role("button", name="Save the guideline").click()
     expect(page.get_by_text("The guideline was saved.")).to_be_visible()
-    assert (trained.guideline.name, len(trained.guideline.labels)) == ("Ours", 68)
+    assert (trained.guideline.name, len(trained.guideline.labels)) == ("Ours", 71)
 
 
 def test_streamlit_run_serves_the_demo_on_loopback_only(page, tmp_path, monkeypatch):

@@ -1,3 +1,4 @@
+import unicodedata
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -14,7 +15,7 @@ from g2g_core.review.audits import close_audit, newest_sample, start_audit
 from g2g_core.review.saves import save
 from tests.edits.changing import add, undo
 from tests.exchange.colleagues import another_round, changed, edited, fates, git, last_revision, sent
-from tests.samples import change_to, demo, entry_of, submit
+from tests.samples import change_to, demo, entry_of, submit, without_graphs
 
 NAME = f"data/{DEMO_CORPUS.name}"
 
@@ -37,6 +38,27 @@ def clones(project, tmp_path, monkeypatch):
 def commit(folder, by, change):
     files.write(change(files.read(folder / NAME)), folder / NAME)
     git(folder, "commit", "-am", "Correct", by=by)
+
+
+def test_a_decomposed_name_finds_the_composed_one_that_git_has_on_macos(clones, project):
+    name = unicodedata.normalize("NFD", "français.conllu")
+    add(project, [replace(one, file=name) for one in without_graphs(demo()[100:103])])
+    assert sync(project, clones.data).written == ["français.conllu"]
+    path = clones.data / "français.conllu"
+    files.write(edited(files.read(path), 2), path)
+    git(clones.ours, "commit", "-am", "Correct", by="Ann")
+    assert len(sync(project, clones.data).taken_in.corrections) == 1
+
+
+def test_a_file_committed_with_crlf_keeps_its_line_ends_under_autocrlf(clones, project):
+    path = clones.ours / NAME
+    path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    git(clones.ours, "commit", "-am", "Windows", by="Ann")
+    git(clones.ours, "config", "core.autocrlf", "true")
+    submit(project, 60, changed(entry_of(project, 60).pair.target))
+    assert sync(project, clones.data).commit
+    added, removed, _ = git(clones.ours, "show", "--numstat", "--format=").split()
+    assert 0 < int(added) == int(removed) <= 2
 
 
 def pull(clones, *how):

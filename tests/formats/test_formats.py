@@ -218,7 +218,7 @@ def test_mrp_is_written_as_its_own_tool_wants_it():
     assert datetime.strptime(record["time"], "%Y-%m-%d") and record["framework"] == "ud"
     anchored = [record["input"][node["anchors"][0]["from"] : node["anchors"][0]["to"]] for node in record["nodes"]]
     assert (record["input"], anchored) == (sentence.text, ["Parle", "-t-il", "du", "du", "chat", "?"])
-    assert [node.get("label") for node in record["nodes"]] == ["parler", None, "de", "le", "chat", "?"]
+    assert [node.get("label") for node in record["nodes"]] == ["Parle", "-t-il", "de", "le", "chat", "?"]
     [back] = files.read_data(json.dumps(record).encode(), "again")
     assert (back.forms, back.graph, back.tokens()[2].word.form) == (sentence.forms, sentence.tree, "du")
     assert {json.loads(line)["framework"] for line in kinds.write("mrp", demo())} == {"dm"}

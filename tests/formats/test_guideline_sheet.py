@@ -1,4 +1,6 @@
 import io
+import re
+import zipfile
 
 import pytest
 from hypothesis import given, settings
@@ -9,6 +11,7 @@ from g2g_core.conversion.guidelines import BUNDLED, guideline_from_data, load_gu
 from g2g_core.formats import guideline_sheet, guideline_toml
 from g2g_core.graphs.errors import InputError
 from g2g_core.graphs.guideline import Guideline, Label, Rules, is_writable_label
+from tests.formats.tools import ODD
 from tests.samples import demo_pairs
 
 EXPECTED = [("AGT", "Who acts; or, rarely, what"), ("THÈME", "What is acted on"), ("1", "")]
@@ -84,6 +87,62 @@ def test_examples_groups_and_the_root_label_are_read():
 def test_a_faulty_sheet_is_refused_with_its_place(data, said):
     with pytest.raises(InputError, match=said):
         guideline_from_data(data, "a.csv")
+
+
+def names(guideline):
+    return " ".join(label.name for label in guideline.labels)
+
+
+@pytest.mark.parametrize(
+    ("file", "labels"),
+    [
+        ("numbered.csv", "AGT PAT LOC"),
+        ("long-name.csv", "AGT PAT LOC"),
+        ("section-rows.csv", "AGT PAT LOC"),
+        ("two-tagsets.csv", "AGT PAT"),
+        ("two-sheets.xlsx", "AGT PAT"),
+        ("fenced.md", "AGT PAT"),
+    ],
+)
+def test_the_labels_are_found_among_numbers_names_sections_and_tags(file, labels):
+    guideline = load_guideline(ODD / f"37-{file}")
+    assert names(guideline) == labels and guideline.labels[0].definition == "Who acts"
+
+
+@pytest.mark.parametrize("title", ["#{}", "{}", "{}:,", "Main {},", "== {} =="])
+def test_section_rows_give_groups(title):
+    data = f"{title.format('Participants')}\nAGT,Who acts\nROOT,\n{title.format('Circumstances')}\nLOC,Where\n"
+    guideline = guideline_from_data(f"Role,Description\n{data}".encode(), "a.csv")
+    groups = [label.group.removeprefix("Main ") for label in guideline.labels]
+    assert (names(guideline), groups) == ("AGT ROOT LOC", ["Participants", "Participants", "Circumstances"])
+
+
+@pytest.mark.parametrize(
+    ("data", "choices"),
+    [
+        (b"Label,Code,Meaning\nAgent,AGT,x\nPatient,PAT,y\n", {"Label": "Agent Patient", "Code": "AGT PAT"}),
+        (b"Agent,AGT,Who acts\nPatient,PAT,Who suffers\n", {"column A": "Agent Patient", "column B": "AGT PAT"}),
+        (b"Layer,Tag\nsyntax,subj\n,obj\nroles,AGT\n", {"syntax": "subj obj", "roles": "AGT"}),
+        (workbook([["Label"], ["subj"]], [["Label"], ["AGT"]]), {"Sheet1": "subj", "Sheet2": "AGT"}),
+    ],
+    ids=["columns", "no headings", "layers", "sheets"],
+)
+def test_a_doubt_about_the_labels_is_put_to_the_user(tmp_path, data, choices):
+    (path := tmp_path / "a#1.csv").write_bytes(data)
+    for wrong in ("", "#other"):
+        with pytest.raises(guideline_sheet.SeveralLists, match=re.escape(f'--guideline "{path}#{min(choices)}"')):
+            load_guideline(f"{path}{wrong}")
+    assert {key: names(load_guideline(f"{path}#{key}")) for key in choices} == choices
+
+
+def test_a_workbook_that_misstates_its_size_loses_no_label():
+    with zipfile.ZipFile(io.BytesIO(workbook([["A", "x"], ["B", "y"], ["C", "z"]]))) as right:
+        parts = {name: right.read(name) for name in right.namelist()}
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as wrong:
+        for name, content in parts.items():
+            wrong.writestr(name, content.replace(b'ref="A1:B3"', b'ref="A1:B2"'))
+    assert any(b'ref="A1:B3"' in content for content in parts.values())
+    assert names(guideline_from_data(file.getvalue(), "a.xlsx")) == "A B C"
 
 
 def assert_reads_back(guideline):

@@ -1,45 +1,58 @@
 """Running text is read as such, and nothing else is."""
 
+import re
+import sys
+
 import pytest
 
-from g2g_core.formats import files
-from g2g_core.formats.detection import detect, foreign_format
+from g2g_core.formats import files, segmenters
+from g2g_core.formats.detection import detect
+from g2g_core.formats.prose import is_prose
 from g2g_core.graphs.errors import InputError
 from g2g_core.project.paths import GUIDELINES
 from tests.formats.tools import ODD
 from tests.samples import demo, text_of
 
 FOREIGN = [
-    ((ODD / "01-ner-columns.conll").read_text(), "CoNLL-2003"),
-    ("-DOCSTART- -X- O O\n\nOwls NNS B-NP O\nhunt VBP B-VP O\n. . O O\n", "CoNLL-2003"),
-    ("Owls O\nhunt O\nin O\nOslo B-LOC\n", "CoNLL-2003"),
-    ("1 Owls NOUN 2 nsubj\n2 hunt VERB 0 root\n", "CoNLL-2003"),
-    ("Owls\tNNS\t2\tnsubj\nhunt\tVBP\t0\troot\n", "columns between tabs"),
-    ("1\tOwls\n2\thunt\n\n1\tBats\n", "columns between tabs"),
-    ("Owls hunt.\tEulen jagen.\nBats sleep.\tFledermäuse schlafen.\n", "columns between tabs"),
-    ((ODD / "01-stanford-triples.txt").read_text(), "Stanford dependency triples"),
-    ((ODD / "23-webanno.tsv").read_text(), "WebAnno TSV.*Export CoNLL-U"),
-    ("name,age\nAnn,31\nBob,45\n", "CSV"),
-    ("Ann Lee;Oslo\nBob Ray;Rome\n", "CSV"),
-    ("name, town\nAnn Lee, Oslo\nBob Ray, Rome\n", "CSV"),
-    ('id,text\n1,"Owls hunt, they say."\n2,Bats sleep.\n', "CSV"),
-    (text_of("Owls NOUN 2 nsubj _", "hunt VERB 0 root _").replace("\t", ","), "CSV"),
-    ((GUIDELINES / "sdg.toml").read_text(), "TOML"),
-    ("name: owls\nlabels:\n  - name: a\n  - name: b\n", "settings"),
-    ("(S (NP (NNS Owls)) (VP (VBP hunt)))\n", "Penn Treebank"),
-    ("( (S\n    (NP-SBJ (NNS Owls) )\n    (VP (VBP hunt) )\n    (. .) ))\n", "Penn Treebank"),
-    ("(ROOT (S (NP Owls) (VP hunt at night)))\n", "Penn Treebank"),
-    ("[S [NP Owls] [VP hunt]]\n", "labelled brackets"),
-    ("# ::snt Owls hunt.\n(h / hunt-01\n   :ARG0 (o / owl))\n", "AMR"),
-    ('{"text": "Owls hunt.", "id": 1}\n', "JSON"),
-    ('[\n {\n  "words": [\n   "Owls",\n   "hunt"\n  ]\n }\n]\n', "JSON"),
-    ('<s id="1">\nOwls\tNNS\nhunt\tVBP\n</s>\n', "XML|columns"),
-    ('<?xml version="1.0"?>\n<p>\nOwls hunt.\nBats sleep.\n</p>\n', "XML"),
-    ("<s>Owls hunt.</s>\n<s>Bats sleep.</s>\n", "XML"),
-    ("Owls/NNS hunt/VBP ./.\nBats/NNS sleep/VBP ./.\n", "tagged text"),
-    ("Owls\nhunt\nat\nnight\n.\n", "one word a line"),
-    ('"<Owls>"\n\t"owl" N PL @SUBJ\n"<hunt>"\n\t"hunt" V\n', "Constraint Grammar"),
-    ("T1\tAnimal 0 4\tOwls\nT2\tAct 5 9\thunt\n", "brat"),
+    (ODD / "01-ner-columns.conll").read_text(),
+    "-DOCSTART- -X- O O\n\nOwls NNS B-NP O\nhunt VBP B-VP O\n. . O O\n",
+    "Owls O\nhunt O\nin O\nOslo B-LOC\n",
+    "1 Owls NOUN 2 nsubj\n2 hunt VERB 0 root\n",
+    "Owls\tNNS\t2\tnsubj\nhunt\tVBP\t0\troot\n",
+    "1\tOwls\n2\thunt\n\n1\tBats\n",
+    "Owls hunt.\tEulen jagen.\nBats sleep.\tFledermäuse schlafen.\n",
+    (ODD / "01-stanford-triples.txt").read_text(),
+    (ODD / "23-webanno.tsv").read_text(),
+    "name,age\nAnn,31\nBob,45\n",
+    "Ann Lee;Oslo\nBob Ray;Rome\n",
+    "name, town\nAnn Lee, Oslo\nBob Ray, Rome\n",
+    'id,text\n1,"Owls hunt, they say."\n2,Bats sleep.\n',
+    text_of("Owls NOUN 2 nsubj _", "hunt VERB 0 root _").replace("\t", ","),
+    (GUIDELINES / "sdg.toml").read_text(),
+    "name: owls\nlabels:\n  - name: a\n  - name: b\n",
+    "(S (NP (NNS Owls)) (VP (VBP hunt)))\n",
+    "( (S\n    (NP-SBJ (NNS Owls) )\n    (VP (VBP hunt) )\n    (. .) ))\n",
+    "(ROOT (S (NP Owls) (VP hunt at night)))\n",
+    "[S [NP Owls] [VP hunt]]\n",
+    "# ::snt Owls hunt.\n(h / hunt-01\n   :ARG0 (o / owl))\n",
+    '{"text": "Owls hunt.", "id": 1}\n',
+    '[\n {\n  "words": [\n   "Owls",\n   "hunt"\n  ]\n }\n]\n',
+    '<s id="1">\nOwls\tNNS\nhunt\tVBP\n</s>\n',
+    '<?xml version="1.0"?>\n<p>\nOwls hunt.\nBats sleep.\n</p>\n',
+    "<s>Owls hunt.</s>\n<s>Bats sleep.</s>\n",
+    "Owls/NNS hunt/VBP ./.\nBats/NNS sleep/VBP ./.\n",
+    "Owls\nhunt\nat\nnight\n.\n",
+    '"<Owls>"\n\t"owl" N PL @SUBJ\n"<hunt>"\n\t"hunt" V\n',
+    "T1\tAnimal 0 4\tOwls\nT2\tAct 5 9\thunt\n",
+    (ODD / "39-framenet.conll").read_text(),
+    (ODD / "39-framenet.conll").read_text().replace("\t0\t", "\t1\t"),
+    '"<Ugler>"\n\t"ugle" subst appell fl\n"<jakter>"\n\t"jakte" verb pres\n"<.>"\n\t"$." clb\n',
+    "1\n00:00:01,000 --> 00:00:02,000\nOwls hunt.\n\n2\n00:00:03,000 --> 00:00:04,000\nBats sleep.\n",
+    "\\tx Eulen jagen\n\\ge owls hunt\n\\ft Owls hunt.\n",
+    "<html>\nOwls hunt.\nBats sleep.\nMice hide.\nCats wait.\n",
+    '{"text": "Owls hunt at night in the deep dark wood, or so they say."}\n',
+    '"Owls hunt at night in the wood.",pos\n"Bats sleep all day in the cave.",neg\n',
+    "bc/a 0 0 Owls NNS (TOP(S(NP*) - - - - * (ARG0*) -\nbc/a 0 1 hunt VBP (VP*))) hunt 01 - - * (V*) -\n",
 ]
 STARTS = [
     "{laughs}",
@@ -75,33 +88,56 @@ PROSE = [
 ]
 
 
-def test_columns_and_brackets_are_refused_by_name():
-    for text, name in FOREIGN:
-        with pytest.raises(InputError, match=f"(?s)it looks like .*({name}).*--from text"):
-            files.Reader(language="none").read_data([(text.encode(), "no hint")])
+@pytest.mark.parametrize("text", FOREIGN, ids=lambda text: text[:20])
+def test_what_is_neither_prose_nor_a_treebank_is_refused_with_its_first_line(text):
+    first = re.escape(" ".join(text.split("\n")[0].split())[:80])
+    with pytest.raises(InputError, match=f"(?s)line 1: .* It begins “{first}”.*--from text"):
+        files.Reader(language="none").read_data([(text.encode(), "no hint")])
 
 
 def test_prose_is_not_refused_however_it_begins():
-    refused = [text for text in PROSE if detect(text.split("\n")) or foreign_format(text.split("\n"), "a.txt")]
+    refused = [text for text in PROSE if detect(text.split("\n")) or not is_prose(text.split("\n"))]
     assert refused == []
 
 
-def test_text_is_split_and_says_so_and_a_script_with_no_spaces_is_not_split_in_silence():
-    text = "1\tA title\n\n2.\tAnn didn't go. She\nstayed at home!\n(3)\t猫头鹰在Oslo捕食。フクロウは夜に狩る。\n"
+def test_text_is_split_and_says_so():
+    text = "1\tA title\n\n2.\tAnn didn't go. She\nstayed at home!\n(3)\tフクロウは夜に狩る。東京に住む。\n"
     reader = files.Reader()
     found = reader.read_data([(text.encode(), "my story.txt")])
     assert [(one.id, one.text) for one in found] == [
         ("1", "A title"),
         ("2-1", "Ann didn't go."),
         ("2-2", "She stayed at home!"),
-        ("3-1", "猫头鹰在Oslo捕食。"),
-        ("3-2", "フクロウは夜に狩る。"),
+        ("3-1", "フクロウは夜に狩る。"),
+        ("3-2", "東京に住む。"),
     ]
     assert (found[1].forms, found[1].line) == (("Ann", "did", "n't", "go", "."), 3)
-    assert found[3].forms == (*"猫头鹰在", "Oslo", *"捕食。")
+    assert found[3].forms == ("フクロウ", "は", "夜", "に", "狩る", "。")
     assert "read as running text, with its first column as ids" in reader.notes[0]
     assert "Sentences: 5, beginning with “A title”, “Ann did n't go .”" in reader.notes[0]
-    assert "each character became a word" in reader.notes[1]
+    assert "Japanese was split into words by Sudachi" in reader.notes[1]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("猫头鹰", "在", "Oslo", "捕食", "，", "我们", "喜欢", "它", "。"),
+        ("東京", "大学", "で", "言語", "を", "学ぶ", "。"),
+        ("ฉัน", "รัก", "ภาษาไทย", "มาก"),
+    ],
+)
+def test_a_script_with_no_spaces_is_split_into_real_words(words, monkeypatch):
+    monkeypatch.setenv("PYTHAINLP_READ_ONLY", "1")
+    assert segmenters.with_spaces(["".join(words)], "")[0][0].split() == list(words)
+
+
+def test_with_no_segmenter_such_text_is_refused(monkeypatch):
+    segmenters._segmenter.cache_clear()
+    monkeypatch.setitem(sys.modules, "rjieba", None)
+    with pytest.raises(InputError, match=r"a\.txt: its Chinese needs a word splitter.*\[chinese\]"):
+        files.read_data("猫头鹰在夜里捕食。\n".encode(), "a.txt")
+    with pytest.raises(InputError, match="no word splitter for the script"):
+        files.read_data("ខ្ញុំស្រឡាញ់ភាសាខ្មែរ\n".encode(), "a.txt")
 
 
 def test_words_between_spaces_stay_and_the_format_can_be_forced():
