@@ -7,7 +7,7 @@ from scipy.special import log_softmax
 from g2g_core.models.biaffine.parser import PathLayer
 from g2g_core.models.config import Settings
 from g2g_core.models.features import SHAPE_FEATURES, STEPS
-from g2g_core.models.linear import loops
+from g2g_core.models.linear import inner_loops
 from g2g_core.models.linear.features import PRUNING_TEMPLATES, TEMPLATES
 from g2g_core.models.linear.parser import CandidatePruner, LinearParser
 from g2g_core.models.member import Batch, ModelConfig
@@ -25,7 +25,7 @@ def test_the_sieve_spares_most_pairs_and_one_arc_lets_its_like_through():
     pruner = CandidatePruner.fit(atoms, is_arc)
     passes = pruner.passes(unseen)
     assert pruner.passes(atoms)[is_arc].all() and passes.mean() < 0.4 and passes[is_unseen_arc].mean() > 0.99
-    features = loops.list_features(unseen, PRUNING_TEMPLATES)[0].reshape(len(passes), -1)
+    features = inner_loops.list_features(unseen, PRUNING_TEMPLATES)[0].reshape(len(passes), -1)
     assert (passes != np.isin(features, pruner.barren).any(axis=1)).all()
     is_arc[corrected := np.flatnonzero(~pruner.passes(atoms))[0]] = True
     assert CandidatePruner.fit(atoms, is_arc).passes(atoms)[corrected]
@@ -37,7 +37,9 @@ def test_a_label_scores_the_sum_of_its_saved_weights():
     saved, batch = parser.save(), Batch(demo_pairs(60, 65))
     table = np.zeros((len(saved["features"]), len(labels)))
     table[np.repeat(np.arange(len(table)), np.diff(saved["row_starts"])), saved["labels"]] = saved["weights"]
-    features, starts = loops.list_features(batch.atom_table.atoms(arcs := batch.gold_arcs(labels)[:, :3]), TEMPLATES)
+    features, starts = inner_loops.list_features(
+        batch.atom_table.atoms(arcs := batch.gold_arcs(labels)[:, :3]), TEMPLATES
+    )
     rows = dict(zip(saved["features"].tolist(), table, strict=True))
     sums = [sum(rows.get(one, 0) for one in own.tolist()) for own in np.split(features, starts[1:-1])]
     np.testing.assert_allclose(parser.scores(batch).labels(arcs), log_softmax(sums, axis=1), atol=1e-4)

@@ -14,7 +14,7 @@ from scipy.special import log_softmax
 
 from g2g_core.models.atoms import FeatureAtoms, Hashes
 from g2g_core.models.features import Ints
-from g2g_core.models.linear import loops
+from g2g_core.models.linear import inner_loops
 from g2g_core.models.linear.features import PRUNING_TEMPLATES, TEMPLATES
 from g2g_core.models.member import Arrays, Batch, Floats, Mask, ModelConfig, Scores
 
@@ -41,20 +41,20 @@ class CandidatePruner(NamedTuple):
         return cls(np.setdiff1d(seen[counts >= _OFTEN], features[is_arc]))
 
     def passes(self, atoms: FeatureAtoms) -> Mask:
-        return loops.lack_all(atoms, PRUNING_TEMPLATES, loops.Index.of(self.barren))
+        return inner_loops.lack_all(atoms, PRUNING_TEMPLATES, inner_loops.Index.of(self.barren))
 
 
 def _pruning_features(atoms: FeatureAtoms) -> Hashes:
     """[pairs, features]"""
-    return loops.list_features(atoms, PRUNING_TEMPLATES)[0].reshape(-1, len(PRUNING_TEMPLATES))
+    return inner_loops.list_features(atoms, PRUNING_TEMPLATES)[0].reshape(-1, len(PRUNING_TEMPLATES))
 
 
 class _Labeller(NamedTuple):
     """The label model's weights, as a sparse matrix in CSR form with a row for each feature."""
 
     features: Hashes  # sorted
-    row_starts: loops.Numbers  # [features + 1]
-    labels: loops.Numbers  # [weights]
+    row_starts: inner_loops.Numbers  # [features + 1]
+    labels: inner_loops.Numbers  # [weights]
     weights: Floats
 
     def filled_in(self, size: int) -> "_Labeller":
@@ -82,17 +82,17 @@ class LinearParser:
         near = atom_table.near_pairs()
         passes = self.pruner.passes(atoms := atom_table.atoms(near))
         arcs = np.full(batch.possible_arcs.shape, self.far, dtype=np.float32)
-        arcs[tuple(near[passes].T)] = loops.score_arcs(atoms.only(passes), TEMPLATES, self.arc_table)
+        arcs[tuple(near[passes].T)] = inner_loops.score_arcs(atoms.only(passes), TEMPLATES, self.arc_table)
         return Scores(arcs, lambda pairs: self._label_scores(atom_table.atoms(pairs)))
 
     @cached_property
-    def _label_tables(self) -> tuple[loops.Index, loops.Numbers, loops.Numbers, Floats]:
+    def _label_tables(self) -> tuple[inner_loops.Index, inner_loops.Numbers, inner_loops.Numbers, Floats]:
         features, starts, labels, weights = self.labeller.filled_in(self.label_count)
-        return loops.Index.of(features), starts, labels, weights
+        return inner_loops.Index.of(features), starts, labels, weights
 
     def _label_scores(self, atoms: FeatureAtoms) -> Floats:
         scores: Floats = log_softmax(
-            loops.score_labels(atoms, TEMPLATES, *self._label_tables, self.label_count), axis=1
+            inner_loops.score_labels(atoms, TEMPLATES, *self._label_tables, self.label_count), axis=1
         )
         return scores
 
@@ -147,13 +147,13 @@ def _train_arcs(
     table = _new_table(1 << min((256 * len(is_arc)).bit_length(), _MOST_BITS))
     for epoch in range(_ARC_EPOCHS):
         order, seed = rng.permutation(len(is_arc)), int(rng.integers(2**32))
-        loops.learn_arcs(atoms, TEMPLATES, is_arc, order, table, _ARC_RATE, _ARC_DROPOUT, seed)
+        inner_loops.learn_arcs(atoms, TEMPLATES, is_arc, order, table, _ARC_RATE, _ARC_DROPOUT, seed)
         progress((epoch + 1) / _ARC_EPOCHS)
     return np.where(np.abs(table[:, 0]) < _LEAST_WEIGHT, np.float32(0), table[:, 0])
 
 
 def _train_labels(atoms: FeatureAtoms, gold: Ints, size: int, rng: np.random.Generator) -> _Labeller:
-    found, starts = loops.list_features(atoms, TEMPLATES)
+    found, starts = inner_loops.list_features(atoms, TEMPLATES)
     features, rows, counts = np.unique(found, return_inverse=True, return_counts=True)
     seen = rows * size + np.repeat(gold, np.diff(starts))
     common = np.flatnonzero(counts >= _COMMON)[:, None] * size + np.arange(size)
@@ -163,11 +163,11 @@ def _train_labels(atoms: FeatureAtoms, gold: Ints, size: int, rng: np.random.Gen
     model = (rows.astype(np.int32), starts, _starts(row, len(features)), labels.astype(np.int32), table, size)
     for _ in range(_LABEL_EPOCHS):
         order, seed = rng.permutation(len(gold)), int(rng.integers(2**32))
-        loops.learn_labels(*model, gold, order, _LABEL_RATE, _LABEL_DROPOUT, seed)
+        inner_loops.learn_labels(*model, gold, order, _LABEL_RATE, _LABEL_DROPOUT, seed)
     kept = np.abs(table[:, 0]) >= _LEAST_WEIGHT
     used, row = np.unique(row[kept], return_inverse=True)
     return _Labeller(features[used], _starts(row, len(used)), labels[kept].astype(np.int32), table[kept, 0])
 
 
-def _starts(row: Ints, rows: int) -> loops.Numbers:
+def _starts(row: Ints, rows: int) -> inner_loops.Numbers:
     return np.searchsorted(row, np.arange(rows + 1)).astype(np.int32)

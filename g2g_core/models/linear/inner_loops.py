@@ -1,4 +1,8 @@
-"""The linear parser's inner loops, compiled by numba. Both models train by Adagrad, with feature dropout."""
+"""The linear parser's inner loops, compiled by numba. Both models train by Adagrad, with feature dropout.
+
+Numba's cache names the classes of the arguments, and fails to load if one is gone. So if `FeatureAtoms` or `Index` is
+moved or renamed, rename this file too: an upgrade leaves the old cache in place.
+"""
 
 from typing import NamedTuple
 
