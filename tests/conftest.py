@@ -1,4 +1,5 @@
 import gc
+import inspect
 import json
 import os
 import shutil
@@ -47,8 +48,9 @@ SMALL = {
 }
 SMALL_OPTIONS = [part for name, value in SMALL.items() for part in ("--set", f"{name}={json.dumps(value)}")]
 
-# `make test-quick` leaves out every test that uses one of these, but for one that goes from a key to the database.
-SLOW_FIXTURES = {"browser", "serve", "new_postgresql", "real_encoder", "train", "g2g", "convert_in_new_process"}
+# `make test-quick` leaves out every test that uses one of these, except for one browser test.
+SLOW_FIXTURES = {"browser", "serve", "new_postgresql", "convert_in_new_process"}  # they start other programs
+SLOW_FIXTURES |= {"real_encoder", "new_round", "train", "g2g"}  # they train parsers
 QUICK_BROWSER_TEST = "test_a_keyboard_review_of_the_queue"
 
 
@@ -60,7 +62,9 @@ def pytest_configure(config):
 def pytest_collection_modifyitems(items):
     for item in items:
         on_postgresql = hasattr(item, "callspec") and item.callspec.params.get("database") == "postgresql"
-        if (on_postgresql or SLOW_FIXTURES.intersection(item.fixturenames)) and item.name != QUICK_BROWSER_TEST:
+        encodes = "tiny_encoder" in inspect.signature(item.function).parameters  # not merely through a project
+        is_slow = on_postgresql or encodes or SLOW_FIXTURES.intersection(item.fixturenames)
+        if is_slow and item.name != QUICK_BROWSER_TEST:
             item.add_marker("slow")
 
 
@@ -188,6 +192,12 @@ def trained(tmp_path, trained_template, database):
 @pytest.fixture(scope="session")
 def trained_backup(trained_template):
     return trained_template / "backup.zip"
+
+
+@pytest.fixture
+def new_round():
+    """Runs a project's next round in this process, and gives its report."""
+    return lambda project, request=None, **options: run_round(project, reserve_round(project, request), **options)
 
 
 @pytest.fixture

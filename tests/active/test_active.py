@@ -27,8 +27,6 @@ from g2g_core.review.cards import cards
 from g2g_core.review.queues import upcoming
 from g2g_core.review.saves import save
 from g2g_core.rounds.queue_order import set_plan, stored_candidates
-from g2g_core.rounds.schedule import reserve_round
-from g2g_core.rounds.steps import run_round
 from tests.conftest import SMALL_OPTIONS
 from tests.samples import change_to, demo, demo_pairs, entry_of, pair_of, without_graphs
 
@@ -145,7 +143,7 @@ def test_the_loss_ignores_the_words_that_are_not_known(trained):
 
 
 @pytest.mark.both_databases
-def test_spot_review_settles_trains_and_keeps_only_its_words(trained, monkeypatch):
+def test_spot_review_settles_trains_and_keeps_only_its_words(trained, monkeypatch, new_round):
     set_plan(trained, Plan(spot=True))
     number = upcoming(trained, None, None, 1)[0]
     entry = entry_of(trained, number)
@@ -160,7 +158,7 @@ def test_spot_review_settles_trains_and_keeps_only_its_words(trained, monkeypatc
     monkeypatch.setattr(
         pipeline, "train_committee", lambda pairs, *rest, **more: seen.extend(pairs) or train(pairs, *rest, **more)
     )
-    assert run_round(trained, reserve_round(trained)).spots == [settled.revision_id]
+    assert new_round(trained).spots == [settled.revision_id]
     assert seen[-1].known == {arc.dependent for arc in seen[-1].target} == {1, odd.dependent}
     later, [card] = entry_of(trained, number), cards(trained, [number])
     assert later.stored.round_id == 2 and not changed_nodes(edited, later.pair.target) & {1, odd.dependent}
@@ -170,10 +168,10 @@ def test_spot_review_settles_trains_and_keeps_only_its_words(trained, monkeypatc
     assert entry_of(trained, number).accepted
 
 
-def test_a_duplicate_of_an_accepted_sentence_gets_its_graph_but_not_its_status(tmp_path, small):
+def test_a_duplicate_of_an_accepted_sentence_gets_its_graph_but_not_its_status(tmp_path, small, new_round):
     source = without_graphs([*demo()[:10], replace(demo()[0], comments=("# sent_id = again",))])
     project = create_project(tmp_path / "twins", source, prepare(source, demo()[:10]), small)
-    run_round(project, reserve_round(project))
+    new_round(project)
     twin = entry_of(project, 11)
     assert (twin.pair.target, twin.accepted) == (demo()[0].graph, False)
 

@@ -32,7 +32,6 @@ from g2g_core.review.saves import NewComment, save
 from g2g_core.review.visits import first_sentence
 from g2g_core.rounds import steps
 from g2g_core.rounds.inputs import read_inputs
-from g2g_core.rounds.schedule import reserve_round
 from g2g_core.search.hits import search
 from g2g_core.search.view import CorpusView
 from g2g_core.store import properties
@@ -60,7 +59,7 @@ def correct(project, number, change, kind="draft"):
     assert save(project, change_to(replace(entry, pair=pair), pair.target, kind)).outcome == "saved"
 
 
-def test_mending_while_a_round_runs_then_a_backup_and_the_undo(trained, monkeypatch, tmp_path):
+def test_mending_while_a_round_runs_then_a_backup_and_the_undo(trained, monkeypatch, tmp_path, new_round):
     held = next(entry for entry in trained.parallel_set() if entry.stored.held_out)
     before, made, rank = sent(trained, status_comments=False), {}, steps.rank
 
@@ -71,7 +70,7 @@ def test_mending_while_a_round_runs_then_a_backup_and_the_undo(trained, monkeypa
         return rank(*arguments)
 
     monkeypatch.setattr(steps, "rank", meanwhile)
-    steps.run_round(trained, reserve_round(trained, Request(force=True)))
+    new_round(trained, Request(force=True))
     assert [entry_of(trained, number).stored.round_id for number in (59, *made["parts"])] == [2, 0, 0]
     assert upcoming(trained, None, None, 2) == made["held"]
     for number in made["held"]:

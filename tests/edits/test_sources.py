@@ -19,7 +19,6 @@ from g2g_core.review.history import versions
 from g2g_core.review.queues import upcoming
 from g2g_core.review.saves import save
 from g2g_core.rounds.schedule import reserve_round
-from g2g_core.rounds.steps import run_round
 from g2g_core.search.view import CorpusView
 from tests.conftest import SMALL_OPTIONS
 from tests.edits.changing import add, longer, relabelled, release
@@ -28,7 +27,7 @@ from tests.samples import change_to, demo, entry_of, submit, without_graphs
 
 
 @pytest.mark.both_databases
-def test_sentences_and_text_are_added_and_the_next_round_converts_them(trained):
+def test_sentences_and_text_are_added_and_the_next_round_converts_them(trained, new_round):
     text = files.read_data(b"The farmer sold the horse.", "more.txt")
     assert "already: 2" in add(trained, [*without_graphs(demo()[98:103]), *text])
     view = CorpusView(trained)
@@ -38,14 +37,14 @@ def test_sentences_and_text_are_added_and_the_next_round_converts_them(trained):
         and upcoming(trained, None, None, 99)[-1] == 104
     )
     assert not cards(trained, [104])[0].document.tree and not list(backups.faults(trained))
-    run_round(trained, reserve_round(trained))
+    new_round(trained)
     last = list(export(trained))[-1]
     assert (last.comment("g2g_source"), len(last.tree), last.words[0].upos) == ("predicted", 6, "DET") and last.graph
     assert view.entries()[-1].pair.source == last.tree
 
 
 @pytest.mark.both_databases
-def test_a_new_release_keeps_peoples_work_and_flags_what_changed(trained):
+def test_a_new_release_keeps_peoples_work_and_flags_what_changed(trained, new_round):
     for number in (60, 61, 62):
         submit(trained, number)
     save(trained, change_to(entry_of(trained, 70), entry_of(trained, 70).pair.target, "spot", settled=[1]))
@@ -67,7 +66,7 @@ def test_a_new_release_keeps_peoples_work_and_flags_what_changed(trained):
     assert 90 not in upcoming(trained, None, None, 99)
     assert not list(backups.faults(trained)) and AgreementView(CorpusView(trained)).current()
     assert "changed and flagged: 0; new: 0; gone: 0" in release(trained, new)
-    report = run_round(trained, reserve_round(trained))
+    report = new_round(trained)
     assert (len(report.trained_on), len(report.spots)) == (43, 1)
 
 
@@ -94,11 +93,11 @@ def test_an_export_keeps_the_file_split_and_changes_only_what_changed(tmp_path, 
     assert sum(old != new for old, new in zip(before, after, strict=True)) == 1
 
 
-def test_an_enhanced_export_passes_the_official_validator(tmp_path, small):
+def test_an_enhanced_export_passes_the_official_validator(tmp_path, small, new_round):
     enhanced = [replace(sentence, graph=sentence.tree) for sentence in demo()[:60]]
     source = without_graphs(enhanced)
     project = create_project(tmp_path / "project", source, prepare(source, enhanced[:30]), small)
-    run_round(project, reserve_round(project))
+    new_round(project)
     write(export(project), tmp_path / "out.conllu")
     validator = [Path(sys.executable).with_name("udvalidate"), "--lang", "en", "--level", "2", tmp_path / "out.conllu"]
     assert "PASSED" in subprocess.run(validator, capture_output=True, text=True).stderr

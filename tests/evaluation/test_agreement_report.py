@@ -17,8 +17,6 @@ from g2g_core.metrics.label_agreement import words_in_dispute
 from g2g_core.review.cards import cards
 from g2g_core.review.queues import disputed_queue
 from g2g_core.rounds.opinions import import_opinion
-from g2g_core.rounds.schedule import reserve_round
-from g2g_core.rounds.steps import run_round
 from g2g_core.search.view import CorpusView
 from g2g_core.store import properties
 from tests.samples import demo, guesses_of, submit
@@ -32,11 +30,11 @@ def rows_of(data):
     return list(csv.DictReader(io.StringIO(data.decode("utf-8-sig"))))
 
 
-def test_any_three_members_are_counted_by_pairs(trained):
+def test_any_three_members_are_counted_by_pairs(trained, new_round):
     members = ["LS", "GGLT", "DFT"]
     trained.set_settings(trained.settings.model_copy(update={"method": "ls+gglt+dft"}))
     submit(trained, 51)
-    report = run_round(trained, reserve_round(trained))
+    report = new_round(trained)
     found, guesses = view_of(trained).current(), guesses_of(trained, 2)
     assert found.parsers == members and list(found.matrix) == list(combinations(members, 2))
     assert {pair: points[2] for pair, points in found.trend.items() if 2 in points} == pytest.approx(found.matrix)

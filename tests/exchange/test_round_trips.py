@@ -22,8 +22,6 @@ from g2g_core.graphs.guideline import induce_guideline
 from g2g_core.graphs.pair import Layers
 from g2g_core.models.config import Settings
 from g2g_core.project.project import Project
-from g2g_core.rounds.schedule import reserve_round
-from g2g_core.rounds.steps import run_round
 from g2g_core.store import comments
 from tests.cli.test_file_tools import well_formed
 from tests.formats.test_role_columns import SAMPLES as ROLES
@@ -221,13 +219,13 @@ def test_the_text_stays_true_after_a_word_is_edited():
 
 
 @pytest.mark.parametrize("target", ["graph", "tree"])
-def test_a_round_converts_bare_tokens_and_keeps_their_tags(target, tmp_path, small):
+def test_a_round_converts_bare_tokens_and_keeps_their_tags(target, tmp_path, small, new_round):
     """With a tree beside the given graphs there is a source to predict; with trees as the target there is none."""
     bare = [replace(one, tree=Graph(), graph=Graph()) for one in demo()[:14]]
     given = [one if target == "graph" else replace(one, graph=Graph()) for one in demo()[:12]]
     source = [*bare, *(read(ODD / "13-cycle.conllu") if target == "graph" else ())]
     project = create_project(tmp_path / "project", source, prepare(source, given), small)
-    run_round(project, reserve_round(project))
+    new_round(project)
     back = list(export(project))
     assert [one.words for one in back] == [one.words for one in source] and back[0].tree == given[0].tree
     assert len(back[13].tree) == len(bare[13].words) and back[13].comment("g2g_round") == "1"

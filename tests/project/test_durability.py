@@ -14,8 +14,6 @@ from g2g_core.project.project import Project
 from g2g_core.review import audits
 from g2g_core.review.cards import cards
 from g2g_core.review.saves import NewComment, save
-from g2g_core.rounds.schedule import reserve_round
-from g2g_core.rounds.steps import run_round
 from tests import crashing
 from tests.samples import submit
 
@@ -37,12 +35,12 @@ def test_a_full_disk_gives_a_clear_message_and_harms_nothing(trained, victim):
     assert submit(trained, 90).outcome == "saved"
 
 
-def test_a_corrupt_vector_cache_is_rebuilt_with_a_message(trained):
+def test_a_corrupt_vector_cache_is_rebuilt_with_a_message(trained, new_round):
     for path in trained.vector_cache.rglob("*"):
         if path.is_file():
             path.write_bytes(b"rubbish" * 1000)
     steps = []
-    assert run_round(trained, reserve_round(trained), progress=lambda step, _: steps.append(step)).lf > 50
+    assert new_round(trained, progress=lambda step, _: steps.append(step)).lf > 50
     assert any("damaged" in step for step in steps)
     crashing.check_whole(trained)
 

@@ -14,8 +14,6 @@ from g2g_core.review import audits
 from g2g_core.review.cards import cards
 from g2g_core.review.history import versions
 from g2g_core.review.queues import audit_queue, upcoming
-from g2g_core.rounds.schedule import reserve_round
-from g2g_core.rounds.steps import run_round
 from tests.samples import demo, entry_of, submit
 
 pytestmark = pytest.mark.both_databases
@@ -56,7 +54,7 @@ def test_a_stratum_that_lost_its_sample_is_estimated_with_its_neighbour(strata):
     assert found.low <= found.value == 3 * (30 - len(strata)) < found.high
 
 
-def test_an_audit_from_the_draw_to_the_data_sheet(trained):
+def test_an_audit_from_the_draw_to_the_data_sheet(trained, new_round):
     audits.start_audit(trained, 30, seed=0)
     ids = list(audit_queue(trained).ids)
     assert len(ids) == 30 and min(ids) > 50 and not set(ids) & set(upcoming(trained, None, None, 100))
@@ -71,14 +69,14 @@ def test_an_audit_from_the_draw_to_the_data_sheet(trained):
     assert [found.verdict(goal) for goal in (50, found.lf.value, 99.9)] == ["met", "too close to tell", "not met"]
     assert 0 < found.review_left(97, found.errors.value)[0] < found.review_left(100, found.errors.value)[0] == 20
 
-    report = run_round(trained, reserve_round(trained))
+    report = new_round(trained)
     assert len(report.trained_on) == 40 and 40 < report.on_audit[0] < found.lf.low
     audits.set_goal(trained, 99.9)
     sheet = data_sheet(trained)
     for text in ("person | 30 |", "not checked | 20 |", "set | 50 |", f"LF {found.lf.value:.2f}", "99.9 is not met"):
         assert text in sheet
     audits.close_audit(trained)
-    report = run_round(trained, reserve_round(trained))
+    report = new_round(trained)
     assert (len(report.trained_on), report.on_audit) == (70, None)
 
 

@@ -11,8 +11,6 @@ from g2g_core.exchange.new_projects import create_project
 from g2g_core.formats.plain_text import SOURCE_COMMENT, UNPARSED
 from g2g_core.graphs.graph import Graph
 from g2g_core.models.converter_folder import load_committee
-from g2g_core.rounds.schedule import reserve_round
-from g2g_core.rounds.steps import run_round
 from tests.samples import demo
 
 BANK = [replace(one, tree=Graph()) for one in demo()[:12]]
@@ -30,11 +28,11 @@ def test_the_graphs_are_learned_from_the_words_and_never_read_as_a_source(source
     assert "when a round has trained" in standing(project).next_step()[1] and not standing(project).has_drafts
 
 
-def test_the_parser_obeys_the_constraints_that_the_editor_warns_of(small, tmp_path):
+def test_the_parser_obeys_the_constraints_that_the_editor_warns_of(small, tmp_path, new_round):
     bank = [replace(one, tree=Graph()) for one in demo()[20:120]]
     brief = small.model_copy(update={"overrides": small.overrides | {"epochs": 1, "most_epochs": 1}})
     project = create_project(tmp_path / "project", TEXT, prepare(TEXT, bank), brief)
-    run_round(project, reserve_round(project))
+    new_round(project)
     committee, _ = load_committee(project.model_folder(1), None)
     assert committee.guideline.constraints == project.guideline.constraints != ()
 

@@ -19,8 +19,6 @@ from g2g_core.project.round_record import Request
 from g2g_core.review.queues import disputed_queue
 from g2g_core.rounds import opinions
 from g2g_core.rounds.opinions import imported_sentences, remove_opinion, store_opinion
-from g2g_core.rounds.schedule import reserve_round
-from g2g_core.rounds.steps import run_round
 from g2g_core.search.view import CorpusView
 from tests.samples import SHARED_DATA, demo, entry_of, guesses_of, needs_shared_data, submit
 
@@ -127,9 +125,9 @@ def test_an_imported_opinion_joins_the_agreement(trained):
     assert view.current().parsers == before.parsers
 
 
-def test_spacys_parser_is_an_optional_third_member(trained):
+def test_spacys_parser_is_an_optional_third_member(trained, new_round):
     opinions.set_trains_spacy(trained, wanted=True)
-    run_round(trained, reserve_round(trained))
+    new_round(trained)
     found = AgreementView(CorpusView(trained)).current()
     assert found.matrix["LS", "spaCy"] > 30
     sentence, graphs = opinions.all_opinions_on(trained, entry_of(trained, 70))
@@ -181,16 +179,16 @@ def lf(project):
     return score_graphs(zip(map(gold, COVERED), shown(project, COVERED), strict=True), root=False).labelled.f1
 
 
-def again(project):
+def again(new_round, project):
     """The same parsers each time, so that only the opinions differ."""
-    return run_round(project, reserve_round(project, Request(like=1, from_scratch=True, force=True)))
+    return new_round(project, Request(like=1, from_scratch=True, force=True))
 
 
-def test_an_opinion_counts_as_far_as_it_has_earned_and_never_in_the_score(trained):
+def test_an_opinion_counts_as_far_as_it_has_earned_and_never_in_the_score(trained, new_round):
     first, before, lf_before = trained.report(1), shown(trained, range(61, 101)), lf(trained)
     give(trained, "junk", junk)
     give(trained, "copies the answers", lambda number: gold(number) if number <= 50 else junk(number))
-    report = again(trained)
+    report = again(new_round, trained)
     assert [record.weights.counts for record in report.opinions.values()] == [False, False]
     assert [(record.judged_on, record.passed_over) for record in report.opinions.values()] == [(10, 0), (0, 10)]
     assert report.scores == first.scores and shown(trained, range(61, 101)) == before
@@ -198,7 +196,7 @@ def test_an_opinion_counts_as_far_as_it_has_earned_and_never_in_the_score(traine
     remove_opinion(trained, "junk")
     give(trained, "good", gold)
     give(trained, "wrong labels", mislabelled)
-    report = again(trained)
+    report = again(new_round, trained)
     assert report.opinions["good"].weights.label.usual > 2 and report.opinions["wrong labels"].weights.label.most == 0
     assert report.scores == first.scores and lf(trained) > lf_before + 15
     assert shown(trained, ABSTAINED) == before[-10:]
@@ -206,10 +204,10 @@ def test_an_opinion_counts_as_far_as_it_has_earned_and_never_in_the_score(traine
     assert any(any(found[number].dissent) for number in COVERED) and not any(found[n].dissent for n in ABSTAINED)
 
 
-def test_an_opinion_on_unreviewed_sentences_earns_its_weight_from_later_corrections(trained):
+def test_an_opinion_on_unreviewed_sentences_earns_its_weight_from_later_corrections(trained, new_round):
     store_opinion(trained, "late", {number: gold(number) for number in range(51, 91)}, imported_sentences(trained))
     before = lf(trained)
     for number in range(51, 61):
         submit(trained, number)
-    record = run_round(trained, reserve_round(trained, Request(force=True))).opinions["late"]
+    record = new_round(trained, Request(force=True)).opinions["late"]
     assert (record.judged_on, record.weights.counts) == (10, True) and lf(trained) > before + 15

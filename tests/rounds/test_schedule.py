@@ -47,11 +47,11 @@ def test_a_cancelled_round_stops_and_publishes_nothing(trained):
 
 
 @pytest.mark.both_databases
-def test_a_clearly_worse_round_is_held_back_and_any_can_be_shown(trained):
+def test_a_clearly_worse_round_is_held_back_and_any_can_be_shown(trained, new_round):
     first = list(export(trained))[50:]
     untrained = {**trained.settings.overrides, "epochs": 1, "most_epochs": 1, "batch_words": 5000}
     trained.set_settings(trained.settings.model_copy(update={"method": "ls+gglt", "overrides": untrained}))
-    assert run_round(trained, reserve_round(trained)).clearly_worse
+    assert new_round(trained).clearly_worse
     assert states(trained) == ["published", "held back"] and list(export(trained))[50:] == first
     use_round(trained, 2)
     assert {one.comment("g2g_round") for one in list(export(trained))[50:]} == {"2"}
@@ -61,11 +61,11 @@ def test_a_clearly_worse_round_is_held_back_and_any_can_be_shown(trained):
     assert entry_of(trained, 100).pair.target == demo()[99].graph and not list(backups.faults(trained))
 
 
-def test_old_rounds_are_pruned_and_can_be_trained_again(trained, monkeypatch):
+def test_old_rounds_are_pruned_and_can_be_trained_again(trained, monkeypatch, new_round):
     monkeypatch.setattr(publication, "_KEPT", 1)
     first = [sentence.graph for sentence in export(trained)]
     submit(trained, 60)
-    run_round(trained, reserve_round(trained))
+    new_round(trained)
     assert [path.name for path in (trained.folder / "models").iterdir()] == ["round-2"]
     assert list(guesses_of(trained, 1)) == [60]
     curve = list(learning_curve(trained))
@@ -80,13 +80,13 @@ def test_old_rounds_are_pruned_and_can_be_trained_again(trained, monkeypatch):
     assert [sentence.graph for sentence in export(trained)][60:] == first[60:]
 
 
-def test_self_training_adds_only_agreed_unreviewed_sentences(trained):
+def test_self_training_adds_only_agreed_unreviewed_sentences(trained, new_round):
     trained.set_settings(trained.settings.model_copy(update={"method": "ls+gglt"}))  # three small parsers never agree
-    run_round(trained, reserve_round(trained, Request(force=True)))
+    new_round(trained, Request(force=True))
     set_plan(trained, Plan(self_training=True))
     agreed = [number for number, one in guesses_of(trained, 2).items() if not one.disputed_words()]
     submit(trained, agreed[0], Graph(), "draft")
-    assert run_round(trained, reserve_round(trained)).self_trained == agreed[1:] != []
+    assert new_round(trained).self_trained == agreed[1:] != []
 
 
 @pytest.mark.both_databases
@@ -110,7 +110,7 @@ def test_a_worker_takes_the_round_that_falls_due(team):
     assert states(team.lead)[-1] == "failed"
 
 
-def test_a_new_encoder_is_for_later_rounds_and_a_wrong_one_changes_nothing(trained, tiny_encoder, tmp_path):
+def test_a_new_encoder_is_for_later_rounds_and_a_wrong_one_changes_nothing(trained, tiny_encoder, tmp_path, new_round):
     before = trained.settings
     other = shutil.copytree(tiny_encoder, tmp_path / "other-encoder")
     (shutil.copytree(other, tmp_path / "no-weights") / "model.safetensors").unlink()
@@ -123,7 +123,7 @@ def test_a_new_encoder_is_for_later_rounds_and_a_wrong_one_changes_nothing(train
 
     assert "other-encoder and the preset fast. The next one trains from scratch" in retune(trained, encoder=str(other))
     assert "other-encoder" not in data_sheet(trained)
-    report = run_round(trained, reserve_round(trained, Request(force=True)))
+    report = new_round(trained, Request(force=True))
     assert (report.started_from, report.settings.encoder) == (None, str(other))
     assert len(list(trained.vector_cache.iterdir())) == 2 and "encoder other-encoder," in data_sheet(trained)
     use_round(trained, 1)

@@ -2,10 +2,10 @@ from g2g_core.project.round_record import Request
 from g2g_core.review.cards import cards
 from g2g_core.review.queues import upcoming
 from g2g_core.rounds import steps
-from g2g_core.rounds.schedule import latest_report, reserve_round
+from g2g_core.rounds.schedule import latest_report
 
 
-def test_only_the_last_step_changes_what_is_shown(trained, monkeypatch):
+def test_only_the_last_step_changes_what_is_shown(trained, monkeypatch, new_round):
     def shown():
         return (
             cards(trained, range(1, 101)),
@@ -16,5 +16,5 @@ def test_only_the_last_step_changes_what_is_shown(trained, monkeypatch):
 
     seen, publish = [shown()], steps.publish
     monkeypatch.setattr(steps, "publish", lambda *values: seen.append(shown()) or publish(*values))
-    steps.run_round(trained, reserve_round(trained, Request(force=True)))
+    new_round(trained, Request(force=True))
     assert seen[0] == seen[1] != shown()

@@ -2,12 +2,10 @@ from g2g_core.graphs.constraints import Constraint
 from g2g_core.models.biaffine import stages
 from g2g_core.models.converter_folder import load_committee
 from g2g_core.project.round_record import Request
-from g2g_core.rounds.schedule import reserve_round
-from g2g_core.rounds.steps import run_round
 from g2g_core.store import properties
 
 
-def test_a_thorough_round_learns_from_the_corpus_and_quick_ones_go_on_from_it(trained, monkeypatch):
+def test_a_thorough_round_learns_from_the_corpus_and_quick_ones_go_on_from_it(trained, monkeypatch, new_round):
     guessed, fit = [], stages.fit
 
     def watched(parser, items, *arguments, **options):
@@ -18,8 +16,8 @@ def test_a_thorough_round_learns_from_the_corpus_and_quick_ones_go_on_from_it(tr
     chosen = [Constraint(kind="once", label="TIME"), Constraint(kind="sole", label="mDEPD", state="dropped")]
     with trained.database.writing() as transaction:
         properties.GUIDELINE.set(transaction, trained.guideline.changed(constraints=chosen))
-    thorough = run_round(trained, reserve_round(trained, Request(preset="thorough", force=True)))
-    quick = run_round(trained, reserve_round(trained, Request(force=True)))
+    thorough = new_round(trained, Request(preset="thorough", force=True))
+    quick = new_round(trained, Request(force=True))
 
     assert (thorough.settings.preset, thorough.started_from) == ("thorough", 1)
     assert (quick.settings.preset, quick.started_from) == ("fast", 2)

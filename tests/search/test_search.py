@@ -16,8 +16,6 @@ from g2g_core.project.double_share import set_double_share
 from g2g_core.review.cards import cards
 from g2g_core.review.history import starting_graph, versions
 from g2g_core.review.saves import save
-from g2g_core.rounds.schedule import reserve_round
-from g2g_core.rounds.steps import run_round
 from g2g_core.search.consistency import inconsistencies, similar_places
 from g2g_core.search.hits import Filters, pattern_from_form, search
 from g2g_core.search.view import CorpusView
@@ -80,10 +78,10 @@ def test_a_rewrite_that_breaks_a_rule_is_left_out(project):
     assert "Rewrote 0" in carry_out(project, change) and not listed(project)
 
 
-def test_a_rewrite_holds_in_later_rounds_while_the_rest_is_reconverted(project):
+def test_a_rewrite_holds_in_later_rounds_while_the_rest_is_reconverted(project, new_round):
     edits, change = planned(project, ARTICLES, "SCO")
     carry_out(project, change)
-    assert not run_round(project, reserve_round(project)).spots
+    assert not new_round(project).spots
     carry_out(project, planned(project, "pattern { H -[mPUNC]-> W }", "mDEPD")[1])
     undo(project)
     assert standing(project).new_accepted == 0
