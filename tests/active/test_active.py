@@ -190,7 +190,7 @@ def test_simulate_runs_the_loop(tmp_path, tiny_encoder):
     write(demo()[:60], tmp_path / "gold.conllu")
     options = ["--strategies", "default", "--spot", "--start", "20", "--words", "400", "--step", "400", "--seeds", "1"]
     command = ["simulate", str(tmp_path / "gold.conllu"), "-o", str(tmp_path), "--encoder", tiny_encoder]
-    result = CliRunner().invoke(app_for(), [*command, *options, *SMALL_OPTIONS], catch_exceptions=False)
+    result = CliRunner().invoke(app_for(command[0]), [*command, *options, *SMALL_OPTIONS], catch_exceptions=False)
     curves = json.loads((tmp_path / "simulation.json").read_text())["curves"]
     assert "| default |" in result.stdout and (tmp_path / "simulation.html").exists()
     assert "one of the numbered rivals for" in result.stdout

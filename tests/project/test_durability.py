@@ -19,7 +19,7 @@ from tests.samples import submit
 
 
 def g2g(*words, **options):
-    return CliRunner().invoke(app_for(), list(map(str, words)), catch_exceptions=False, **options).stdout
+    return CliRunner().invoke(app_for(words[0]), list(map(str, words)), catch_exceptions=False, **options).stdout
 
 
 @pytest.mark.both_databases

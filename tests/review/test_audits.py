@@ -99,7 +99,7 @@ def test_every_audit_keeps_its_estimate_whatever_follows(trained):
         assert entry_of(trained, ids[1]).accepted and estimates() == kept
 
     def g2g(*options):
-        return CliRunner().invoke(app_for(), ["audit", str(trained.folder), *options])
+        return CliRunner().invoke(app_for("audit"), ["audit", str(trained.folder), *options])
 
     listed = g2g("--draw", "20").stdout
     assert all(f"LF {lf.value:.2f}" in listed for lf in kept)
