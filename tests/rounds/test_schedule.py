@@ -20,12 +20,11 @@ from g2g_core.rounds.rollback import move_for, use_round
 from g2g_core.rounds.schedule import (
     ROUND,
     all_rounds,
-    corpus_language,
     reserve_round,
-    retune,
     start_round,
     start_round_if_due,
 )
+from g2g_core.rounds.settings import corpus_language, retune
 from g2g_core.rounds.steps import run_round
 from tests.samples import demo, entry_of, eventually, guesses_of, submit
 
