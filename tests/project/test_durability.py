@@ -22,9 +22,14 @@ def g2g(*words, **options):
     return CliRunner().invoke(app_for(words[0]), list(map(str, words)), catch_exceptions=False, **options).stdout
 
 
+@pytest.fixture
+def kill_at_random(trained, database):
+    return lambda times: crashing.kill_at_random(trained, times, random.Random(0), database)
+
+
 @pytest.mark.both_databases
-def test_a_kill_loses_no_confirmed_save_and_leaves_nothing_half_done(trained, database):
-    tally = crashing.kill_at_random(trained, 1, random.Random(0), database)
+def test_a_kill_loses_no_confirmed_save_and_leaves_nothing_half_done(kill_at_random):
+    tally = kill_at_random(1)
     assert tally.pop("confirmed saves") > 0 and list(tally.values()) == [1, 1, 1, 1]
 
 
