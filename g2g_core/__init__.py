@@ -7,11 +7,12 @@ if TYPE_CHECKING:
     from g2g_core.conversion.converter import Converter
     from g2g_core.evaluation.agreement import agree
     from g2g_core.evaluation.scores import score
-    from g2g_core.formats.files import read, write
+    from g2g_core.formats.files import read
     from g2g_core.graphs.errors import G2GError
     from g2g_core.graphs.graph import Arc, Graph
     from g2g_core.graphs.sentence import Sentence, Word
     from g2g_core.metrics.alpha import alpha
+    from g2g_core.project.outputs import write
 
 __all__ = ["Arc", "Converter", "G2GError", "Graph", "Sentence", "Word", "agree", "alpha", "read", "score", "write"]
 
@@ -27,7 +28,7 @@ _MODULES = {
     "alpha": "metrics.alpha",
     "read": "formats.files",
     "score": "evaluation.scores",
-    "write": "formats.files",
+    "write": "project.outputs",
 }
 
 

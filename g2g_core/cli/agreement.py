@@ -18,6 +18,7 @@ from g2g_core.evaluation.agreement import combine, read_label_map
 from g2g_core.formats import files
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.sentence import Layer
+from g2g_core.project.outputs import Outputs
 from g2g_core.project.project import Project
 from g2g_core.rounds import opinions
 
@@ -59,15 +60,17 @@ def vote(
     output: terminal.Output,
     weights: Annotated[str | None, Option(help="One for each file, with commas. Default: equal.")] = None,
     layer: terminal.CommonLayer = None,
+    force: terminal.Force = False,
 ) -> None:
     """Combine analyses by voting on arcs. The first file gives the words, and wins ties."""
     try:
         numbers = [float(weight) for weight in weights.split(",")] if weights else None
     except ValueError as error:
         raise G2GError(f"--weights {weights}: expected numbers with commas between them") from error
-    voted, notes = combine([files.spooled(path) for path in paths], numbers, layer)
+    with Outputs("vote", force, inputs=paths).file(output) as new:
+        voted, notes = combine([files.spooled(path) for path in paths], numbers, layer)
+        files.write(voted, new)
     tell_notes(notes)
-    files.write(voted, output)
     tell(f"Wrote {output}.")
 
 

@@ -43,16 +43,21 @@ def plan(
 def audit(
     project: terminal.ProjectFolder,
     draw: Annotated[int | None, Option(help="Start a new audit of so many sentences.")] = None,
-    blind: Annotated[bool, Option("--blind", help="With --draw: show annotators no suggestion.")] = False,
-    goal: Annotated[float | None, Option(help="The LF to reach, such as 99.")] = None,
+    blind: Annotated[
+        bool, Option(help="With --draw: hide the graphs. If annotators see them, the estimate is only an upper bound.")
+    ] = True,
+    goal: Annotated[float | None, Option(help="The LF to reach in the whole corpus, such as 99.")] = None,
+    no_goal: Annotated[bool, Option("--no-goal", help="Remove the goal.")] = False,
     close: Annotated[bool, Option("--close", help="Let the audit's sentences join the training data.")] = False,
     yes: Annotated[bool, Option("--yes", help="Close an unfinished audit without asking.")] = False,
 ) -> None:
     """Estimate the corpus's quality from a random sample, which is reviewed in the app."""
+    if no_goal and goal is not None:
+        raise G2GError("Give either --goal or --no-goal.")
     opened = Project(project)
     if (close or draw is not None) and (sample := audits.newest_sample(opened)) and sample.loss_on_closing:
         ask_first(sample.loss_on_closing, yes=yes)
-    if goal is not None:
+    if goal is not None or no_goal:
         audits.set_goal(opened, goal)
     if draw is not None:
         audits.start_audit(opened, draw, blind=blind)
@@ -66,7 +71,7 @@ def audit(
         then = "Review them from the app's Audit page." if newest.audit.open else "The audit is closed."
         print(f"{len(newest.waiting)} of {len(newest.drawn)} sentences are not checked. {then}")
     else:
-        print(f"{found.headline}. Wrong or missing arcs left:")
+        print(f"{found.headline}. {found.errors_title}:")
         for name, errors in [("in all", found.errors), *found.by_label.items()][: 1 + _LABELS_SHOWN]:
             print("  {}: {:,.0f} ({:,.0f}–{:,.0f})".format(name, *errors))
         if wanted := audits.goal_of(opened):

@@ -22,6 +22,7 @@ from g2g_core.formats.language import Sample
 from g2g_core.graphs.errors import G2GError
 from g2g_core.models.converter_folder import check_free, save_committee
 from g2g_core.models.kinds import make_settings
+from g2g_core.project.outputs import Outputs, refuse_in_project
 
 
 def convert(
@@ -53,6 +54,7 @@ def convert(
     encoding: terminal.Encoding = None,
     language: terminal.Language = "",
     skip_broken: terminal.SkipBroken = False,
+    force: terminal.Force = False,
 ) -> None:
     """Train on a parallel set and convert a corpus."""
     choices = {"method": method, "preset": preset, "encoder": encoder, "seed": seed, "freeze": freeze}
@@ -64,9 +66,12 @@ def convert(
         check_installed()
         if not (ray and converter):
             raise G2GError("--ray takes an address or “local”, and needs --converter. Make one first, with --save.")
-    files.check_writable(output)
-    wanted = load_rules(rules) if rules else []
     reader = files.Reader(encoding, source_format, language, skip_broken)
+    kept = [parallel, rules, Path(guideline) if guideline else None]
+    outputs = Outputs("conversion", force, inputs=kept, corpus=source, reader=reader)
+    outputs.check_file(output)
+    refuse_in_project(save, checkpoints)
+    wanted = load_rules(rules) if rules else []
     corpus = reader.corpus(*source)
     with progress_bars() as progress:
         progress("Reading", 0)
@@ -106,6 +111,7 @@ def convert(
             converted = converted_on_cluster(pipeline, corpus, predict, tally)
         else:
             converted = converted_sentences(pipeline, corpus(), prepared.given if prepared else {}, tally)
-        notes = write_target(counting(converted, "Converting", size, progress), pipeline.layers.target, output, to)
+        with outputs.file(output) as path:
+            notes = write_target(counting(converted, "Converting", size, progress), pipeline.layers.target, path, to)
     tell_notes(notes)
     tell(*tally.lines(), f"Wrote {size:,} sentences to {output}.")

@@ -69,10 +69,11 @@ def import_(
 def sync(
     project: terminal.ProjectFolder,
     folder: Annotated[Path, Argument(help="A git working copy, or a folder in one.")],
+    force: Annotated[bool, Option("--force", help="Replace graphs that were committed before the first sync.")] = False,
 ) -> None:
     """Take in what others have committed to a git working copy, and commit the corpus there. It never pushes."""
     with progress_bars() as progress:
-        synced = syncing.sync(Project(project), folder, progress)
+        synced = syncing.sync(Project(project), folder, progress, force=force)
     plan = synced.taken_in
     _tell_details(replace(plan, notes=synced.notes))
     print(plan.summary() if plan.corrections or plan.left_out else "Nothing to take in.")

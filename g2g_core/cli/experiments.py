@@ -18,9 +18,20 @@ from g2g_core.evaluation.experiments import METHODS, material_from, run_experime
 from g2g_core.formats import files
 from g2g_core.graphs.errors import G2GError
 from g2g_core.models.kinds import KINDS, make_settings
+from g2g_core.project.outputs import Outputs, refuse_in_project
 from g2g_core.project.project import Project
 
 _MOST_TESTED = 2000
+
+
+def _results_in(folder: Path | None, stem: str, *, force: bool) -> Outputs:
+    """Refuses the folder before any training, if the results could not go there."""
+    outputs = Outputs("result", force)
+    if folder:
+        for suffix in ("md", "json", "html"):
+            outputs.check(folder / f"{stem}.{suffix}")
+        folder.mkdir(parents=True, exist_ok=True)
+    return outputs
 
 
 def experiment(
@@ -47,6 +58,7 @@ def experiment(
     seed: terminal.Seed = None,
     overrides: terminal.Overrides = None,
     checkpoints: Annotated[Path | None, Option(help="Keep checkpoints here, and resume from them.")] = None,
+    force: terminal.Force = False,
 ) -> None:
     """Compare the methods on sentences whose target graphs are known."""
     if bool(project) == bool(source):
@@ -67,8 +79,8 @@ def experiment(
         add_examples=add_examples,
         sizes=curve_sizes,
     )
-    if output:
-        output.mkdir(parents=True, exist_ok=True)
+    refuse_in_project(checkpoints)
+    outputs = _results_in(output, "results", force=force)
     with progress_bars() as progress:
         if project:
             results = run_project_experiment(Project(project), chosen, progress)
@@ -87,7 +99,8 @@ def experiment(
             results = run_experiment(material, chosen, settings, checkpoints=checkpoints, progress=progress)
     print(as_markdown(results))
     if output:
-        write_results(results, output)
+        with outputs.folder(output) as folder:
+            write_results(results, folder)
         tell(f"Wrote results.md, results.json and results.html to {output}.")
 
 
@@ -108,6 +121,7 @@ def simulate(
     target_layer: terminal.TargetLayer = None,
     encoder: terminal.EncoderName = None,
     overrides: terminal.Overrides = None,
+    force: terminal.Force = False,
 ) -> None:
     """Run the review loop with gold graphs as the annotator, and compare each strategy with random order."""
     known = get_args(StrategyName)
@@ -119,8 +133,7 @@ def simulate(
         "random": Plan(strategy="random")
     }
     settings = make_settings(encoder=encoder, overrides=terminal.parse_overrides(overrides))
-    if output:
-        output.mkdir(parents=True, exist_ok=True)
+    outputs = _results_in(output, "simulation", force=force)
     with progress_bars() as progress:
         corpus = files.spooled(*source)
         answers = files.spooled(*gold) if gold else corpus
@@ -135,5 +148,6 @@ def simulate(
         results = simulation.simulate(setup, plans, settings, range(seeds), progress=progress)
     print(simulation_results.as_markdown(results))
     if output:
-        simulation_results.write_results(results, output)
+        with outputs.folder(output) as folder:
+            simulation_results.write_results(results, folder)
         tell(f"Wrote simulation.md, simulation.json and simulation.html to {output}.")

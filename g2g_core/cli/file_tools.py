@@ -13,6 +13,7 @@ from g2g_core.evaluation import scores
 from g2g_core.formats import files
 from g2g_core.formats.losses import Losses
 from g2g_core.graphs.sentence import Format
+from g2g_core.project.outputs import Outputs
 
 
 def reformat(
@@ -23,17 +24,18 @@ def reformat(
     encoding: terminal.Encoding = None,
     language: terminal.Language = "",
     skip_broken: terminal.SkipBroken = False,
+    force: terminal.Force = False,
 ) -> None:
     """Write a corpus in another format, or cleanly in its own."""
     reader = files.Reader(encoding, source_format, language, skip_broken)
-    files.check_writable(output)
-    with progress_bars() as progress:
+    outputs = Outputs("reformatting", force, corpus=source, reader=reader)
+    with outputs.file(output) as path, progress_bars() as progress:
         progress("Reformatting", 0)
         sentences = reader.stream(*source)
         first = next(sentences)
         # CoNLL-U Plus is CoNLL-U, unless a sentence has more columns.
         losses = Losses(form := to or ("conllu-plus" if first.format in ("text", "conllu") else first.format))
-        files.write(losses.watch(chain([first], sentences)), output, format=form)
+        files.write(losses.watch(chain([first], sentences)), path, format=form)
     tell_notes([*reader.notes, *losses.notes()])
     tell(f"Wrote {output} as {losses.title}.")
 

@@ -1,5 +1,6 @@
 """g2g init, train, rollback and export."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -20,6 +21,7 @@ from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.prediction import Start
 from g2g_core.models.config import Preset
 from g2g_core.models.kinds import make_settings
+from g2g_core.project.outputs import Outputs
 from g2g_core.project.project import Project
 from g2g_core.project.round_record import Request
 from g2g_core.rounds.opinions import set_trains_spacy
@@ -130,18 +132,29 @@ def export(
     to: terminal.OutputFormat = None,
     split: Annotated[bool, Option("--split", help="Write a folder, with a file for each source file.")] = False,
     data_sheet: Annotated[Path | None, Option(help="Also write who checked what, and the audit's estimate.")] = None,
+    force: terminal.Force = False,
 ) -> None:
     """Write the corpus as it stands."""
     opened = Project(project)
+    outputs = Outputs("export", force)
+    sheets = replace(outputs, kind="data sheet")
+    if data_sheet:
+        if data_sheet.resolve() == output.resolve():
+            raise G2GError(f"{output} cannot be both the export and its data sheet. Nothing was changed.")
+        is_in_new_folder = split and data_sheet.resolve().parent == output.resolve()
+        (sheets.check if is_in_new_folder else sheets.check_file)(data_sheet)
+    write, guarded = (exporting.write_split, outputs.folder) if split else (exporting.write_target, outputs.file)
     displaced, given_out = list[str](), DiskList[exporting.Version](in_memory=0)
     exported = exporting.export(
         opened, status_comments=status_comments, accepted_only=accepted_only, notes=displaced, given_out=given_out
     )
     with progress_bars() as progress:
         progress("Exporting", 0)
-        notes = (exporting.write_split if split else exporting.write_target)(exported, opened.layers.target, output, to)
+        with guarded(output) as path:
+            notes = write(exported, opened.layers.target, path, to)
         exporting.record_export(opened, given_out)
     tell_notes([*displaced, *notes])
     if data_sheet:
-        data_sheet.write_text(sheet_of(opened, accepted_only=accepted_only), "utf-8")
+        with sheets.file(data_sheet) as path:
+            path.write_text(sheet_of(opened, accepted_only=accepted_only), "utf-8")
     tell(f"Wrote {output}.")

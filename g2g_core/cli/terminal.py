@@ -51,6 +51,7 @@ OutputFormat = Annotated[Format | None, Option("--to", help="The format to write
 Language = Annotated[str, Option(help="A name or a code, such as French or fr. Default: told from the corpus.")]
 SkipBroken = Annotated[bool, Option("--skip-broken", help="Leave broken sentences out, and list them.")]
 Yes = Annotated[bool, Option("--yes", help="Do not ask first.")]
+Force = Annotated[bool, Option("--force", help="Replace a file that this command did not write, or that has changed.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
@@ -75,9 +76,11 @@ def tell_notes(notes: Iterable[str]) -> None:
 
 
 def ask_first(question: str, *, yes: bool) -> None:
-    """Ends the command if the person says no. A script, which has no terminal, is told but not asked."""
+    """Ends the command unless the answer is yes. With no terminal to ask on, only `--yes` gives it."""
     if yes or not sys.stdin.isatty():
         tell(question)
+        if not yes:
+            raise G2GError("There is no terminal to ask on, so nothing was changed. To go on, add --yes.")
     else:
         typer.confirm(f"{question} Go on?", abort=True, err=True)
 

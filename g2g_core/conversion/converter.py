@@ -11,6 +11,7 @@ from g2g_core.conversion.pipeline import Pipeline, TrainingData, train_pipeline
 from g2g_core.conversion.preparation import Prepared, prepare
 from g2g_core.conversion.rule_files import Tally
 from g2g_core.conversion.source_graphs import SourceParser
+from g2g_core.graphs.comment_lines import with_new_graph_status
 from g2g_core.graphs.empty_nodes import with_empty_nodes_of
 from g2g_core.graphs.errors import Fault, G2GError, InputError
 from g2g_core.graphs.graph import Graph
@@ -20,9 +21,10 @@ from g2g_core.models.config import Freeze, Method, Preset, Settings
 from g2g_core.models.converter_folder import load_committee, save_committee
 from g2g_core.models.ensemble import Committee
 from g2g_core.models.kinds import make_settings
-from g2g_core.project.paths import shared_cache
+from g2g_core.project.outputs import refuse_in_project
+from g2g_core.project.paths import is_project, shared_cache
 from g2g_core.project.project import Project
-from g2g_core.project.storage import is_behind, is_project
+from g2g_core.project.storage import is_behind
 
 _LOG = logging.getLogger("g2g_core")
 
@@ -66,6 +68,7 @@ class Converter:
         return cls(loaded.committee, loaded.layers)
 
     def save(self, folder: str | Path) -> None:
+        refuse_in_project(Path(folder))
         save_committee(self._pipeline.committee, self._pipeline.layers, Path(folder))
 
     def convert(self, sentences: Iterable[Sentence]) -> Iterator[Sentence]:
@@ -127,7 +130,7 @@ def _finished(
 ) -> Iterator[Sentence]:
     for position, (pair, source) in enumerate(zip(pairs, sources, strict=True)):
         made = given.get(position) or (pair.with_target(rules.apply(pair)) if rules else pair)
-        sentence = layers.converted(made)
+        sentence = with_new_graph_status(layers.converted(made), is_gold=position in given)
         yield with_empty_nodes_of(source, sentence) if layers.target == "graph" else sentence
 
 

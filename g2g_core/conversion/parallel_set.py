@@ -1,7 +1,8 @@
 """Turns the sentences of a parallel file into training pairs.
 
-`pair_up` matches each to its sentence of the source corpus. `vet` then brings the pairs under a guideline, and sets
-aside those that are unfit to train on.
+This is the one door by which a file's graphs become gold: for a new project, an existing one, `convert`, an experiment
+and the Python API. `pair_up` leaves out the graphs that an export calls unchecked, and matches each other sentence to
+one of the source corpus. `vet` then brings the pairs under a guideline, and sets aside those unfit to train on.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -12,6 +13,7 @@ from g2g_core.conversion import guidelines
 from g2g_core.formats.plain_text import SOURCE_COMMENT
 from g2g_core.formats.propbank import SPANS
 from g2g_core.formats.role_columns import NO_OWN_CELL, NO_SENSE, SENSE
+from g2g_core.graphs.comment_lines import CHECKED, STATUS_COMMENT
 from g2g_core.graphs.errors import Fault, InputError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.guideline import Guideline
@@ -22,6 +24,7 @@ from g2g_core.graphs.validation import violations
 
 _WITH_THE_GRAPH = (SENSE, NO_SENSE, NO_OWN_CELL, SPANS, "Frame")  # in MISC
 _NOTES_OF_A_KIND = 10
+_UNCHECKED = f"their {STATUS_COMMENT} comments say that nobody has accepted them"
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Pairing:
     given: dict[int, Pair] = field(default_factory=dict)  # by position in the source corpus
     examples: list[Pair] = field(default_factory=list)  # parallel sentences that are not in the corpus
     left_out: list[Fault] = field(default_factory=list)
+    unchecked: int = 0  # sentences that were left out for their status
 
     @property
     def only_copies(self) -> bool:
@@ -50,7 +54,10 @@ def pair_up(
 
     If the corpus has no source graphs at all, an example needs none either.
     """
-    found, positions = Pairing(), list(candidates)
+    offered, parallel = parallel, [one for one in parallel if one.comment(STATUS_COMMENT) in (None, *CHECKED)]
+    if offered and not parallel:
+        raise InputError([Fault(offered[0].file, 0, f"these graphs are no parallel set: {_UNCHECKED}")])
+    found, positions = Pairing(unchecked=len(offered) - len(parallel)), list(candidates)
     # A sentence may rightly have no roles, but a file in which none has any was never labelled.
     is_labelled = layers.target == "graph" and any(one.graph for one in parallel)
     annotated = [one for one in parallel if one.layer(layers.target) or (one.has_roles and is_labelled)]
@@ -143,6 +150,8 @@ def vet(pairing: Pairing, wanted: Guideline | None, layer: Layer, advice: str, *
         if index not in unfit and (loop := _loop(pair)):
             loops.append(f"{loop} It was taken as it is.")
             found.flags.update({} if position is None else {position: f"In the parallel set, {loop.cause}"})
+    if pairing.unchecked:
+        found.notes.append(f"Left out, since {_UNCHECKED}: {pairing.unchecked:,}.")
     found.notes.extend([*some_notes(left_out), *some_notes(drafts), *some_notes(loops), *label_notes])
     if pairing.only_copies:
         found.notes.append(

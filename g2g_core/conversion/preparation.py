@@ -39,7 +39,7 @@ class Prepared:
     flags: dict[int, str] = field(default_factory=dict)  # by position: what someone should look at
     has_source: bool = True  # whether any sentence has a source graph at all
     start: Start | None = None  # what the sentences begin with, if there is nothing to learn from
-    files: dict[str, Format] = field(default_factory=dict)  # of the corpus, by path
+    files: dict[str, tuple[Format, str]] = field(default_factory=dict)  # of the corpus, by path, with checksums
     source_labels: frozenset[str] = frozenset()  # of arcs between words
 
     def fitting(self, settings: Settings) -> Settings:
@@ -66,14 +66,14 @@ class _Survey:
         self.first: Sentence | None = None
         self.with_empty_nodes = 0
         self.has_own_source = False  # a source graph beside the target graph, as in the paper's files
-        self.files: dict[str, Format] = {}
+        self.files: dict[str, tuple[Format, str]] = {}
         self.labels: dict[Layer, set[str]] = {"tree": set(), "graph": set()}
         for position, sentence in enumerate(self.sample.watch(source)):
             self.size += 1
             if (as_read := sentence) is not (sentence := as_source(as_read)):
                 self.has_own_source = True
             self.first = self.first or sentence
-            self.files[sentence.file] = sentence.format
+            self.files[sentence.file] = sentence.format, sentence.checksum
             self.ids[sentence.id] += 1
             self.with_empty_nodes += bool(sentence.empty_nodes)
             for layer, having in self.having.items():

@@ -42,10 +42,12 @@ class Glance(NamedTuple):
     file: str
     line: int
     format: Format
+    checksum: str
 
     @classmethod
     def at(cls, sentence: Sentence) -> "Glance":
-        return cls(sentence.id, sentence.token_hash, sys.intern(sentence.file), sentence.line, sentence.format)
+        file, checksum = sys.intern(sentence.file), sys.intern(sentence.checksum)
+        return cls(sentence.id, sentence.token_hash, file, sentence.line, sentence.format, checksum)
 
 
 def new_names(paths: Iterable[str], taken: Collection[str] = ()) -> dict[str, str]:
@@ -116,6 +118,7 @@ def _likeness(path: PurePath, name: str, known: str | None) -> int:
 class SourceFile(NamedTuple):
     path: str
     format: Format
+    checksum: str
 
 
 class Arrival(NamedTuple):
@@ -176,7 +179,7 @@ def _some(names: Collection[str]) -> str:
 
 
 def files_of(new: Sequence[Glance], names: Mapping[str, str]) -> dict[str, SourceFile]:
-    return {names[one.file]: SourceFile(one.file, one.format) for one in new}
+    return {names[one.file]: SourceFile(one.file, one.format, one.checksum) for one in new}
 
 
 def rows_for(
@@ -199,6 +202,8 @@ def note_files(transaction: Transaction, files: Mapping[str, SourceFile]) -> Non
     formats, paths = properties.FORMATS.get(transaction), properties.SOURCE_PATHS.get(transaction)
     properties.FORMATS.set(transaction, formats | {name: file.format for name, file in files.items()})
     properties.SOURCE_PATHS.set(transaction, paths | {name: file.path for name, file in files.items()})
+    checksums = {name: file.checksum for name, file in files.items()}
+    properties.SOURCE_CHECKSUMS.set(transaction, properties.SOURCE_CHECKSUMS.get(transaction) | checksums)
 
 
 def source_change(project: Project, plan: SourcePlan, progress: Progress = no_progress) -> BulkChange:
@@ -238,7 +243,11 @@ def refuse_while_training(transaction: Transaction) -> None:
 def _store(
     project: Project, transaction: Transaction, plan: SourcePlan, drafts: Sequence[Candidate], cause: Cause
 ) -> None:
-    whole = {"order": sentences.order(transaction), "formats": properties.FORMATS.get(transaction)}
+    whole = {
+        "order": sentences.order(transaction),
+        "formats": properties.FORMATS.get(transaction),
+        "checksums": properties.SOURCE_CHECKSUMS.get(transaction),
+    }
     bulk_changes.keep(
         transaction, cause.change_id, "corpus", [whole | {"paths": properties.SOURCE_PATHS.get(transaction)}]
     )
@@ -308,6 +317,7 @@ def undo_source_change(project: Project, transaction: Transaction, record: BulkR
     comments.remove_by(transaction, f"bulk-{record.id}")
     properties.FORMATS.set(transaction, whole["formats"])
     properties.SOURCE_PATHS.set(transaction, whole["paths"])
+    properties.SOURCE_CHECKSUMS.set(transaction, whole.get("checksums", {}))  # format 3 kept none
     _finish(project, transaction, whole["order"], leaving)
     return Outcome(record.sentences, f"The source is as it was before change {record.id} ({record.kind}).")
 

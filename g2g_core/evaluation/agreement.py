@@ -12,6 +12,7 @@ from typing import Any
 from g2g_core.evaluation.scores import on_one_layer, renumbered
 from g2g_core.formats.blocks import opened, text_lines
 from g2g_core.formats.disk_list import DiskList
+from g2g_core.graphs.comment_lines import with_new_graph_status
 from g2g_core.graphs.errors import Fault, G2GError, InputError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.guideline import is_writable_label
@@ -195,7 +196,9 @@ def combine(
         raise G2GError(f"Give {len(analyses)} weights, one for each file, each above 0.")
     tree = table.layer == "tree"
     voted = (
-        sentence.with_layer(table.layer, vote(row, weights, len(sentence.words) if tree else sentence.size, tree=tree))
+        with_new_graph_status(sentence, is_gold=False).with_layer(
+            table.layer, vote(row, weights, len(sentence.words) if tree else sentence.size, tree=tree)
+        )
         for sentence, row in zip(analyses[0], table.aligned, strict=True)
     )
     return DiskList(voted, among=len(table.aligned)), [*table.notes, *label_warnings(table.aligned, table.names)]

@@ -1,4 +1,4 @@
-"""A page to go with an export: what people checked, what a model made, and how good that is."""
+"""The data sheet, a page of Markdown to go with an export: what people checked, what a model made, and how well."""
 
 import re
 import time
@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from g2g_core.conversion.encoders import title_of
 from g2g_core.edits import lineage
+from g2g_core.exchange.export import is_checked
 from g2g_core.project.corpus import snapshot
 from g2g_core.project.layers import Entry
 from g2g_core.project.project import Project
@@ -17,14 +18,14 @@ from g2g_core.store import rule_sets
 
 
 def data_sheet(project: Project, *, accepted_only: bool = False) -> str:
-    """Markdown."""
+    """For an export of the project as it stands."""
     with project.database.reading() as transaction:
         entries = snapshot(project, transaction)
-        return sheet_on(project, (entry for entry in entries if entry.accepted or not accepted_only), accepted_only)
+        return sheet_on(project, (entry for entry in entries if not accepted_only or is_checked(entry)), accepted_only)
 
 
 def sheet_on(project: Project, entries: Iterable[Entry], accepted_only: bool = False, *, dated: bool = True) -> str:
-    """Without dates, it is the same on any day and in any time zone."""
+    """For just these sentences. A release's is not `dated`, so that it has the same bytes on any day."""
     day = f" on {time.strftime('%Y-%m-%d')}" * dated
     count, words = Counter[str](), Counter[str]()
     provenance, settled = Counter[Provenance](), 0
@@ -32,7 +33,7 @@ def sheet_on(project: Project, entries: Iterable[Entry], accepted_only: bool = F
         count[made := checking(own := entry.provenance)] += 1
         words[made] += len(entry.pair.sentence.words)
         provenance.update(own)
-        settled += 0 if entry.accepted else sum(made_by.is_gold for made_by in own)
+        settled += 0 if is_checked(entry) else sum(made_by.is_gold for made_by in own)
     lines = [
         f"# Data sheet: {escaped(project.name)}",
         escaped(project.description),
@@ -63,7 +64,7 @@ def sheet_on(project: Project, entries: Iterable[Entry], accepted_only: bool = F
 
 
 def escaped(text: str) -> str:
-    """For Markdown."""
+    """The text on one line, with no sign that Markdown would act on."""
     return re.sub(r"([\\`*_\[\]<>|#&!])", r"\\\1", " ".join(text.split()))
 
 
@@ -101,10 +102,10 @@ def _quality(project: Project, *, dated: bool) -> list[str]:
     sample, found = newest
     audit, day = sample.audit, f" on {sample.day}" * dated
     lines = [
-        f"{found.headline} for the whole corpus, root arcs left out, with "
-        f"accepted graphs counted as right. It rests on a stratified random sample of {len(sample.drawn)} of the "
+        f"{found.headline}. Root arcs are left out, and accepted graphs count as right. "
+        f"It rests on a stratified random sample of {len(sample.drawn)} of the "
         f"{sum(found.frame.sizes):,} sentences then unreviewed, drawn{day} from {sample.graphs_from} and "
-        f"{'annotated blind' if audit.blind else 'corrected without doubt marks'}. Later work is not reflected in it."
+        f"{'annotated blind' if audit.blind else 'corrected with the graphs shown'}. Later work is not reflected in it."
     ]
     with project.database.reading() as transaction:
         if rule_sets.in_force(transaction, before=audit.created).rules != rule_sets.in_force(transaction).rules:
@@ -116,4 +117,4 @@ def _quality(project: Project, *, dated: bool) -> list[str]:
         for label, errors in found.by_label.items()
         if errors.value
     ]
-    return [*lines, "\n".join(["| label | wrong or missing arcs left | 95% interval |", "|---|--:|--:|", *rows])]
+    return [*lines, "\n".join([f"| label | {found.errors_title.lower()} | 95% interval |", "|---|--:|--:|", *rows])]

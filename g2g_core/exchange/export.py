@@ -1,4 +1,7 @@
-"""The corpus as it stands, with each sentence's status and round."""
+"""Exports: the corpus as it stands, with comments that say how far each sentence is checked.
+
+In order: reading the sentences, recording what was given out for later imports, and writing the files.
+"""
 
 import logging
 import re
@@ -16,7 +19,7 @@ from g2g_core.formats import conllu, files
 from g2g_core.formats.disk_list import DiskList, chunks, picked
 from g2g_core.formats.kinds import KINDS
 from g2g_core.formats.losses import Losses
-from g2g_core.graphs.comment_lines import lacking, passed_on
+from g2g_core.graphs.comment_lines import ROUND_COMMENT, STATUS_COMMENT, lacking, passed_on, without_export_comments
 from g2g_core.graphs.empty_nodes import with_empty_nodes_of
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.guideline import Guideline
@@ -24,14 +27,14 @@ from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.prediction import Start
 from g2g_core.graphs.sentence import Format, Layer, Sentence
 from g2g_core.graphs.validation import violations
+from g2g_core.project.blind_audit import hidden_ids
 from g2g_core.project.corpus import snapshot
+from g2g_core.project.double_share import waiting_versions
 from g2g_core.project.layers import Entry, decided_places, source_with_empty_nodes
 from g2g_core.project.project import Project
 from g2g_core.store import exchanged, properties, resegmentations, revisions
 from g2g_core.store.database import Transaction
 from g2g_core.store.exchanged import Version as Version
-
-STATUS_COMMENT, ROUND_COMMENT = "g2g_status", "g2g_round"
 
 
 class Exported(NamedTuple):
@@ -56,14 +59,6 @@ def export(
             yield sentence
 
 
-def record_export(project: Project, given_out: Iterable[Version]) -> None:
-    """The step after writing an export: note what was given out, to compare with files that come back."""
-    try:
-        remember(project, given_out)
-    except (G2GError, OSError) as error:  # a full disk must not keep anyone from getting the work out
-        logging.getLogger(__name__).warning("The project could not note this export for later imports: %s", error)
-
-
 def each_exported(
     project: Project,
     transaction: Transaction,
@@ -71,35 +66,73 @@ def each_exported(
     accepted_only: bool = False,
     notes: list[str] | None = None,
 ) -> Iterator[Exported]:
-    """After the last sentence, `notes` gets a line on what the target has displaced, and on unannotated sentences."""
+    """Each sentence as it is written. After the last one, `notes` gets what the user should know about them all.
+
+    Only a lead gets the sentences that a blind audit hides.
+    """
+    waiting, hidden = waiting_versions(transaction), set() if project.person.may("lead") else hidden_ids(transaction)
     starts = Counter[Start]()
     displaced, headings, formats = list[str](), list[str](), properties.FORMATS.get(transaction)
     any_tree = Guideline(name="tree", rules=properties.GUIDELINE.get(transaction).rules, root_label="")
     inherited = headings_left(project, transaction, resegmentations.taken_out(transaction))
     for entry in snapshot(project, transaction):
         headings += inherited.get(entry.id, ())
-        if accepted_only and not all(made_by.is_gold for made_by in entry.provenance):
+        if entry.id in hidden or (accepted_only and not is_checked(entry)):
             headings = passed_on(headings, entry.pair.sentence)
             continue
         if project.layers.target == "tree" and not _is_tree(entry.pair, any_tree):
             entry = _last_tree(project, transaction, entry, any_tree)
         if (start := entry.stored.start) and entry.stored.round_id == 0 and not entry.stored.has_work:
             starts[start] += 1
-        sentence, file = project.layers.converted(entry.pair), entry.stored.file
+        sentence, file = without_export_comments(project.layers.converted(entry.pair)), entry.stored.file
         if project.layers.target == "graph" and (source := source_with_empty_nodes(entry.stored)):
             sentence = with_empty_nodes_of(source, sentence, decided_places(transaction, entry.id))
             displaced += [entry.name] * (len(sentence.empty_nodes) < len(source.empty_nodes))
         if headings:
             sentence, headings = replace(sentence, comments=(*lacking(headings, sentence), *sentence.comments)), []
         if status_comments:
-            sentence = sentence.with_comment(STATUS_COMMENT, entry.stored.status)
+            sentence = sentence.with_comment(STATUS_COMMENT, "waiting" if entry.id in waiting else _status(entry))
             sentence = sentence.with_comment(ROUND_COMMENT, str(entry.provenance[0].round_id))
         yield Exported(entry, replace(sentence, file=file, format=formats.get(file, "conllu")))
     if notes is not None:
         notes += [_unannotated_note(start, count) for start, count in starts.items()]
+        if waiting:
+            notes.append(
+                f"First versions that wait for a second annotator are not in it: {len(waiting):,}. "
+                "A lead can accept them as they are, on the Team page."
+            )
     if displaced and notes is not None:
         names = ", ".join(displaced[:5]) + (f" and {len(displaced) - 5:,} more" if displaced[5:] else "")
         notes.append(f"Empty nodes that belonged to the source's own graph are not in the target's: {names}.")
+
+
+def is_checked(entry: Entry) -> bool:
+    """Whether every word's arcs are gold. Exports, data sheets and releases all count such a sentence as accepted."""
+    return all(made_by.is_gold for made_by in entry.provenance)
+
+
+def _status(entry: Entry) -> str:
+    """It is accepted or approved exactly if it is checked, since a parallel file is taken as gold on that word."""
+    if is_checked(entry) == entry.accepted:
+        return entry.stored.status
+    return "draft" if entry.accepted else "accepted"
+
+
+def _is_tree(pair: Pair, any_tree: Guideline) -> bool:
+    return all(violation.rule == "unknown label" for violation in violations(pair, any_tree))
+
+
+def _last_tree(project: Project, transaction: Transaction, entry: Entry, any_tree: Guideline) -> Entry:
+    """HEAD and DEPREL cannot hold a draft that is no tree, so the last version that was one stands in."""
+    for revision in reversed(revisions.history(transaction, entry.id)):
+        if not (revision.refused or revision.private):
+            [earlier] = project.entries([entry.stored._replace(revision=revision)])
+            if _is_tree(earlier.pair, any_tree):
+                return earlier
+    is_conflict = entry.stored.status == "conflict"
+    return project.entries([entry.stored._replace(revision=None, status="conflict" if is_conflict else "unreviewed")])[
+        0
+    ]
 
 
 def _unannotated_note(start: Start, count: int) -> str:
@@ -123,12 +156,20 @@ def remember(project: Project, given_out: Iterable[Version]) -> None:
             exchanged.add(transaction, chunk)
 
 
+def record_export(project: Project, given_out: Iterable[Version]) -> None:
+    """Call it once an export is written. It is `remember`, but a failure is only logged."""
+    try:
+        remember(project, given_out)
+    except (G2GError, OSError) as error:  # a full disk must not keep anyone from getting the work out
+        logging.getLogger(__name__).warning("The project could not note this export for later imports: %s", error)
+
+
 def file_name_for(source: str) -> str:
     return re.sub(r"[\\/:]", "-", source).lstrip(".") or "corpus.conllu"
 
 
 def write_target(exported: Iterable[Sentence], target: Layer, path: Path, form: Format | None) -> list[str]:
-    """Gives notes on what the format cannot hold."""
+    """Write one file, and give notes on what its format cannot hold."""
     losses = Losses(form := form or "conllu-plus", target)
     files.write(losses.watch(exported), path, format=form)
     return losses.notes()
@@ -153,7 +194,7 @@ def write_split(exported: Iterable[Sentence], target: Layer, folder: Path, form:
 
 
 def _widened(form: Format) -> Format | None:
-    """A CoNLL-U file keeps the columns that were joined to it."""
+    """None in place of CoNLL-U, which lets the file keep any extra columns that were joined to it."""
     return None if form == "conllu" else form
 
 
@@ -171,17 +212,3 @@ def export_losses(project: Project, exported: Iterable[Sentence], form: Format) 
     losses = Losses(form, project.layers.target)
     deque(losses.watch(exported), maxlen=0)
     return losses.notes()
-
-
-def _is_tree(pair: Pair, any_tree: Guideline) -> bool:
-    return all(violation.rule == "unknown label" for violation in violations(pair, any_tree))
-
-
-def _last_tree(project: Project, transaction: Transaction, entry: Entry, any_tree: Guideline) -> Entry:
-    """HEAD and DEPREL cannot hold a draft that is no tree, so the last version that was one stands in."""
-    for revision in reversed(revisions.history(transaction, entry.id)):
-        if not (revision.refused or revision.private):
-            [earlier] = project.entries([entry.stored._replace(revision=revision)])
-            if _is_tree(earlier.pair, any_tree):
-                return earlier
-    return project.entries([entry.stored._replace(revision=None, status="unreviewed")])[0]

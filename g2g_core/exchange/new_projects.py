@@ -1,6 +1,6 @@
-"""Make a project. It appears whole or not at all.
+"""New projects: made from a prepared corpus, from the demo's data, or from an uploaded backup.
 
-Restore an uploaded backup, as one more of this machine's projects.
+Each appears whole or not at all. Those made in the app go into one folder, where its pages find them.
 """
 
 import re
@@ -27,10 +27,10 @@ from g2g_core.graphs.sentence import Sentence
 from g2g_core.models.config import Progress, Settings, no_progress
 from g2g_core.models.first_conversion import first_converter
 from g2g_core.project.backups import restore_without_accounts
-from g2g_core.project.paths import DEMO_CORPUS, demo_folder, projects_folder
+from g2g_core.project.paths import DATABASE_FILE, DEMO_CORPUS, demo_folder, is_project, projects_folder
 from g2g_core.project.people import Person
 from g2g_core.project.project import Project, checked_name
-from g2g_core.project.storage import DATABASE_FILE, is_project, new_database
+from g2g_core.project.storage import new_database
 from g2g_core.rounds.first_conversion import FirstConversion, calibrate
 from g2g_core.rounds.queue_order import ranker_of
 from g2g_core.store import properties, revisions, rounds, schema, sentences
@@ -78,9 +78,10 @@ def create_project(
 def _store_sentences(
     transaction: Transaction, source: Iterable[Sentence], prepared: Prepared, progress: Progress
 ) -> None:
+    """Store the corpus with its first conversion, then the examples, and the given graphs as revisions."""
     progress("Making drafts", 0)
     names, size = new_names(prepared.files), 0
-    note_files(transaction, {names[path]: SourceFile(path, form) for path, form in prepared.files.items()})
+    note_files(transaction, {names[path]: SourceFile(path, *file) for path, file in prepared.files.items()})
     draft, drafts = first_converter(prepared.parallel, prepared.guideline, prepared.start), FirstConversion(transaction)
     given, begun = dict[int, Revision](), dict[int, Revision]()
     completed = (_with_given_source(sentence, at, prepared) for at, sentence in enumerate(source))
@@ -113,7 +114,7 @@ def _store_sentences(
 
 
 def _with_given_source(sentence: Sentence, at: int, prepared: Prepared) -> Sentence:
-    """One with no source graph of its own takes the parallel file's."""
+    """The sentence, with the parallel file's source graph if it has none of its own."""
     pair, layer = prepared.unfinished.get(at) or prepared.given.get(at), prepared.layers.source
     if not pair or not pair.source or sentence.layer(layer):
         return sentence
@@ -161,7 +162,11 @@ class Restored(NamedTuple):
 
 
 def restore_upload(backup: BinaryIO, file: str, name: str, person: Person, served: Path | None = None) -> Restored:
-    """Without a `name` it keeps its own, unless that is taken. `served` may lie outside the projects' folder."""
+    """Restore a backup as one more project, without its accounts.
+
+    With no `name` it keeps its own, numbered if that is taken. `served` is the server's project, whose name is taken
+    too, wherever its folder is.
+    """
     if person.in_team:
         raise G2GError("A team's server has one project. Restore a backup with: g2g restore BACKUP PROJECT")
     name = checked_name(name) if name.strip() else ""
@@ -186,7 +191,7 @@ def restore_upload(backup: BinaryIO, file: str, name: str, person: Person, serve
 def _names_by_uid(folders: Collection[Path]) -> list[tuple[str, str]]:
     found = []
     for folder in folders:
-        with suppress(G2GError), closing((other := Project(folder)).database):  # a damaged one may be the reason
+        with suppress(G2GError), closing((other := Project(folder)).database):  # skip a damaged one
             found.append((other.uid, other.name))
     return found
 
@@ -197,6 +202,6 @@ def _free_name(own: str, taken: Collection[str]) -> str:
 
 
 def _free_folder(wanted: Path) -> Path:
-    """A renamed project, or a damaged one, still has its folder."""
+    """`wanted`, numbered if it exists: a name may be free while a renamed or damaged project has its folder."""
     numbered = (wanted.with_name(f"{wanted.name}-{number}") if number > 1 else wanted for number in count(1))
     return next(folder for folder in numbered if not folder.exists())

@@ -1,6 +1,7 @@
-"""A parallel set's graphs as revisions.
+"""A parallel set inside a project: its graphs become revisions, marked as given.
 
-More of the parallel set, for a project that exists. It spares people's work, and is undone as imports are.
+A new project stores them through `given_revision` and `as_begun`. For a project that exists, `plan_parallel` says what
+more files would do, sparing people's work, and `parallel_set_change` stores that plan, to be undone as an import is.
 """
 
 import time
@@ -13,10 +14,9 @@ from typing import NamedTuple
 from g2g_core.conversion.parallel_set import may_pair_with, pair_up, vet
 from g2g_core.edits.bulk import BulkChange, Outcome
 from g2g_core.edits.sources import flag, new_names, rows_for
-from g2g_core.exchange.export import STATUS_COMMENT
 from g2g_core.exchange.import_plan import reserved
 from g2g_core.formats import conllu
-from g2g_core.graphs.errors import Fault, G2GError, InputError
+from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import ROOT, Graph, changed_nodes, tree_backbone
 from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.pair import Pair
@@ -26,11 +26,11 @@ from g2g_core.project.layers import Entry
 from g2g_core.project.project import Project
 from g2g_core.store import bulk_changes, claims, properties, revisions, rule_sets, sentences
 from g2g_core.store.database import Transaction
-from g2g_core.store.records import TRAINED_ON, Cause, Mark, NewSentence, Revision, StoredSentence, Text
+from g2g_core.store.records import Cause, Mark, NewSentence, Revision, StoredSentence, Text
 
 
 def given_revision(row: NewSentence | StoredSentence, pair: Pair, *, has_own_words: bool) -> Revision:
-    """`has_own_words` says that the pair's sentence is not just the source's."""
+    """A whole given graph. With `has_own_words` the sentence's text is stored too, as it differs from the source's."""
     return Revision(
         sentence_id=row.id,
         author="parallel set",
@@ -46,7 +46,7 @@ def given_revision(row: NewSentence | StoredSentence, pair: Pair, *, has_own_wor
 
 
 def as_begun(whole: Revision, pair: Pair, guess: Graph, guideline: Guideline, layer: Layer) -> Revision:
-    """A draft with the arcs that were given, and the model's for the other words."""
+    """A half-annotated graph, as a draft: the arcs that were given, and the model's `guess` for the other words."""
     given, graph = {arc.dependent for arc in pair.target}, pair.target
     for arc in guess:
         is_second_top = not arc.head and guideline.rules.single_root and graph.outgoing()[ROOT]
@@ -64,6 +64,8 @@ _PRESENT = "The project has this graph already."
 
 
 class Given(NamedTuple):
+    """A graph of the files, and the sentence of the corpus that it is for."""
+
     entry: Entry
     pair: Pair
     is_whole: bool
@@ -79,8 +81,8 @@ class Given(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class ParallelPlan:
     description: str
-    saved: Guideline  # that it was made under, as with the source's version
-    source_version: str
+    saved: Guideline  # the project's at the preview; the plan is refused if it has changed since
+    source_version: str  # likewise
     guideline: Guideline  # with the files' new labels
     given: Sequence[Given]
     examples: Sequence[Pair]
@@ -108,7 +110,7 @@ class ParallelPlan:
 
 
 class Corpus(NamedTuple):
-    """A project as a plan finds it."""
+    """What `plan_parallel` needs of a project, read at one moment."""
 
     guideline: Guideline
     source_version: str
@@ -135,8 +137,8 @@ def plan_parallel(
     project: Project, corpus: Corpus, read: Sequence[Sentence], *, skip_broken: bool = False, advice: str = ""
 ) -> ParallelPlan:
     """A graph that breaks the guideline is an error, unless `skip_broken` is set, as `advice` says how."""
-    offered, notes = _without_unchecked(read)
-    has_source, may_pair = any(entry.pair.source for entry in corpus.examples), may_pair_with(offered)
+
+    has_source, may_pair = any(entry.pair.source for entry in corpus.examples), may_pair_with(read)
     candidates: dict[int, Entry] = {}
     for at, entry in enumerate(corpus.entries):
         has_source = has_source or bool(entry.pair.source)
@@ -145,7 +147,7 @@ def plan_parallel(
     with project.database.reading() as transaction:
         in_use = reserved(transaction, [entry.stored for entry in candidates.values()])
     words = {at: entry.pair.sentence for at, entry in candidates.items()}
-    pairing = pair_up(words, offered, project.layers, has_source=has_source)
+    pairing = pair_up(words, read, project.layers, has_source=has_source)
     vetted = vet(pairing, corpus.guideline, project.layers.target, advice, skip_broken=skip_broken)
     found = [
         Given(candidates[at], pair, at in vetted.given, vetted.flags.get(at, ""))
@@ -164,20 +166,12 @@ def plan_parallel(
         examples=examples,
         left_alone=[(one.entry.name, obstacle) for one, obstacle in judged if obstacle not in ("", _PRESENT)],
         present=sum(obstacle == _PRESENT for _, obstacle in judged) + len(vetted.examples) - len(examples),
-        notes=[*notes, *vetted.notes],
+        notes=vetted.notes,
     )
 
 
-def _without_unchecked(read: Sequence[Sentence]) -> tuple[list[Sentence], list[str]]:
-    """An export says which of its graphs are a model's, and those must not come back as gold."""
-    offered = [one for one in read if one.comment(STATUS_COMMENT) in (None, *TRAINED_ON)]
-    cause = f"their {STATUS_COMMENT} comments say that nobody has accepted them"
-    if not offered:
-        raise InputError([Fault(read[0].file, 0, f"these graphs are no parallel set: {cause}")])
-    return offered, [f"Left out, since {cause}: {len(read) - len(offered):,}."] * (len(offered) < len(read))
-
-
 def _obstacle(one: Given, in_use: Mapping[int, str]) -> str:
+    """Why the sentence does not take the file's graph; empty if it does."""
     entry, provenance = one.entry, {made_by.kind for made_by in one.entry.provenance}
     if entry.accepted and entry.pair.target == one.pair.target:
         return _PRESENT

@@ -35,6 +35,7 @@ from g2g_core.graphs.validation import violations
 from g2g_core.models.config import Progress, no_progress
 from g2g_core.patterns.rules import rules_file
 from g2g_core.project.layers import Entry
+from g2g_core.project.outputs import refuse_in_project
 from g2g_core.project.project import Project
 from g2g_core.store import properties, rule_sets, sentences
 
@@ -322,6 +323,7 @@ def _checksums(paths: Iterable[Path]) -> bytes:
 
 def check_place(folder: Path) -> None:
     """It must be new, empty, or an earlier release in which nobody has changed or added anything."""
+    refuse_in_project(folder)
     if folder.exists() and not folder.is_dir():
         raise G2GError(f"{folder} is a file. A release is a folder; nothing was changed.")
     present = contents(folder)

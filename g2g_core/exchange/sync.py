@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 
 from g2g_core.edits.bulk import carry_out
 from g2g_core.edits.lineage import headings_ever_left
-from g2g_core.exchange.export import ROUND_COMMENT, STATUS_COMMENT, each_exported, file_name_for, remember, version_of
+from g2g_core.exchange.export import each_exported, file_name_for, remember, version_of
 from g2g_core.exchange.file_view import FileView, is_same_word
 from g2g_core.exchange.git import Commit, History, WorkingCopy
 from g2g_core.exchange.import_plan import ImportPlan, plan_for
@@ -25,12 +25,13 @@ from g2g_core.exchange.versions import Memory, Offer, Recognised, Returned
 from g2g_core.formats import conllu, files
 from g2g_core.formats.disk_list import DiskIndex, DiskList
 from g2g_core.formats.scratch import scratch_in
-from g2g_core.graphs.comment_lines import is_heading
+from g2g_core.graphs.comment_lines import ROUND_COMMENT, STATUS_COMMENT, is_heading
 from g2g_core.graphs.errors import G2GError, InputError
 from g2g_core.graphs.graph import Graph, changed_nodes
 from g2g_core.graphs.sentence import Sentence
 from g2g_core.models.config import Progress, no_progress
 from g2g_core.project.layers import Entry
+from g2g_core.project.outputs import refuse_in_project
 from g2g_core.project.project import Project
 from g2g_core.store import properties, sentences
 from g2g_core.store.exchanged import Version
@@ -152,18 +153,20 @@ class Synced:
     written: list[str] = field(default_factory=list)
 
 
-def sync(project: Project, folder: Path, progress: Progress = no_progress) -> Synced:
+def sync(project: Project, folder: Path, progress: Progress = no_progress, *, force: bool = False) -> Synced:
     """Each of its two steps is whole or nothing, and a second run does whatever the first did not reach."""
     project.require("lead")
+    refuse_in_project(folder)
     try:
         with FileLock(project.folder / "sync.lock").acquire(blocking=False), scratch_in(project.folder) as scratch:
-            return _Sync(project, WorkingCopy(folder), scratch).run(progress)
+            return _Sync(project, WorkingCopy(folder), scratch, force=force).run(progress)
     except Timeout as error:
         raise G2GError("Another sync of this project is running. Nothing was changed.") from error
 
 
 class _Sync:
-    def __init__(self, project: Project, copy: WorkingCopy, scratch: Path) -> None:
+    def __init__(self, project: Project, copy: WorkingCopy, scratch: Path, *, force: bool) -> None:
+        self._force = force  # whether to replace graphs that were committed before the first sync
         self._project, self._copy, self._scratch = project, copy, scratch
         self._notes, self._line_ends = list[str](), dict[str, str]()
         self._trailer = f"G2G-Project: {project.uid}"
@@ -232,6 +235,11 @@ class _Sync:
                 unexplained.discard(offer.returned.at)
                 yield offer
         if unexplained and name not in self._written:
+            if not self._force:
+                raise G2GError(
+                    f"{name} was committed before the first sync, with its own versions of {len(unexplained):,} "
+                    "sentences. Sync into another folder, or replace them with --force. Nothing was changed."
+                )
             self._notes.append(
                 f"{name} was there before the first sync. Its versions of {len(unexplained):,} sentences were not "
                 f"taken in, and stay in commit {self._copy.head[:10]}."

@@ -12,10 +12,11 @@ from functools import cache, partial
 from itertools import accumulate
 from typing import NamedTuple, cast
 
-from g2g_core.exchange.export import ROUND_COMMENT, STATUS_COMMENT, version_of
+from g2g_core.exchange.export import version_of
 from g2g_core.exchange.file_view import FileView
 from g2g_core.formats import conllu
 from g2g_core.formats.disk_list import DiskList, chunks, picked
+from g2g_core.graphs.comment_lines import ROUND_COMMENT, STATUS_COMMENT
 from g2g_core.graphs.empty_nodes import without_empty_nodes_of
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.prediction import Prediction

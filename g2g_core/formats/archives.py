@@ -39,10 +39,17 @@ def _refusal(name: str, cause: str) -> InputError:
     return InputError([Fault(name, 0, cause)])
 
 
+def paths_at(path: Path, notes: list[str]) -> list[Path]:
+    """The file itself, or a folder's corpus files. `notes` gets a line on what was passed over."""
+    if not path.is_dir():
+        return [path]
+    inside = [one.relative_to(path).as_posix() for one in path.rglob("*") if one.is_file()]
+    return [path / name for name in _corpus_files(inside, str(path), notes)]
+
+
 def files_at(path: Path, notes: list[str]) -> Opened:
-    """Each open file with its name. `notes` gets a line on what was passed over."""
-    inside = [one.relative_to(path).as_posix() for one in path.rglob("*") if one.is_file()] if path.is_dir() else None
-    for one in [path] if inside is None else [path / name for name in _corpus_files(inside, str(path), notes)]:
+    """Each of `paths_at`, open and unpacked, with its name."""
+    for one in paths_at(path, notes):
         with opened(one) as file:
             if one.is_file() and one.stat().st_size > LARGEST_FILE:
                 raise _refusal(str(one), f"it is larger than {LARGEST_FILE // 10**9} GB; split it")

@@ -1,6 +1,7 @@
 """Read and write corpus files in any format."""
 
 import gzip
+import hashlib
 import io
 import os
 import shutil
@@ -190,7 +191,7 @@ class Reader:
         for file, name in files:
             if name not in standoff.files:
                 is_alone = False
-                parsed = self._parsed(file, name)
+                parsed = _with_checksum(self._parsed(file, name), _checksum(file))
                 yield from remarks.watch(standoff.join(one) if isinstance(one, Sentence) else one for one in parsed)
         if is_alone and self.treebank:
             yield from map(standoff.join, filter(standoff.has, self.treebank()))
@@ -224,6 +225,21 @@ class Reader:
         yield from parsed
 
 
+def _checksum(file: BinaryIO) -> str:
+    """SHA-256, of a file that has not been read yet. A pipe can be read only once, and so gets none."""
+    if not file.seekable():
+        return ""
+    digest = hashlib.sha256()
+    while part := file.read(1 << 20):
+        digest.update(part)
+    file.seek(0)
+    return digest.hexdigest()
+
+
+def _with_checksum(parsed: Parsed, checksum: str) -> Parsed:
+    return (replace(one, checksum=checksum) if isinstance(one, Sentence) else one for one in parsed)
+
+
 def read(path: str | Path, *, encoding: str | None = None, format: Format | None = None) -> list[Sentence]:
     """The sentences of a file, a folder or an archive."""
     return Reader(encoding, format, advice=_THROUGH_REFORMAT).read(Path(path))
@@ -240,7 +256,7 @@ def read_data(data: bytes, name: str) -> Sequence[Sentence]:
 
 
 def write(sentences: Iterable[Sentence], path: str | Path, *, format: Format | None = None) -> None:
-    """CoNLL-U by default, packed if the name ends in .gz. An existing file is replaced once the new one is whole."""
+    """CoNLL-U by default, packed if the name ends in .gz. A path that a user gave goes through `project.outputs`."""
     parts = kinds.write(format or "conllu-plus", sentences)
     with replacing(Path(path)) as file:
         if str(path).endswith(".gz"):

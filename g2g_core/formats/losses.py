@@ -66,6 +66,15 @@ _WITH_TWO_LAYERS: dict[str, Callable[[Sentence], Set[object]]] = {
 }
 
 
+def holds_all_of(new: Sentence, old: Sentence) -> bool:
+    """Whether nothing is lost if `new` takes the place of `old`."""
+    return all(part(old) <= part(new) for part in _PARTS.values()) and _tops(old) <= _tops(new)
+
+
+def _tops(sentence: Sentence) -> set[int]:
+    return {arc.dependent for arc in (*sentence.tree, *sentence.graph) if not arc.head}
+
+
 def place_of(sentence: Sentence, position: int) -> str:
     return f"sentence {sentence.id}" if sentence.id else f"sentence number {position:,}"
 
@@ -90,6 +99,10 @@ class Losses:
     def title(self) -> str:
         """Of the format that came out."""
         return KINDS["conllu"].title if self._form == "conllu-plus" and not self._has_more_columns else self._kind.title
+
+    @property
+    def has_lost(self) -> bool:
+        return bool(self._lost) or self._form == "text"
 
     def watch(self, sentences: Iterable[Sentence]) -> Iterator[Sentence]:
         for position, sentence in enumerate(map(self._with_own_id, sentences), 1):

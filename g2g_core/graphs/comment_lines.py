@@ -10,12 +10,28 @@ from dataclasses import replace
 
 from g2g_core.graphs.sentence import ID_COMMENT, Sentence
 
+STATUS_COMMENT, ROUND_COMMENT = "g2g_status", "g2g_round"
+CHECKED = ("accepted", "approved")  # the statuses of an exported graph that is gold
+_OF_AN_EXPORT = re.compile(r"#\s*g2g_(status|round|version)\s*=")
 # They name the sentence, follow from its words, or structure its file. The editor gets this pattern too.
 FIXED = re.compile(r"^#\s*(?:(?:sent_id|newdoc|newpar)(?:[\s=:]|$)|(?:text|mrp)\s*=|global\.|g2g_)")
 _OF_THE_BEGINNING = re.compile(r"#\s*(newdoc|newpar|global\.|parallel_id)")
 _HEADING = re.compile(r"#\s*(newdoc|newpar|global\.\w+)")  # it also holds for the sentences after its own
 _NEW_DOCUMENT, _NEW_PARAGRAPH = re.compile(r"#\s*newdoc\b"), re.compile(r"#\s*newpar\b")
 _RENDERING = re.compile(r"#\s*(text[_\[-][^=]*|[^=]*(_text|transl|gloss|phonetic)[^=]*)=", re.IGNORECASE)
+
+
+def without_export_comments(sentence: Sentence) -> Sentence:
+    """Drop what an export said about the sentence's graph."""
+    kept = tuple(line for line in sentence.comments if not _OF_AN_EXPORT.match(line))
+    return sentence if kept == sentence.comments else replace(sentence, comments=kept)
+
+
+def with_new_graph_status(sentence: Sentence, *, is_gold: bool) -> Sentence:
+    """For a sentence of an export that has got another graph: the old status must not vouch for the new graph."""
+    if sentence.comment(STATUS_COMMENT) is None:
+        return without_export_comments(sentence)
+    return without_export_comments(sentence).with_comment(STATUS_COMMENT, "accepted" if is_gold else "unreviewed")
 
 
 def free_comments(sentence: Sentence) -> list[str]:

@@ -122,6 +122,7 @@ class Sentence:
     file: str = field(default="", compare=False)
     line: int = field(default=0, compare=False)
     format: Format = field(default="conllu", compare=False)  # of that file
+    checksum: str = field(default="", compare=False)  # SHA-256 of that file, unpacked
     columns: tuple[str, ...] = field(default=(), compare=False)  # of a CoNLL-U Plus file
     has_roles: bool = field(default=False, compare=False)  # its file gave it roles, so an empty graph means "none"
 

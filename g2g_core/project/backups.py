@@ -12,17 +12,24 @@ from g2g_core.formats.scratch import scratch_in
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.validation import violations
 from g2g_core.models.converter_folder import load_committee
+from g2g_core.project.outputs import refuse_in_project
+from g2g_core.project.paths import DATABASE_FILE
 from g2g_core.project.project import Project
-from g2g_core.project.storage import DATABASE_FILE, new_database, pack
+from g2g_core.project.storage import new_database, pack
 from g2g_core.store import rounds, rule_sets, schema, sentences
 from g2g_core.store.database import Database
 
 
-def back_up(project: Project, backup: Path, *, with_accounts: bool = True) -> None:
+def back_up(project: Project, backup: Path) -> None:
     """People may go on working meanwhile. Vectors are left out, since they are computed again when needed."""
-    project.require("lead")
+    refuse_in_project(backup)
     if backup.exists():
         raise G2GError(f"{backup} already exists. Choose another name; nothing was changed.")
+    _pack(project, backup, with_accounts=True)
+
+
+def _pack(project: Project, backup: Path, *, with_accounts: bool) -> None:
+    project.require("lead")
     models = sorted(path for path in project.folder.glob("models/round-*/**/*") if path.is_file())
     named = [(path, path.relative_to(project.folder).as_posix()) for path in models]
     pack(project.database, backup, named, with_accounts=with_accounts)
@@ -31,7 +38,7 @@ def back_up(project: Project, backup: Path, *, with_accounts: bool = True) -> No
 def backup_to_download(project: Project) -> bytes:
     """Without the accounts: the hashes of people's passwords do not leave the server."""
     with scratch_in(project.folder) as scratch:
-        back_up(project, scratch / "backup.zip", with_accounts=False)
+        _pack(project, scratch / "backup.zip", with_accounts=False)
         return (scratch / "backup.zip").read_bytes()
 
 

@@ -8,7 +8,13 @@ _INSTALLED = Path(__file__).resolve().parents[2]
 APP_FOLDER = _INSTALLED if (_INSTALLED / "annotations" / "guidelines").is_dir() else _INSTALLED / "g2g_app"
 GUIDELINES = APP_FOLDER / "annotations" / "guidelines"
 DEMO_CORPUS = APP_FOLDER / "annotations" / "demo" / "demo-ud-sdg.conllu"
+DATABASE_FILE = "project.sqlite"
+URL_FILE = "database.url"  # in place of the SQLite file, for PostgreSQL
 NO_PROJECT = "-"  # as G2G_PROJECT: the app begins with its start page
+
+
+def is_project(folder: Path) -> bool:
+    return (folder / DATABASE_FILE).is_file() or (folder / URL_FILE).is_file()
 
 
 def home() -> Path:

@@ -13,18 +13,14 @@ from g2g_core.formats.scratch import contents, scratch_in, sweep
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.renames import Renamings
 from g2g_core.models.converter_folder import has_renamings, write_renamings
+from g2g_core.project.outputs import refuse_in_project
+from g2g_core.project.paths import DATABASE_FILE, URL_FILE, is_project
 from g2g_core.store import rounds, schema
 from g2g_core.store.database import Database, Transaction
 from g2g_core.store.renames import RenameLog
 
-DATABASE_FILE = "project.sqlite"
-URL_FILE = "database.url"  # in place of the SQLite file, for PostgreSQL
 _BEHIND = "behind-on-renames"
 _PRIVATE = 0o600  # for files that hold passwords or their hashes
-
-
-def is_project(folder: Path) -> bool:
-    return (folder / DATABASE_FILE).is_file() or (folder / URL_FILE).is_file()
 
 
 def database_in(folder: Path) -> Database:
@@ -83,6 +79,7 @@ def new_database(folder: Path, url: str | None) -> Iterator[Database]:
     left_over = {URL_FILE} if url and _holds_only(folder, url) else set()
     if folder.exists() and (folder.is_file() or {path.name for path in contents(folder)} - left_over):
         raise G2GError(f"{folder} already exists. Choose another name; nothing was changed.")
+    refuse_in_project(folder.resolve().parent)
     folder.parent.mkdir(parents=True, exist_ok=True)
     if url:
         with closing(Database(url)) as database:

@@ -31,18 +31,32 @@ _CURVE_POINTS = 200
 class Findings:
     """For the corpus as it was at the draw, with the sample's corrections. Accepted graphs count as right."""
 
-    lf: Estimate
+    lf: Estimate  # of the whole corpus
+    unread_lf: Estimate | None  # of the sentences that were neither accepted nor drawn, if there were any
     errors: Estimate  # wrong arcs and missing arcs; a wrong label or head is one of each
     by_label: dict[str, Estimate]
     arcs: float  # of the corpus and of the truth together
     frame: Frame
+    is_upper_bound: bool  # because the annotators saw the graphs, and people tend to accept what they are shown
 
     @property
     def headline(self) -> str:
-        return "LF {:.2f} (95% interval {:.2f}–{:.2f})".format(*self.lf)
+        named = {"the whole corpus": self.lf, "the unread part": self.unread_lf}
+        said = ", and ".join(
+            f"{'at most ' * self.is_upper_bound}LF {lf.value:.2f} (95% interval {lf.low:.2f}–{lf.high:.2f}) for {name}"
+            for name, lf in named.items()
+            if lf
+        )
+        return f"An upper bound, since the annotators saw the graphs: {said}" if self.is_upper_bound else said
 
-    def verdict(self, goal: float) -> Literal["met", "not met", "too close to tell"]:
-        return "met" if self.lf.low >= goal else "not met" if self.lf.high < goal else "too close to tell"
+    @property
+    def errors_title(self) -> str:
+        return "Wrong or missing arcs left" + ", at least" * self.is_upper_bound
+
+    def verdict(self, goal: float) -> Literal["met", "not met", "too close to tell", "not confirmed"]:
+        if self.lf.high < goal:
+            return "not met"
+        return "not confirmed" if self.is_upper_bound else "met" if self.lf.low >= goal else "too close to tell"
 
     def review_left(self, goal: float, errors: float) -> tuple[int, int]:
         """Sentences and words to reach the goal with so many errors, taking the worst first and training no more."""
@@ -53,6 +67,10 @@ class Findings:
         verdict = f"The goal of LF {goal:g} is {self.verdict(goal)}."
         if self.verdict(goal) == "met":
             return verdict
+        if self.is_upper_bound:
+            return (
+                f"{verdict} An upper bound cannot show that a goal is met, or what is left to do. Draw a blind audit."
+            )
         (count, words), (most, _) = (self.review_left(goal, errors) for errors in (self.errors.value, self.errors.high))
         if not count:
             return f"{verdict} It is more likely met than not; reviewing about {most:,} sentences would make it safe."
@@ -79,11 +97,13 @@ class Sample:
 
     @property
     def graphs_from(self) -> str:
-        return f"round {self.audit.round_id}" if self.audit.round_id else "the drafts"
+        return f"round {self.audit.round_id}" if self.audit.round_id else "the first conversion"
 
     @property
     def progress(self) -> str:
-        left_out = f" ({self.withdrawn} more were drawn, but a release took their words away)" if self.withdrawn else ""
+        left_out = (
+            f" ({self.withdrawn} more were drawn, but a source update took their words away)" if self.withdrawn else ""
+        )
         return f"{len(self.drawn) - len(self.waiting)} of {len(self.drawn)} sentences checked{left_out}"
 
     @property
@@ -94,7 +114,7 @@ class Sample:
         return f"Audit {self.audit.id} has only {self.progress}. Once closed, it can never give an estimate."
 
 
-def start_audit(project: Project, size: int, *, blind: bool = False, seed: int | None = None) -> int:
+def start_audit(project: Project, size: int, *, blind: bool = True, seed: int | None = None) -> int:
     """Any earlier audit is closed. Gives the sample's size, which is less if few sentences are left."""
     project.require("lead")
     if size < SMALLEST:
@@ -164,7 +184,7 @@ def _curve(expected_and_words: list[tuple[float, int]]) -> list[tuple[int, int, 
 
 
 def close_audit(project: Project) -> None:
-    """Its sentences join the training data, and its estimate stays as it is now."""
+    """Its accepted sentences join the training data, and its estimate stays as it is now."""
     project.require("lead")
     with project.database.writing() as transaction:
         audits.close(transaction)
@@ -208,14 +228,17 @@ def findings(sample: Sample) -> Findings | None:
     labels = [Counter(arc[2] for arc in truth ^ shown) for truth, shown in both]
     errors = sampling.total_outside(frame.sizes, strata, [counts.total() for counts in labels])
     lacking = [len(truth) - len(shown) for truth, shown in both]
-    arcs = 2 * (frame.reviewed_arcs + frame.unreviewed_arcs + sum(lacking))
-    arcs_of_both = arcs + sampling.total_outside(frame.sizes, strata, lacking).value
+    unread_arcs = 2 * (frame.unreviewed_arcs - sum(len(shown) for _, shown in both))
+    unread_arcs_of_both = unread_arcs + sampling.total_outside(frame.sizes, strata, lacking).value
+    arcs_of_both = unread_arcs_of_both + 2 * (frame.reviewed_arcs + sum(len(truth) for truth, _ in both))
     by_label = {
         label: sampling.total_outside(frame.sizes, strata, [counts[label] for counts in labels])
         for label in sorted({arc[2] for truth, shown in both for arc in truth | shown})
     }
     by_label = dict(sorted(by_label.items(), key=lambda item: -item[1].value))
-    return Findings(sampling.labelled_f1(errors, arcs_of_both), errors, by_label, arcs_of_both, frame)
+    whole = sampling.labelled_f1(errors, arcs_of_both)
+    unread = sampling.labelled_f1(errors, unread_arcs_of_both) if sum(frame.sizes) > len(both) else None
+    return Findings(whole, unread, errors, by_label, arcs_of_both, frame, is_upper_bound=not sample.audit.blind)
 
 
 def goal_of(project: Project) -> float | None:

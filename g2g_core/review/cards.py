@@ -105,7 +105,7 @@ def cards(
             if entry.stored.status == "conflict":
                 card = _in_conflict(card, project, transaction, entry)
             elif entry.id in audited:
-                card = _audited(card, entry, blind=audited[entry.id])
+                card = _audited(card, blind=audited[entry.id])
             elif (prediction := predicted.get(entry.id)) and has_imported_words(project, entry):
                 may_spot = not entry.accepted and not is_private(project, entry)
                 settled = {*entry.settled, *(in_force.settled_words(entry.pair, prediction) if entry.ruled else ())}
@@ -228,14 +228,11 @@ def _other_differences(sides: Mapping[str, Pair]) -> str:
     return f"{said} This has the corrections of both, and {one}'s where both changed one thing." if lines else ""
 
 
-def _audited(card: Card, entry: Entry, *, blind: bool) -> Card:
-    """Nothing is pointed out. In a blind audit the graph is hidden too, until the person has saved their own."""
-    revision = entry.stored.revision
+def _audited(card: Card, *, blind: bool) -> Card:
+    """Nothing is pointed out. In a blind audit, the words' provenance would tell which arcs are also the model's."""
     if blind:
-        card = replace(card, provenance={})  # they would tell where the person's arcs are the model's
-    if blind and (not revision or revision.target is None or revision.settled is not None):
-        bare, why = entry.pair.with_target(Graph()), "Drawn at random for a blind audit. Annotate it from nothing."
-        return replace(card, mode="audit", document=to_document(bare, entry.source_version), reason=why)
+        why = "Drawn at random for a blind audit. Annotate it from nothing."
+        return replace(card, mode="audit", provenance={}, reason=why)
     return replace(card, mode="audit", reason="Drawn at random for the audit, so nothing is marked. Check every word.")
 
 

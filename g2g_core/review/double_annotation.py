@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from g2g_core.graphs.pair import Pair
+from g2g_core.project.blind_audit import drawn_so_far, hidden_ids
 from g2g_core.project.layers import Entry
 from g2g_core.project.project import Project
 from g2g_core.store import claims, revisions, rule_sets, sentences
@@ -25,7 +26,9 @@ def is_private(project: Project, entry: Entry) -> bool:
 
 
 def own_view(project: Project, transaction: Transaction, entry: Entry) -> Entry:
-    """The sentence with this person's own version, while it is being annotated twice."""
+    """The sentence with this person's own version, while it is annotated twice or for a blind audit."""
+    if entry.stored.status != "conflict" and entry.id in hidden_ids(transaction):
+        return drawn_so_far(project, transaction, entry)
     if is_private(project, entry):
         for revision in reversed(revisions.private(transaction, entry.id)):
             if revision.author == project.person.name:
@@ -45,6 +48,8 @@ def finished_versions(private: Iterable[Revision]) -> dict[int, list[Revision]]:
 
 def take_in(project: Project, transaction: Transaction, stored: StoredSentence, revision: Revision) -> None:
     """Compare the versions after a private save. Two equal ones are accepted; two others become a conflict."""
+    if not stored.twice:  # it is a blind audit's draft
+        return
     number = revision.sentence_id
     if revision.status != "draft":
         claims.put(transaction, [Claim(number, revision.author, "done" if revision.status == "accepted" else "passed")])

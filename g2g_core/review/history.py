@@ -8,12 +8,12 @@ from g2g_core.graphs.diff import Diff, diff
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.sentence import Sentence
+from g2g_core.project.blind_audit import hidden_ids
 from g2g_core.project.layers import Entry, on_source_words
 from g2g_core.project.project import Project
 from g2g_core.review.double_annotation import is_private, own_view
 from g2g_core.rounds.opinions import all_opinions_on
-from g2g_core.store import audits, predictions, revisions, rule_sets
-from g2g_core.store.database import Transaction
+from g2g_core.store import predictions, revisions, rule_sets
 from g2g_core.store.records import Revision
 
 
@@ -25,16 +25,11 @@ class Version(NamedTuple):
     former: str = ""  # the name of its sentence, if that is one which was split or joined into this one
 
 
-def _is_blind(transaction: Transaction, entry: Entry) -> bool:
-    """Whether the model's graph is to be kept from view."""
-    return not entry.accepted and audits.in_open_audit(transaction).get(entry.id, False)
-
-
 def entry_to_inspect(project: Project, sentence_id: int) -> Entry | None:
     """The sentence as this person may see it. None while a blind audit hides its graphs."""
     with project.database.reading() as transaction:
         entry = own_view(project, transaction, project.entry(transaction, sentence_id))
-        return None if _is_blind(transaction, entry) else entry
+        return None if entry.id in hidden_ids(transaction) else entry
 
 
 def opinions_in_round(project: Project, entry: Entry, round_id: int | None) -> tuple[Sentence, dict[str, Graph]]:
@@ -48,7 +43,7 @@ def versions(project: Project, entry: Entry) -> list[Version]:
     """Newest first, each compared with the one it was made from."""
     with project.database.reading() as transaction:
         made = revisions.history(transaction, entry.id, with_renames=True)
-        if _is_blind(transaction, entry):
+        if entry.id in hidden_ids(transaction):
             return []
         if is_private(project, entry):
             made = [one for one in made if not one.private or one.author == project.person.name]

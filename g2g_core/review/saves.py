@@ -20,12 +20,13 @@ from g2g_core.graphs.graph import Graph, changed_nodes
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.sentence import token_hash_of, words_in
 from g2g_core.graphs.validation import violations
+from g2g_core.project.blind_audit import hidden_ids
 from g2g_core.project.layers import Entry
 from g2g_core.project.project import Project
 from g2g_core.review.double_annotation import is_private, own_view, take_in, with_ruling_provenance
 from g2g_core.store import audits, claims, comments, predictions, properties, revisions, rule_sets, sentences
 from g2g_core.store.database import Transaction
-from g2g_core.store.records import Comment, Mark, Revision
+from g2g_core.store.records import TRAINED_ON, Comment, Mark, Revision
 from g2g_core.store.renames import RenameLog
 
 _OF_THE_GRAPH = ("token_hash", "source_version", "conllu", "target", "settled", "held", "marks")  # fields of a revision
@@ -117,7 +118,8 @@ def save(project: Project, change: Change) -> Receipt:
 def _save_graph(project: Project, transaction: Transaction, entry: Entry, change: GraphChange) -> Receipt:
     """Each step is one of the functions below, in this order."""
     refusal = _refusal(project, transaction, entry, change)
-    if not change.document and (refusal or entry.accepted or entry.stored.status == "conflict"):
+    is_hidden = entry.id in hidden_ids(transaction)
+    if not change.document and (refusal or is_hidden or entry.accepted or entry.stored.status == "conflict"):
         return Receipt(outcome="saved", revision=change.base)  # passing over a sentence never takes anything back
 
     revision, problem = _new_revision(project, entry, change, is_refused=bool(refusal)), ""
@@ -134,6 +136,9 @@ def _save_graph(project: Project, transaction: Transaction, entry: Entry, change
             revision = _with_provenance(transaction, seen, pair, revision, pointed_out)
     elif entry.stored.revision:  # a skip decides nothing
         revision = replace(revision, **{name: getattr(entry.stored.revision, name) for name in _OF_THE_GRAPH})
+
+    if is_hidden and revision.status not in TRAINED_ON:  # a half-drawn graph stays out of the corpus
+        revision = replace(revision, private=True)
 
     if earlier := revisions.sent_since(transaction, change.writer, change.number, entry.id):
         revision = earlier[-1]  # it has arrived before

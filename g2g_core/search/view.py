@@ -1,4 +1,7 @@
-"""A server's view of one corpus, which all its visitors share: searches, and answers that last until it changes."""
+"""A server's view of one corpus, which all its visitors share: searches, and answers that last until it changes.
+
+It leaves out the sentences that a blind audit hides, and so does every page that reads the corpus through it.
+"""
 
 import logging
 import threading
@@ -8,11 +11,13 @@ from itertools import takewhile
 from typing import Any, NamedTuple, TypeVar, cast
 
 from g2g_core.formats.disk_list import DiskList
+from g2g_core.project.blind_audit import hidden_ids
 from g2g_core.project.corpus import ChangeFeed, Entries, EntryCache, ProjectState
 from g2g_core.project.layers import Entry
 from g2g_core.project.project import Project
 from g2g_core.search.hits import Filters, Hit, narrowed, search
 from g2g_core.store import properties, sentences
+from g2g_core.store.database import Transaction
 
 Result = TypeVar("Result")
 _SECONDS_BETWEEN_LOOKS = 2
@@ -50,6 +55,11 @@ class _Values:
             return Inventory(*(sorted(own.union(more) - {"", "_"}, key=str.casefold) for own, more in both))
 
 
+def _visible(transaction: Transaction, ids: Iterable[int]) -> list[int]:
+    hidden = hidden_ids(transaction)
+    return [number for number in ids if number not in hidden]
+
+
 class CorpusView:
     def __init__(self, project: Project) -> None:
         self.project = project
@@ -66,20 +76,21 @@ class CorpusView:
     def entries(self) -> Entries:
         """In corpus order, without the parallel set's examples that are not in the corpus."""
         with self.project.database.reading() as transaction:
-            return Entries(self.project, sentences.corpus_ids(transaction), cache=self._cache)
+            return Entries(self.project, _visible(transaction, sentences.corpus_ids(transaction)), cache=self._cache)
 
     def with_examples(self) -> Entries:
         with self.project.database.reading() as transaction:
-            return Entries(self.project, list(sentences.versions(transaction)), cache=self._cache)
+            return Entries(self.project, _visible(transaction, sentences.versions(transaction)), cache=self._cache)
 
     def candidates(self, filters: Filters, pattern: str) -> list[int]:
         """The ids of the sentences that the database cannot rule out."""
         with self.project.database.reading() as transaction:
-            return narrowed(transaction, filters, pattern)
+            return _visible(transaction, narrowed(transaction, filters, pattern))
 
     def find(self, filters: Filters, pattern: str = "", among: Sequence[int] | None = None) -> Sequence[Hit]:
         """In corpus order. `among` limits the search to some of the `candidates`."""
-        ids = self.candidates(filters, pattern) if among is None else among
+        with self.project.database.reading() as transaction:
+            ids = _visible(transaction, narrowed(transaction, filters, pattern) if among is None else among)
         entries = Entries(self.project, ids, cache=self._cache)
         if pattern.strip():
             return search(filters.keep(entries), pattern, 0 if entries.are_cached else len(ids))
@@ -91,11 +102,12 @@ class CorpusView:
         """Call `work` on `with_examples`, unless the same question was answered since the last change."""
         with self.project.database.reading() as transaction:
             versions, guideline = sentences.versions(transaction), properties.GUIDELINE.get(transaction)
-            key = question, ProjectState.of(transaction), guideline, hash(tuple(versions.items()))
+            ids = _visible(transaction, versions)
+            key = question, ProjectState.of(transaction), guideline, hash((*versions.items(), *ids))
         for asked, answer in list(self._answers):
             if asked == key:
                 return cast(Result, answer)
-        self._answers.append((key, answer := work(Entries(self.project, list(versions), cache=self._cache))))
+        self._answers.append((key, answer := work(Entries(self.project, ids, cache=self._cache))))
         return answer
 
     def labels_in_use(self) -> set[str]:

@@ -14,7 +14,7 @@ from g2g_core.store.database import Transaction
 from g2g_core.store.records import TRAINED_ON, Revision, graph_from_json
 from g2g_core.store.renames import renamed_since
 from g2g_core.store.revisions import BY_HAND, by_ids
-from g2g_core.store.tables import audited, audits, revisions
+from g2g_core.store.tables import audited, audits, revisions, sentences
 
 
 class Frame(BaseModel, frozen=True):
@@ -111,6 +111,12 @@ def checked(transaction: Transaction, audit_id: int) -> dict[int, Revision]:
 
 def open_ids() -> Select[int]:
     return select(audited.c.sentence_id).join(audits).where(audits.c.open, ~audited.c.withdrawn)
+
+
+def hidden_ids(transaction: Transaction) -> set[int]:
+    """The sentences of an open blind audit that nobody has accepted yet."""
+    query = open_ids().join(sentences, sentences.c.id == audited.c.sentence_id)
+    return set(transaction.scalars(query.where(audits.c.blind, sentences.c.status.not_in(TRAINED_ON))))
 
 
 def in_open_audit(transaction: Transaction) -> dict[int, bool]:

@@ -47,6 +47,20 @@ class Worker(BaseModel, frozen=True):
     seen: float = 0
 
 
+class Publishing(BaseModel, frozen=True):
+    """What the lead has given for every release to state."""
+
+    licence: str = ""
+    citation: str = ""
+
+
+class Parts(BaseModel, frozen=True):
+    """What releases have fixed for good."""
+
+    by_sentence: dict[int, str] = {}  # "train", "dev" or "test"
+    checked_test: bool = False  # whether the last release's test file had only checked sentences
+
+
 class Rename(BaseModel, frozen=True):
     change_id: int
     renaming: Renaming
@@ -63,6 +77,9 @@ DOUBLE_SHARE = Property("double_share", float, 0.0)
 TRAIN_SPACY = Property("train_spacy", bool, False)
 FORMATS = Property("formats", dict[str, Format], {})  # of each source file
 SOURCE_PATHS = Property("source_paths", dict[str, str], {})  # where each came from
+SOURCE_CHECKSUMS = Property("source_checksums", dict[str, str], {})  # SHA-256 of each, as it was read
+PUBLISHING = Property("publishing", Publishing, Publishing())
+PARTS = Property("parts", Parts, Parts())
 OPINIONS = Property("opinions", dict[str, float], {})  # when each was last replaced
 WHOLE_ROUNDS = Property("whole_rounds", list[int], [])  # those that still have all their graphs
 RENAMES = Property("renames", list[Rename], [])

@@ -54,6 +54,10 @@ def test_convert_keeps_the_parallel_set_and_a_saved_converter_repeats_it(g2g):
     g2g("convert gold.conllu --converter saved -o again.conllu")
     assert read("again.conllu") == converted[50:]
 
+    write([one.with_comment("g2g_status", "accepted") for one in demo()[50:80]], "export.conllu")
+    g2g("convert export.conllu --converter saved -o again.conllu")
+    assert {one.comment("g2g_status") for one in read("again.conllu")} == {"unreviewed"}
+
     Path("words.lex").write_text("lemma\nthe\na\n")
     Path("rules.grs").write_text(
         'rule small (words from "words.lex") { pattern { e: H -> W; W [lemma=words.lemma] } commands { e.1 = QUAN } }'

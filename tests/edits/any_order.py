@@ -157,7 +157,7 @@ class Machine(RuleBasedStateMachine):
         if self.open_audit():
             close_audit(self.project)
         elif may_start:
-            start_audit(self.project, 20, seed=0)
+            start_audit(self.project, 20, blind=False, seed=0)
 
     def go_on_from_a_backup(self):
         self._move(self._database())

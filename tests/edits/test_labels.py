@@ -86,7 +86,7 @@ def test_a_rename_and_a_merge_reach_everything_and_are_undone_exactly(trained):
     import_opinion(trained, "other", demo()[:100])
     set_plan(trained, Plan(labels=("AGT", "PAT")))
     add_constraint(trained, "head_pos", "AGT", [word.pos for one in demo() for word in one.words])  # no rule breaks it
-    start_audit(trained, 20, seed=0)
+    start_audit(trained, 20, blind=False, seed=0)
     submit(trained, newest_sample(trained).waiting[0])
     graphs, stood, rest = all_graphs(trained), standings(trained), the_rest(trained)
     made, agreement = converted(trained.model_folder(1)), trained.report(1).agreement

@@ -142,7 +142,7 @@ def test_rules_give_way_where_they_do_not_fit_what_people_settled(converted):
 
 def test_an_audit_draws_what_is_exported_and_the_sheet_tells_of_later_rules(converted):
     set_rules(converted, POSSESSORS)
-    start_audit(converted, 20, seed=0)
+    start_audit(converted, 20, blind=False, seed=0)
     exported, drawn = list(export(converted)), newest_sample(converted).drawn
     assert all(one.graph == exported[one.sentence_id - 1].graph for one in drawn)
     assert any(one.graph != GOLD[one.sentence_id].target for one in drawn)

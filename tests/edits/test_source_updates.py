@@ -121,7 +121,7 @@ def test_source_files_keep_their_own_identity(tmp_path, small):
 
 
 def test_an_audit_counts_only_what_was_drawn(project):
-    start_audit(project, 20, seed=0)
+    start_audit(project, 20, blind=False, seed=0)
     drawn = newest_sample(project).waiting
     accept_as_shown(project, drawn[0])
     release(project, [one for one in edited(longer, *drawn[:4]) if one.id != SOURCE[drawn[4] - 1].id])
@@ -249,5 +249,5 @@ def test_the_command_asks_on_a_terminal_and_not_in_a_script(project, tmp_path):
 
     code, left, said = g2g("add", tmp_path / "three.conllu", "--new-release", typed="n\n")
     assert (code, left) == (1, 100) and "gone: 97" in said
-    assert g2g("add", tmp_path / "three.conllu", "--new-release")[:2] == (0, 3)
+    assert g2g("add", tmp_path / "three.conllu", "--new-release", "--yes")[:2] == (0, 3)
     assert g2g("undo", "--yes", typed="n\n")[:2] == (0, 100)

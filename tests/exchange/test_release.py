@@ -34,7 +34,7 @@ def contents(folder):
 @pytest.mark.both_databases
 def test_a_release_is_whole_true_and_the_same_anywhere(project, tmp_path):
     set_rules(project, RULE)
-    start_audit(project, 20, seed=0)
+    start_audit(project, 20, blind=False, seed=0)
     for number in newest_sample(project).waiting:
         submit(project, number)
     submit(project, 1, Graph.of([*demo()[0].graph, (1, 2, "ODD")]), "draft")

@@ -43,7 +43,7 @@ class Made:
     def __init__(self, folder, *words):
         self.folder = folder / f"project{next(_numbers)}"
         self.told = g2g("init", self.folder, *words)
-        self.project, self.out = Project(self.folder), self.folder / "out.conllu"
+        self.project, self.out = Project(self.folder), self.folder.with_suffix(".conllu")
 
     def text(self, *options):
         self.told += g2g("export", self.folder, "-o", self.out, "--no-status-comments", *options)

@@ -101,7 +101,7 @@ def test_two_clones_exchange_only_the_lines_that_changed_under_their_authors_nam
 
 
 def test_what_cannot_be_taken_in_stays_in_the_file_until_it_can(project, clones):
-    start_audit(project, 20, seed=0)
+    start_audit(project, 20, blind=False, seed=0)
     drawn = newest_sample(project).waiting
     both, reverted = sorted(set(range(51, 101)) - set(drawn))[:2]
     original = files.read(clones.theirs / NAME)
@@ -138,7 +138,7 @@ def test_an_unclean_copy_is_refused_and_a_failure_leaves_it_clean(project, clone
         )
 
     refused("Only a lead", person=project.acting_as(Person("judge", "adjudicator")))
-    refused("not in a git working copy", project.folder)
+    refused("not in a git working copy", project.folder.parent)
     commit(clones.theirs, "Ann", lambda read: edited(read, 60))
     files.write(edited(files.read(clones.ours / NAME), 60, label="LOC"), clones.ours / NAME)
     refused("uncommitted")
@@ -170,7 +170,11 @@ def test_a_file_from_before_the_first_sync_corrects_nothing_and_keeps_its_line_e
     path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
     git(path.parent, "add", ".")
     git(path.parent, "commit", "-m", "Begin")
-    synced = sync(project, path.parent)
+    before = path.read_bytes()
+    with pytest.raises(G2GError, match=r"before the first sync.*--force"):
+        sync(project, path.parent)
+    assert path.read_bytes() == before and git(path.parent, "rev-list", "--count", "HEAD") == "1"
+    synced = sync(project, path.parent, force=True)
     assert not synced.taken_in.corrections and "before the first sync" in synced.notes[0]
     assert path.read_bytes().count(b"\r\n") == path.read_bytes().count(b"\n")
     assert files.read(path) == sent(project, status_comments=False) and not sync(project, path.parent).commit

@@ -74,7 +74,7 @@ def answers(project):
 
 
 def drawn(project):
-    start_audit(project, 20, seed=1)
+    start_audit(project, 20, blind=False, seed=1)
     sample = newest_sample(project)
     return sample.drawn, sample.audit.frame.sizes, sample.audit.frame.reviewed_arcs, sample.audit.frame.unreviewed_arcs
 

@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 from g2g_core.active import sampling
 from g2g_core.cli.main import app_for
 from g2g_core.exchange.data_sheet import data_sheet
+from g2g_core.exchange.export import export
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph
 from g2g_core.metrics.scores import score_graphs
@@ -14,6 +15,9 @@ from g2g_core.review import audits
 from g2g_core.review.cards import cards
 from g2g_core.review.history import versions
 from g2g_core.review.queues import audit_queue, upcoming
+from g2g_core.review.saves import Skip, save
+from g2g_core.search.hits import Filters
+from g2g_core.search.view import CorpusView
 from tests.samples import demo, entry_of, submit
 
 pytestmark = pytest.mark.both_databases
@@ -58,7 +62,7 @@ def test_an_audit_from_the_draw_to_the_data_sheet(trained, new_round):
     audits.start_audit(trained, 30, seed=0)
     ids = list(audit_queue(trained).ids)
     assert len(ids) == 30 and min(ids) > 50 and not set(ids) & set(upcoming(trained, None, None, 100))
-    assert all(card.document.target and not (card.doubtful or card.options) for card in cards(trained, ids))
+    assert not any(card.document.target or card.doubtful or card.options for card in cards(trained, ids))
     for number in ids:
         assert audits.findings(audits.newest_sample(trained)) is None
         submit(trained, number)
@@ -66,6 +70,9 @@ def test_an_audit_from_the_draw_to_the_data_sheet(trained, new_round):
     graphs = ((demo()[number - 1].graph, entry_of(trained, number).pair.target) for number in range(1, 101))
     assert found.lf.low < score_graphs(graphs, root=False).labelled.f1 < found.lf.high < 100
     assert sum(one.value for one in found.by_label.values()) == pytest.approx(found.errors.value)
+    unread = [number for number in range(51, 101) if number not in ids]
+    graphs = ((demo()[number - 1].graph, entry_of(trained, number).pair.target) for number in unread)
+    assert found.unread_lf.low < score_graphs(graphs, root=False).labelled.f1 < found.unread_lf.high < found.lf.low
     assert [found.verdict(goal) for goal in (50, found.lf.value, 99.9)] == ["met", "too close to tell", "not met"]
     assert 0 < found.review_left(97, found.errors.value)[0] < found.review_left(100, found.errors.value)[0] == 20
 
@@ -74,6 +81,7 @@ def test_an_audit_from_the_draw_to_the_data_sheet(trained, new_round):
     audits.set_goal(trained, 99.9)
     sheet = data_sheet(trained)
     for text in ("person | 30 |", "not checked | 20 |", "set | 50 |", f"LF {found.lf.value:.2f}", "99.9 is not met"):
+        assert f"LF {found.unread_lf.value:.2f}" in sheet.partition("for the whole corpus")[2] and "upper" not in sheet
         assert text in sheet
     audits.close_audit(trained)
     report = new_round(trained)
@@ -86,7 +94,7 @@ def test_every_audit_keeps_its_estimate_whatever_follows(trained):
 
     kept = []
     for seed in (0, 1):
-        audits.start_audit(trained, 20, seed=seed)
+        audits.start_audit(trained, 20, blind=False, seed=seed)
         assert estimates() == [None, *kept] and all(f"LF {lf.value:.2f}" in data_sheet(trained) for lf in kept)
         ids = audits.newest_sample(trained).waiting
         for number in ids:
@@ -103,18 +111,64 @@ def test_every_audit_keeps_its_estimate_whatever_follows(trained):
 
     listed = g2g("--draw", "20").stdout
     assert all(f"LF {lf.value:.2f}" in listed for lf in kept)
-    assert "can never give an estimate" in g2g("--close").stderr
+    sample = audits.newest_sample(trained)
+    assert sample.audit.blind
+    for closing in (["--close"], ["--draw", "20"]):
+        refused = g2g(*closing)
+        assert refused.exit_code and "can never give an estimate" in refused.stderr
+        assert audits.newest_sample(trained) == sample
+    assert not g2g("--close", "--yes").exit_code
     for number in audits.newest_sample(trained).waiting:
         submit(trained, number)
     assert estimates() == [None, *kept]
     assert g2g("--goal", "0.95").exit_code and audits.goal_of(trained) is None
 
 
-def test_a_blind_audit_shows_no_suggestion(trained):
+def test_accepting_what_is_shown_gives_only_an_upper_bound(project):
+    def g2g(*options):
+        return CliRunner().invoke(app_for("audit"), ["audit", str(project.folder), *options]).stdout
+
+    g2g("--draw", "20", "--no-blind", "--goal", "50")
+    for card in cards(project, audit_queue(project).ids):
+        submit(project, card.id, Graph.of(card.document.target))
+    for said in (g2g(), data_sheet(project)):
+        assert "upper bound" in said and "at most LF 100.00" in said and "50 is not confirmed" in said
+    assert "goal" not in g2g("--no-goal") and audits.goal_of(project) is None
+
+
+def test_a_blind_audit_hides_its_graphs_everywhere_and_leaves_none_half_drawn(team):
+    lead, view = team.lead, CorpusView(team.lead)
     with pytest.raises(G2GError, match="at least 20"):
-        audits.start_audit(trained, 5)
-    audits.start_audit(trained, 20, blind=True)
-    [card] = cards(trained, audit_queue(trained).ids[:1])
-    assert not (card.document.target or card.options or versions(trained, entry_of(trained, card.id)))
-    submit(trained, card.id, kind="draft")
-    assert not cards(trained, [card.id])[0].provenance
+        audits.start_audit(lead, 5)
+    for number in range(51, 101):  # as if someone had once edited an arc
+        submit(team.two, number, kind="draft" if number % 2 else "skipped")
+
+    def seen():
+        found = view.entries(), view.with_examples(), view.worked_out("all", list)
+        hits = view.find(Filters(), "pattern { H -> W }"), view.find(Filters(), among=range(1, 101))
+        names = [{entry.name for entry in some} for some in (*found, *([hit.entry for hit in own] for own in hits))]
+        assert all(own == {one.id for one in export(team.judge)} for own in names)
+        return len(names[0])
+
+    assert seen() == 100
+    audits.start_audit(lead, 20)
+    begun, passed, done, *_ = ids = audit_queue(lead).ids
+    before = list(export(lead))
+    assert (seen(), len(before)) == (80, 100)
+    save(team.one, Skip(writer="tab", number=1, sentence=passed, base=entry_of(lead, passed).revision_id))
+    for card in cards(team.one, ids):
+        assert not (card.document.target or card.provenance or versions(lead, entry_of(lead, card.id)))
+    for size in (1, 2):
+        few = Graph(demo()[begun - 1].graph.arcs[:size])
+        assert submit(team.one, begun, few, "draft").outcome == "saved"
+        assert Graph.of(cards(team.two, [begun])[0].document.target) == few
+    assert submit(team.one, begun, few).outcome == "invalid" and list(export(lead)) == before
+    submit(team.one, done, few, "skipped")
+    assert done in upcoming(team.one, audit_queue(lead), None, 20)
+    submit(team.one, done)
+    assert seen() == 81 and done not in audit_queue(lead).ids
+
+    audits.close_audit(lead)
+    assert seen() == 100 and [one.graph for one in export(lead)] == [one.graph for one in before]
+    assert few in [version.pair.target for version in versions(lead, entry_of(lead, begun))]
+    assert submit(team.one, begun).outcome == "saved"

@@ -88,7 +88,7 @@ def test_only_what_people_decided_and_may_see_is_a_precedent(team):
     submit(project, 64, kind="draft")
     assert sentences_cited() == {66}
 
-    start_audit(project, 20, seed=0)
+    start_audit(project, 20, blind=False, seed=0)
     drawn = next(number for number in newest_sample(project).waiting if number != 62)
     assert prefetch(project, decided, None, drawn, changed=[], trail=[]).evidence == []
     submit(project, drawn)

@@ -49,7 +49,7 @@ def test_a_disputed_label_and_a_focus_mark_their_words(trained):
     for card in cards(trained, queue.ids):
         assert set(card.marked) >= {arc.dependent for arc in set.union(*arcs(card.id))}
         assert card.marked[0] in guesses[card.id].disputed_words()
-    start_audit(trained, 20, seed=0)
+    start_audit(trained, 20, blind=False, seed=0)
     assert set(disputed_queue(trained, "FEAT").ids) == set(queue.ids) - set(newest_sample(trained).waiting)
 
 
