@@ -31,27 +31,38 @@ def draw(size: int, *, blind: bool) -> str:
 
 
 def show_findings(sample: audits.Sample, found: audits.Findings) -> None:
-    lf, errors = found.lf, found.errors
-    left, middle, right = st.columns(3)
-    left.metric("LF of the whole corpus", f"{lf.value:.2f}")
-    left.caption(f"95% interval: {lf.low:.2f}–{lf.high:.2f}")
-    middle.metric("Wrong or missing arcs left", f"{errors.value:,.0f}")
-    middle.caption(f"95% interval: {errors.low:,.0f}–{errors.high:,.0f}")
+    if found.is_upper_bound:
+        st.warning("These are upper bounds: the annotators saw the graphs, and people tend to accept what they see.")
+    unread, whole, left, right = st.columns(4)
+    named = (unread, "LF of the unread part", found.unread_lf), (whole, "LF of the whole corpus", found.lf)
+    for column, name, lf in named:
+        column.metric(name + ", at most" * found.is_upper_bound, f"{lf.value:.2f}" if lf else "–")
+        column.caption(f"95% interval: {lf.low:.2f}–{lf.high:.2f}" if lf else "The sample took in all of it.")
+    left.metric(found.errors_title, f"{found.errors.value:,.0f}")
+    left.caption(f"95% interval: {found.errors.low:,.0f}–{found.errors.high:,.0f}")
     wanted = right.number_input(
-        "Goal, LF", value=goal, step=0.5, placeholder="such as 99", disabled=not is_lead, key=over_saved("goal", goal)
+        "Goal, LF of the whole corpus",
+        value=goal,
+        step=0.5,
+        placeholder="such as 99",
+        disabled=not is_lead,
+        key=over_saved("goal", goal),
     )
+    if goal and is_lead:
+        with right:
+            action("Remove the goal", lambda: save_goal(None), type="tertiary")
     if wanted != goal:
         save_widget("goal", goal, lambda: save_goal(wanted))
     if goal:
         (st.success if found.verdict(goal) == "met" else st.info)(found.advice(goal))
     rows = [(label, *map(round, estimate)) for label, estimate in found.by_label.items()]
-    columns = ["Label", "Wrong or missing arcs left", "At least", "At most"]
+    columns = ["Label", found.errors_title, "95% interval, from", "to"]
     st.dataframe(pd.DataFrame(rows, columns=columns), hide_index=True, height=320)
     st.caption(
         f"From {len(sample.drawn)} of {sum(found.frame.sizes):,} unreviewed sentences, drawn on "
         f"{when(sample.audit.created)} from {sample.graphs_from}. Later work is not reflected. "
-        "Accepted graphs count as right, and root arcs are left out. An arc with a wrong label or head counts once as "
-        "wrong and once as missing."
+        "The whole corpus includes the accepted graphs, which count as right. Root arcs are left out. An arc with a "
+        "wrong label or head counts once as wrong and once as missing."
     )
 
 
@@ -68,7 +79,7 @@ def summary(sample: audits.Sample) -> dict[str, object]:
 
 
 st.title("Audit", anchor=False)
-st.markdown("How good is the part that nobody has read? Correct a random sample of it, and get an estimate for all.")
+st.markdown("How good is the part that nobody has read, and so the whole corpus? Annotate a random sample to find out.")
 
 if current:
     if current.waiting:
@@ -98,7 +109,9 @@ if not current:
         st.subheader("New audit", anchor=False)
         size = st.number_input("Sentences to draw", value=100, step=10, width=240, key="sample size")
         blind = st.checkbox(
-            "Blind: show no suggestion. It is slower, but people tend to accept what they are shown.", key="blind"
+            "Blind: annotate from nothing. Showing the graphs is quicker, but gives only an upper bound.",
+            value=True,
+            key="blind",
         )
         action(
             "Draw the sample",

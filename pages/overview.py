@@ -53,6 +53,8 @@ st.caption(
     if accuracy
     else f"Accuracy is measured by a full round, once at least {LEAST_TO_HOLD_OUT} of your own sentences are accepted."
 )
+if waiting := state.counts.get("waiting"):
+    st.caption(f"Begun, and waiting for a second annotator: {counted(waiting, 'sentence')}. See the Team page.")
 if report.expectation:
     st.caption(f"{report.expectation} Review since then is not reflected.")
 if state.examples:

@@ -10,6 +10,7 @@ from g2g_core.conversion.encoders import title_of
 from g2g_core.evaluation.overview import WORTH_A_FULL_ROUND, standing
 from g2g_core.project.jobs import live_worker
 from g2g_core.project.round_record import Request
+from g2g_core.review.audits import showed_graphs
 from g2g_core.rounds.rollback import move_for, use_round
 from g2g_core.rounds.schedule import start_round
 from pages.panels.rounds import plan_form, round_charts
@@ -89,7 +90,8 @@ for one in reversed(state.rounds):
         if report.copy_of:
             row["State"] = f"{stage}; round {report.copy_of} made again"
         if report.on_audit:
-            row["LF on the audit"] = "{:.2f} ({:.2f}–{:.2f})".format(*report.on_audit)
+            bound = "at most " * showed_graphs(project, one.finished or one.started)
+            row["LF on the audit"] = bound + "{:.2f} ({:.2f}–{:.2f})".format(*report.on_audit)
     rows.append(row)
 if rows:
     st.dataframe(pd.DataFrame(rows), hide_index=True, placeholder="")

@@ -7,7 +7,7 @@ import streamlit as st
 
 from g2g_core.evaluation.overview import standing
 from g2g_core.evaluation.team import open_comments, resolve_comment, team_standing
-from pages.panels.team import lead_forms, password_form
+from pages.panels.team import first_account_form, lead_forms, password_form, waiting_line
 from pages.shared.actions import action
 from pages.shared.frame import enter
 from pages.shared.sign_in import sign_out
@@ -25,9 +25,12 @@ if person.in_team:
             password_form(project)
         st.button("Sign out", on_click=sign_out, args=[project])
 else:
-    st.info("You work alone, with no account. For a team, run `g2g user add PROJECT NAME --role lead`.")
+    first_account_form(project)
 
-if conflicts := standing(project).counts.get("conflict", 0):
+counts = standing(project).counts
+if waiting := counts.get("waiting", 0):
+    waiting_line(project, waiting)
+if conflicts := counts.get("conflict", 0):
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Adjudicate", type="primary", disabled=not person.may("adjudicator")):
             st.switch_page("pages/review.py", query_params={"queue": "conflicts"})

@@ -13,7 +13,8 @@ from g2g_core.edits.bulk import carry_out
 from g2g_core.exchange import sync as syncing
 from g2g_core.exchange.import_plan import ImportPlan
 from g2g_core.exchange.imports import import_change, plan_import
-from g2g_core.exchange.release import check_place, make_release, write_release
+from g2g_core.exchange.release import check_place, make_release, set_publishing, write_release
+from g2g_core.exchange.release_parts import TestPart
 from g2g_core.formats import files
 from g2g_core.project.project import Project
 
@@ -85,12 +86,18 @@ def sync(
 def release(
     project: terminal.ProjectFolder,
     output: Annotated[Path, Option("--output", "-o", metavar="FOLDER", help="A new folder, or an earlier release.")],
+    test_part: Annotated[
+        TestPart | None, Option(help="Which sentences the test file may have. Default: checked, once there are enough.")
+    ] = None,
+    licence: Annotated[str | None, Option("--licence", "--license", help="Such as CC BY-SA 4.0. It is kept.")] = None,
+    citation: Annotated[str | None, Option(help="How to cite the corpus. It is kept for later releases.")] = None,
 ) -> None:
     """Write a folder to publish: train, dev and test, the guideline, the rules, reports and checksums."""
     opened = Project(project)
     check_place(output)
+    set_publishing(opened, licence=licence, citation=citation)
     with progress_bars() as progress:
-        made = make_release(opened, progress)
+        made = make_release(opened, progress, test_part)
         write_release(made, output)
     tell_notes(made.notes)
     print(f"Wrote {output}. {made.summary}")

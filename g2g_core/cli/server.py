@@ -52,7 +52,8 @@ def serve(
     os.environ["G2G_PROJECT"] = str(opened.folder) if opened else NO_PROJECT
     flags = [f"--{name}={value}" for name, value in settings.items()]
     flags += [f"--server.allowedHosts={name}" for name in hosts]
-    sys.argv = ["streamlit", "run", str(APP_FOLDER / "app.py"), *flags]
+    sys.path.insert(0, str(APP_FOLDER))  # for `pages`
+    sys.argv = ["streamlit", "run", str(APP_FOLDER / "pages" / "shared" / "server.py"), *flags]
     runpy.run_module("streamlit", run_name="__main__")
 
 

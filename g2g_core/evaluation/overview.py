@@ -6,6 +6,7 @@ from typing import Literal
 
 from g2g_core.graphs.prediction import Start
 from g2g_core.graphs.sentence import words_in
+from g2g_core.project.double_share import waiting_versions
 from g2g_core.project.project import Project
 from g2g_core.project.provenance import Checking, checking, provenance_of, untouched
 from g2g_core.review.audits import Sample, newest_sample
@@ -21,7 +22,7 @@ WORTH_A_FULL_ROUND = 50  # accepted sentences, of which it holds ten out
 
 @dataclass(frozen=True)
 class Standing:
-    counts: dict[Status, int]
+    counts: dict[Status | Literal["waiting"], int]  # waiting: accepted by the first of two annotators
     examples: int  # parallel sentences outside the corpus
     rounds: list[Round]
     shown: int  # the round whose graphs are shown, or 0
@@ -120,7 +121,12 @@ def standing(project: Project) -> Standing:
     rounds = all_rounds(project)
     shown = max((one.id for one in rounds if one.state == "published"), default=0)
     with project.database.reading() as transaction:
-        counts = sentences.count_by_status(transaction)
+        counts = Counter[Status | Literal["waiting"]]()
+        for status, count in sentences.count_by_status(transaction).items():
+            counts[status] = count
+        for one in sentences.by_ids(transaction, waiting_versions(transaction)):
+            counts[one.status] -= 1
+            counts["waiting"] += 1
         outside = sentences.count_by_status(transaction, corpus=False)
         audited, versions = audits.in_open_audit(transaction), sentences.versions(transaction, parallel_only=True)
         spots = {one.revision.id for one in spot_reviewed(transaction) if one.revision}
@@ -133,7 +139,7 @@ def standing(project: Project) -> Standing:
     # A rewrite is no review.
     accepted, spots, seen = ({behind.get(one, one) for one in some} for some in (accepted, spots, seen))
     return Standing(
-        counts,
+        dict(+counts),
         examples,
         rounds,
         shown,

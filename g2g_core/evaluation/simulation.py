@@ -91,7 +91,7 @@ def _begin(folder: Path, setup: Setup, settings: Settings) -> dict[int, Pair]:
     pool, guideline, _ = conform(list(setup.pool), recognise_guideline(setup.pool, layer).for_layer(layer))
     given = {at: pool[at] for at in sorted(random.Random(settings.seed).sample(range(len(pool)), setup.start))}
     source = [setup.layers.unconverted(pair.sentence).sentence for pair in pool]
-    files = {sentence.file: sentence.format for sentence in source}
+    files = {sentence.file: (sentence.format, sentence.checksum) for sentence in source}
     prepared = Prepared(setup.layers, guideline, len(pool), given, [], [], files=files)
     create_project(folder, source, prepared, settings).database.close()
     return dict(enumerate(pool, 1))

@@ -96,11 +96,7 @@ def each_exported(
         yield Exported(entry, replace(sentence, file=file, format=formats.get(file, "conllu")))
     if notes is not None:
         notes += [_unannotated_note(start, count) for start, count in starts.items()]
-        if waiting:
-            notes.append(
-                f"First versions that wait for a second annotator are not in it: {len(waiting):,}. "
-                "A lead can accept them as they are, on the Team page."
-            )
+        notes += left_out_notes(project)
     if displaced and notes is not None:
         names = ", ".join(displaced[:5]) + (f" and {len(displaced) - 5:,} more" if displaced[5:] else "")
         notes.append(f"Empty nodes that belonged to the source's own graph are not in the target's: {names}.")
@@ -133,6 +129,15 @@ def _last_tree(project: Project, transaction: Transaction, entry: Entry, any_tre
     return project.entries([entry.stored._replace(revision=None, status="conflict" if is_conflict else "unreviewed")])[
         0
     ]
+
+
+def left_out_notes(project: Project) -> list[str]:
+    """On what an export for this person lacks, or has although Review hides it."""
+    with project.database.reading() as transaction:
+        waiting, hidden = len(waiting_versions(transaction)), len(hidden_ids(transaction))
+    first = f"First versions that wait for a second annotator are left out: {waiting:,}. The Team page can accept them."
+    fate = "are in it, so keep it from their annotators" if project.person.may("lead") else "are left out"
+    return [first] * bool(waiting) + [f"The {hidden:,} sentences that a blind audit hides {fate}."] * bool(hidden)
 
 
 def _unannotated_note(start: Start, count: int) -> str:

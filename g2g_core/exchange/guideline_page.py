@@ -35,6 +35,8 @@ small { color: #555; }
 
 
 class _Use(NamedTuple):
+    """One arc of the corpus, which might serve as an example of its label."""
+
     entry: Entry
     arc: Arc
     made_by: Provenance
@@ -42,11 +44,12 @@ class _Use(NamedTuple):
 
     @property
     def is_seen(self) -> bool:
-        """By whoever is said to have checked or given it."""
+        """Whether a person checked or gave the arc as it is now, with no rewrite since."""
         return self.made_by.is_gold and not self.made_by.rewritten
 
     @property
     def rank(self) -> tuple[bool, bool, int, int, Arc]:
+        """Lowest for the best example: a checked arc, from train, in a sentence of a handy length."""
         length = abs(self.entry.pair.sentence.size - _BEST_LENGTH)
         return not self.is_seen, self.part != "train", length, self.entry.stored.position, self.arc
 
@@ -62,7 +65,7 @@ class _Use(NamedTuple):
 
 
 class _Uses:
-    """Of one label: how many there are, and those that would make the best examples."""
+    """Counts one label's arcs, and keeps only those that would make the best examples."""
 
     def __init__(self) -> None:
         self.count, self._some = 0, list[_Use]()
@@ -78,6 +81,7 @@ class _Uses:
 
 
 def guideline_page(guideline: Guideline, parts: Mapping[str, Iterable[Entry]]) -> str:
+    """The HTML. `parts` has the release's sentences, by the name of their part."""
     uses = defaultdict[str, _Uses](_Uses)
     for part, entries in parts.items():
         for entry in entries:

@@ -1,252 +1,45 @@
-"""Train, dev and test: a source's own split where it has one, and otherwise whole documents.
+"""A release: the corpus in train, dev and test, with its guideline, rules, reports and checksums.
 
-What a release says about itself: its parts, its labels, and what is wrong with it.
-
-Make a release's files, and put them into a folder or a zip.
+`make_release` writes the files to a temporary folder. `write_release` puts them in place, and `zipped` packs them.
 """
 
 import hashlib
 import io
-import re
 import shutil
 import tempfile
 import time
 import weakref
 import zipfile
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import tee
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import NamedTuple
 
-from g2g_core.exchange.data_sheet import escaped, sheet_on
+from g2g_core.exchange.data_sheet import sheet_on
 from g2g_core.exchange.export import Exported, each_exported, remember, version_of
 from g2g_core.exchange.guideline_page import guideline_page
+from g2g_core.exchange.release_parts import Member, Split, TestPart, split
+from g2g_core.exchange.release_reports import Origin, label_statistics, readme, validated, validation_report, warnings
 from g2g_core.formats import conllu, guideline_toml
 from g2g_core.formats.disk_list import DiskList
 from g2g_core.formats.losses import Losses
 from g2g_core.formats.scratch import contents, scratch_in
-from g2g_core.formats.spreadsheet import to_csv
-from g2g_core.graphs.constraints import Checker
 from g2g_core.graphs.errors import G2GError
-from g2g_core.graphs.guideline import Guideline
-from g2g_core.graphs.validation import violations
 from g2g_core.models.config import Progress, no_progress
 from g2g_core.patterns.rules import rules_file
 from g2g_core.project.layers import Entry
 from g2g_core.project.outputs import refuse_in_project
 from g2g_core.project.project import Project
-from g2g_core.store import properties, rule_sets, sentences
-
-PARTS = ("train", "dev", "test")
-_SPELLINGS = {
-    "train": ("train", "training", "trn"),
-    "dev": ("dev", "devel", "development", "valid", "validation", "val"),
-    "test": ("test", "testing", "tst"),
-}
-_HELD_BACK = 0.1  # of the words, for dev and for test each
-_LONGEST_RUN = 10  # sentences that stay together in a corpus with no documents
-
-
-class Split(NamedTuple):
-    parts: dict[str, list[int]]  # places among the sentences
-    how: list[str]
-
-
-class _Member(NamedTuple):
-    """What decides a sentence's part."""
-
-    id: int
-    file: str
-    document: str
-    words: int
-    opens: bool  # a document, by a comment of its own
-    names_it: bool
-
-    @classmethod
-    def of(cls, entry: Entry) -> "_Member":
-        sentence = entry.pair.sentence
-        opens = any(re.match(r"#\s*newdoc\b", line) for line in sentence.comments)
-        names_it = bool(sentence.comment("newdoc id"))
-        return cls(entry.id, entry.stored.file, entry.stored.document, len(sentence.words), opens, names_it)
-
-
-def _part_named(name: str) -> str | None:
-    words = set(re.findall(r"[^\W\d_]+", name.lower()))
-    named = [part for part, spellings in _SPELLINGS.items() if words.intersection(spellings)]
-    return named[0] if len(named) == 1 else None
-
-
-def _own_split(files: Sequence[str], paths: Mapping[str, str]) -> dict[str, str]:
-    """By the files' names or, if those say nothing and the folders name several parts, by their folders."""
-    by_name = {file: part for file in files if (part := _part_named(file))}
-    by_folder = {file: part for file in files if (part := _part_named(PurePath(paths.get(file, "")).parent.name))}
-    return by_folder | by_name if len(set(by_folder.values())) > 1 else by_name
-
-
-def split(entries: Iterable[Entry], paths: Mapping[str, str]) -> Split:
-    members = list(map(_Member.of, entries))
-    own = _own_split(list(dict.fromkeys(one.file for one in members)), paths)
-    where = {one.id: own[one.file] for one in members if one.file in own}
-    how = ["The source's own split is kept, as its files or folders name it."] * bool(own)
-    if rest := [one for one in members if one.id not in where]:
-        lacking = [part for part in ("test", "dev") if part not in own.values()]
-        documents, said = _documents(rest)
-        begun = {one.document: where[one.id] for one in members if one.id in where}
-        where |= {one.id: begun[name] for name in begun.keys() & documents.keys() for one in documents.pop(name)}
-        where |= _dealt(documents, lacking)
-        what = "The other files are" if own else "The corpus is"
-        aim = f"{what} split {said}, aiming at {_HELD_BACK:.0%} of the words for {' and for '.join(lacking[::-1])}."
-        how.append(aim if lacking else "The other files are in train.")
-    parts = {part: list[int]() for part in PARTS}
-    for at, one in enumerate(members):
-        parts[where[one.id]].append(at)
-    return Split(parts, how)
-
-
-def _documents(members: Sequence[_Member]) -> tuple[dict[str, list[_Member]], str]:
-    documents, name, last = defaultdict[str, list[_Member]](list), "", None
-    for one in members:
-        place = one.file, one.document  # the sentence with the mark may be taken out
-        if one.opens or place != last:
-            name = f"{one.file} {one.id}" if one.opens and not one.names_it else one.document
-        last = place
-        documents[name].append(one)
-    is_marked = any(one.opens for one in members)
-    if is_marked or len(documents) >= len(PARTS):
-        return documents, "by whole documents" if is_marked else "by whole files"
-    run = max(1, min(_LONGEST_RUN, len(members) // 10))
-    runs = {f"run {start}": list(members[start : start + run]) for start in range(0, len(members), run)}
-    return runs, f"in runs of {run} consecutive sentence{'s' * (run != 1)}, since it marks no documents"
-
-
-def _dealt(documents: Mapping[str, Sequence[_Member]], parts: Sequence[str]) -> dict[int, str]:
-    """In an order that only their names decide, so that most stay where they are when the corpus grows."""
-    sizes = {name: sum(one.words for one in own) for name, own in documents.items()}
-    free = sorted(documents, key=lambda name: hashlib.sha256(name.encode(errors="replace")).digest())
-    aim, dealt = _HELD_BACK * sum(sizes.values()), dict[str, str]()
-    for part in parts:
-        chosen, words = list[str](), 0
-        for name in free:
-            if words < aim and words + sizes[name] / 2 <= aim:
-                chosen.append(name)
-                words += sizes[name]
-        if chosen or len(free) > 1:
-            dealt |= dict.fromkeys(chosen or [min(free, key=sizes.__getitem__)], part)
-            free = [name for name in free if name not in dealt]
-    return {one.id: dealt.get(name, "train") for name, own in documents.items() for one in own}
-
-
-Parts = Mapping[str, Iterable[Entry]]  # each can be gone through again
-Findings = dict[str, list[str]]  # by check
-_FAULTS = "Faults against the guideline's labels and shape"
-_ABOUT = {
-    "guideline.html": "The guideline, with examples from the corpus.",
-    "guideline.toml": "The same, for `g2g init --guideline`.",
-    "rules.grs": "The rules that run on the model's graphs, for `g2g rules`.",
-    "label-statistics.csv": "Each label's arcs: in each part, and by who made them.",
-    "data-sheet.md": "Who made the graphs, and the audit's estimate of their quality.",
-    "validation.md": "What was checked automatically, and what that found.",
-    "SHA256SUMS": "Checksums, for `sha256sum -c SHA256SUMS`.",
-}
-
-
-def _table(heading: str, alignment: str, rows: Iterable[Iterable[object]]) -> str:
-    cells = (" | ".join(f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row) for row in rows)
-    return "\n".join([heading, alignment, *(f"| {line} |" for line in cells)])
-
-
-def readme(project: Project, split: Split, parts: Parts, names: Mapping[str, str]) -> str:
-    """`names` has the file of each part that is not empty."""
-    rows = [
-        (name, *map(sum, zip(*((1, len(one.pair.sentence.words), one.accepted) for one in parts[part]), strict=True)))
-        for part, name in names.items()
-    ]
-    column = "DEPS" if project.layers.target == "graph" else "HEAD and DEPREL"
-    lines = [
-        f"# {escaped(project.name)}",
-        escaped(project.description),
-        _table("| file | sentences | words | sentences given or accepted |", "|---|--:|--:|--:|", rows),
-        " ".join([*split.how, *(f"Nothing is left for {part}." for part, own in split.parts.items() if not own)]),
-        f"The annotation is in {column}. Each sentence's `g2g_status` comment says whether it is accepted. Nobody has "
-        "checked the others whole, in dev and test as in train, and the model that made them may have learnt from "
-        "accepted sentences of any part.",
-        _table("| file | what it is |", "|---|---|", _ABOUT.items()),
-    ]
-    return "\n\n".join(filter(None, lines)) + "\n"
-
-
-def label_statistics(guideline: Guideline, parts: Parts) -> bytes:
-    counts = defaultdict[str, Counter[str]](Counter, {name: Counter() for name in guideline.names})
-    for part, entries in parts.items():
-        for entry in entries:
-            provenance = entry.provenance
-            for _, word, label in entry.pair.target:
-                made_by = provenance[word - 1]
-                is_seen = made_by.is_gold and not made_by.rewritten
-                made = (
-                    "not checked" if not is_seen else "given" if made_by.kind == "given file" else "checked by people"
-                )
-                counts[label].update(("arcs", part, made))
-    columns = "arcs", *parts, "checked by people", "given", "not checked"
-    ordered = sorted(counts, key=lambda label: (-counts[label]["arcs"], label))
-    return to_csv([{"label": label, **{name: counts[label][name] for name in columns}} for label in ordered])
-
-
-def validated(guideline: Guideline, parts: Parts) -> Findings:
-    checker = Checker(one for one in guideline.constraints if one.state == "confirmed")
-    faults, exceptions, empty, disputed, flagged, repeated = (list[str]() for _ in range(6))
-    names, first = list[tuple[str, str]](), dict[int, tuple[str, str]]()
-    documents = defaultdict[str, dict[str, None]](dict)
-    for part, entries in parts.items():
-        for entry in entries:
-            at, stored, sentence = f"{entry.name} ({part})", entry.stored, entry.pair.sentence
-            faults += [f"{at}: {one.reason}" for one in violations(entry.pair, guideline)]
-            exceptions += [f"{at}: {one.constraint.statement}" for one in checker.breaches(entry.pair)]
-            empty += [at] * (not entry.pair.target)
-            disputed += [at] * (stored.status == "conflict")
-            flagged += [at] * stored.flagged
-            names += [(stored.name, at)] * bool(stored.name)
-            like, where = first.setdefault(hash(sentence.forms), (at, part))
-            repeated += [f"{at}: like {like}"] * (where != part)
-            if document := sentence.comment("newdoc id"):
-                documents[document][part] = None
-    ids = Counter(name for name, _ in names)
-    return {
-        _FAULTS: faults,
-        "Exceptions to its confirmed constraints": exceptions,
-        "Sentences with no arcs": empty,
-        "Sentences that wait for an adjudicator": disputed,
-        "Flagged sentences": flagged,
-        "Sentences that share their id in the source": [at for name, at in names if ids[name] > 1],
-        "Dev and test sentences whose words are also in an earlier part": repeated,
-        "Documents in several parts": [f"{name} ({', '.join(own)})" for name, own in documents.items() if len(own) > 1],
-    }
-
-
-def warnings(findings: Findings) -> list[str]:
-    found = [f"{check.lower()}: {len(places):,}" for check, places in findings.items() if places]
-    return [f"validation.md lists {'; '.join(found)}."] if found else []
-
-
-def validation_report(findings: Findings, sentences: int) -> str:
-    lines = [
-        "# Validation",
-        f"These checks ran on all {sentences:,} sentences. They are about form, and do not say that a graph is right. "
-        "The UD validator was not run.",
-        _table("| check | found |", "|---|--:|", ((check, len(places)) for check, places in findings.items())),
-    ]
-    for check, places in findings.items():
-        lines += [f"## {check}", "\n".join(f"- {escaped(place)}" for place in places)] if places else []
-    return "\n\n".join(lines) + "\n"
-
+from g2g_core.store import properties, resegmentations, rule_sets, sentences
+from g2g_core.store.database import Transaction
+from g2g_core.store.properties import Publishing
 
 CHECKSUMS = "SHA256SUMS"
 
 
 class _Folder:
-    """It lasts as long as anything refers to it."""
+    """A temporary folder that is removed once nothing refers to it: a page keeps a release until it is downloaded."""
 
     def __init__(self) -> None:
         self.path = Path(tempfile.mkdtemp())
@@ -265,6 +58,8 @@ class Release(NamedTuple):
 
 @dataclass(frozen=True)
 class _Part:
+    """Some of the exported sentences. Unlike a generator it can be read again, and unlike a list it stays on disk."""
+
     exported: Sequence[Exported]
     places: Sequence[int]
 
@@ -272,13 +67,28 @@ class _Part:
         return (self.exported[at].entry for at in self.places)
 
 
-def make_release(project: Project, progress: Progress = no_progress) -> Release:
+def publishing_of(project: Project) -> Publishing:
+    with project.database.reading() as transaction:
+        return properties.PUBLISHING.get(transaction)
+
+
+def set_publishing(project: Project, *, licence: str | None = None, citation: str | None = None) -> None:
+    """For this release and all later ones. None leaves a text as it is."""
+    project.require("lead")
+    given = {"licence": licence, "citation": citation}
+    new = {name: text.replace("\0", "").strip() for name, text in given.items() if text is not None}
+    with project.database.writing() as transaction:
+        properties.PUBLISHING.set(transaction, properties.PUBLISHING.get(transaction).model_copy(update=new))
+
+
+def make_release(project: Project, progress: Progress = no_progress, test_part: TestPart | None = None) -> Release:
+    """By default the test part has only checked sentences, if there are enough."""
     project.require("lead")
     folder = (scratch := _Folder()).path
     progress("Reading the corpus", 0)
     moment, losses = time.time(), Losses("conllu-plus", project.layers.target)
     with project.database.reading() as transaction:
-        guideline, paths = properties.GUIDELINE.get(transaction), properties.SOURCE_PATHS.get(transaction)
+        guideline, origin = properties.GUIDELINE.get(transaction), _origin(transaction)
         rules, notes = rule_sets.newest(transaction).rules, list[str]()
         entries, again = tee(each_exported(project, transaction, status_comments=True, notes=notes))
         with_own_ids = losses.watch(sentence for _, sentence in again)
@@ -286,7 +96,7 @@ def make_release(project: Project, progress: Progress = no_progress) -> Release:
         exported = DiskList(both, among=len(sentences.corpus_ids(transaction)))
     progress("Writing train, dev and test", 0.3)
     whole = _Part(exported, range(len(exported)))
-    made = split(whole, paths)
+    made = _split_for_good(project, list(map(Member.of, whole)), test_part)
     parts = {part: _Part(exported, places) for part, places in made.parts.items()}
     suffix = ".conllup" if any(one.sentence.columns for one in exported) else ".conllu"
     names = {part: part + suffix for part, own in made.parts.items() if own}
@@ -296,7 +106,7 @@ def make_release(project: Project, progress: Progress = no_progress) -> Release:
     progress("Validating, and writing the reports", 0.6)
     findings = validated(guideline, parts)
     texts = {
-        "README.md": readme(project, made, parts, names),
+        "README.md": readme(project, origin, made, parts, names),
         "guideline.html": guideline_page(guideline, parts),
         "guideline.toml": guideline_toml.serialize(guideline),
         "rules.grs": rules_file(rules) or "% This project has no rules.\n",
@@ -310,7 +120,31 @@ def make_release(project: Project, progress: Progress = no_progress) -> Release:
     remember(project, (version_of(entry, moment) for entry in whole))
     sizes = ", ".join(f"{len(own):,} in {part}" for part, own in made.parts.items())
     summary = f"Sentences: {sizes}. {' '.join(made.how)}"
+    notes += ["The release states no licence, since none was given."] * (not origin.publishing.licence)
     return Release(scratch, summary, [*notes, *losses.notes(), *warnings(findings)])
+
+
+def _origin(transaction: Transaction) -> Origin:
+    known = properties.SOURCE_CHECKSUMS.get(transaction)
+    checksums = {name: known.get(name, "") for name in sentences.files(transaction)}
+    return Origin(checksums, properties.PUBLISHING.get(transaction))
+
+
+def _split_for_good(project: Project, members: Sequence[Member], test_part: TestPart | None) -> Split:
+    """Split, and store each sentence's part. What a split or a join has made keeps the part that its words had."""
+    with project.database.writing() as transaction:
+        fixed = properties.PARTS.get(transaction)
+        known = dict(fixed.by_sentence)
+        for one in resegmentations.everything(transaction):
+            ids = [*one.old, *one.new]
+            if part := next((known[number] for number in ids if number in known), None):
+                known |= {number: part for number in ids if number not in known}
+        fixed = fixed.model_copy(update={"by_sentence": known})
+        made = split(members, properties.SOURCE_PATHS.get(transaction), fixed, test_part)
+        if test_part == "checked" and not made.parts["test"]:
+            raise G2GError("No checked sentence is in the test part, or free to join it. Nothing was changed.")
+        properties.PARTS.set(transaction, made.fixed)
+    return made
 
 
 def _checksums(paths: Iterable[Path]) -> bytes:
@@ -322,7 +156,7 @@ def _checksums(paths: Iterable[Path]) -> bytes:
 
 
 def check_place(folder: Path) -> None:
-    """It must be new, empty, or an earlier release in which nobody has changed or added anything."""
+    """Refuse a folder unless it is new, empty, or an earlier release in which nobody has changed or added anything."""
     refuse_in_project(folder)
     if folder.exists() and not folder.is_dir():
         raise G2GError(f"{folder} is a file. A release is a folder; nothing was changed.")
@@ -338,7 +172,7 @@ def check_place(folder: Path) -> None:
 
 
 def write_release(release: Release, folder: Path) -> None:
-    """It appears whole or not at all."""
+    """The folder appears whole or not at all."""
     folder = folder.resolve()
     folder.parent.mkdir(parents=True, exist_ok=True)
     with scratch_in(folder.parent) as scratch:
@@ -355,11 +189,13 @@ def write_release(release: Release, folder: Path) -> None:
                 (scratch / "old").rename(folder)
 
 
-def zipped(release: Release) -> bytes:
+def zipped(project: Project, release: Release) -> bytes:
+    """For a download, which may come long after the release was made, and so checks the role again."""
+    project.require("lead")
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         for path in release.files:
-            member = zipfile.ZipInfo(path.name)  # dated 1980
+            member = zipfile.ZipInfo(path.name)  # with a fixed date, so that the same release gives the same bytes
             member.create_system, member.external_attr = 3, 0o100644 << 16  # a plain file, on any system
             archive.writestr(member, path.read_bytes(), zipfile.ZIP_DEFLATED)
     return packed.getvalue()

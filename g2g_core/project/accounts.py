@@ -18,6 +18,7 @@ from argon2 import PasswordHasher
 from argon2.exceptions import InvalidHashError, VerificationError
 
 from g2g_core.graphs.errors import G2GError
+from g2g_core.project.double_share import end_double_annotation
 from g2g_core.project.people import Person
 from g2g_core.project.project import Project
 from g2g_core.store import accounts, claims
@@ -39,12 +40,11 @@ def members(project: Project) -> list[Person]:
 
 
 def openable_beside(served: Project | None, folders: Iterable[Path]) -> list[Project]:
-    """The projects that a server may open. A project with accounts is only ever served alone."""
+    """The projects that a server may open, each behind its own sign-in. A team's server has only the team's."""
     projects = [served] if served else []
     for folder in [] if served and members(served) else sorted(set(folders) - {one.folder for one in projects}):
         with suppress(G2GError), closing((other := Project(folder)).database):
-            if not members(other):
-                projects.append(other)
+            projects.append(other)
     return projects
 
 
@@ -143,6 +143,8 @@ def remove_account(project: Project, name: str) -> None:
         for kind in ("leased", "assigned"):
             claims.release(transaction, name=name, kind=kind)
         _keep_a_lead(transaction, may_be_empty=not project.person.in_team)
+        if not accounts.all_accounts(transaction):
+            end_double_annotation(transaction)
 
 
 @cache

@@ -12,6 +12,7 @@ from g2g_core.formats.scratch import scratch_in
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.validation import violations
 from g2g_core.models.converter_folder import load_committee
+from g2g_core.project.double_share import end_double_annotation
 from g2g_core.project.outputs import refuse_in_project
 from g2g_core.project.paths import DATABASE_FILE
 from g2g_core.project.project import Project
@@ -44,15 +45,27 @@ def backup_to_download(project: Project) -> bytes:
 
 def restore(backup: Path, folder: Path, url: str | None = None) -> None:
     """Into a new folder, in the format in which it was stored."""
+    refuse_in_project(folder.resolve().parent)
     with _unpacked(backup, str(backup), folder) as source, new_database(folder, url) as target:
         schema.copy(source, target)
+        is_stranded = not schema.has_accounts(source) and schema.has_private_versions(source)
+    if is_stranded:
+        _go_on_alone(folder)
 
 
 def restore_without_accounts(backup: BinaryIO, name: str, folder: Path) -> bool:
     """Gives whether the backup had accounts."""
     with _unpacked(backup, name, folder) as source, new_database(folder, None) as target:
         schema.copy(source, target, with_accounts=False)
-        return schema.has_accounts(source)
+        had_accounts = schema.has_accounts(source)
+    _go_on_alone(folder)
+    return had_accounts
+
+
+def _go_on_alone(folder: Path) -> None:
+    """With no accounts, no second annotator can come. So the versions that waited for one become the project's."""
+    with closing(Project(folder).database) as database, database.writing() as transaction:
+        end_double_annotation(transaction)
 
 
 @contextmanager

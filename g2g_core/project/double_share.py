@@ -51,11 +51,15 @@ def waiting_versions(transaction: Transaction) -> dict[int, Revision]:
 
 
 def stop_waiting(project: Project) -> int:
-    """Accept each waiting version as its sentence's graph, checked by one person. Counts them."""
+    """Accept each waiting version as its sentence's graph, checked by one person. Counts them.
+
+    Those of a blind audit go on waiting, since they may have been made with the model's graph in view.
+    """
     project.require("lead")
     with project.database.writing() as transaction:
-        waiting = waiting_versions(transaction)
-        _publish(transaction, waiting.values())
+        hidden = audits.hidden_ids(transaction)
+        waiting = [one for number, one in waiting_versions(transaction).items() if number not in hidden]
+        _publish(transaction, waiting)
     return len(waiting)
 
 

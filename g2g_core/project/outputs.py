@@ -139,7 +139,10 @@ def _loss_over(path: str | Path) -> G2GError:
 def write(sentences: Iterable[Sentence], path: str | Path, *, format: Format | None = None) -> None:
     """The Python API's. A program that names a file means to replace it, so it needs no `force`."""
     refuse_in_project(Path(path))
-    losses, is_output = Losses(format or "conllu-plus"), cache(lambda file: Path(file).resolve() == Path(path).resolve())
+    losses, is_output = (
+        Losses(format or "conllu-plus"),
+        cache(lambda file: Path(file).resolve() == Path(path).resolve()),
+    )
 
     def checked(sentence: Sentence) -> Sentence:
         if format and is_output(sentence.file):

@@ -214,6 +214,12 @@ def _sample(project: Project, transaction: Transaction, audit: Audit) -> Sample:
     return Sample(audit, drawn, checked, audits.count_withdrawn(transaction, audit.id))
 
 
+def showed_graphs(project: Project, moment: float) -> bool:
+    """Whether the last audit that was drawn before then was not blind."""
+    with project.database.reading() as transaction:
+        return next((not one.blind for one in audits.newest_first(transaction) if one.created <= moment), False)
+
+
 def newest_findings(project: Project) -> tuple[Sample, Findings] | None:
     """Of the last audit that was finished."""
     return next(((sample, found) for sample in samples(project) if (found := findings(sample))), None)

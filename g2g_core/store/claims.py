@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Select, bindparam, case, delete, exists, f
 from g2g_core.store import audits
 from g2g_core.store.database import Transaction
 from g2g_core.store.records import OPEN
-from g2g_core.store.tables import claims, revisions, sentences
+from g2g_core.store.tables import accounts, claims, revisions, sentences
 from g2g_core.store.token_hashes import in_parts
 
 # "done" and "passed" say that one person has accepted or skipped a sentence that is annotated twice.
@@ -63,7 +63,10 @@ def _has(*conditions: ColumnElement[bool]) -> ColumnElement[bool]:
 @lru_cache
 def _free_for(name: str) -> list[ColumnElement[bool]]:
     here = claims.c.sentence_id == sentences.c.id
-    others = select(func.count()).where(here, claims.c.name != name, claims.c.kind != "passed", _live())
+    # An annotator cannot settle a conflict, so their claim on one keeps nobody from it.
+    annotators = select(accounts.c.name).where(accounts.c.role == "annotator")
+    may_work = (sentences.c.status != "conflict") | claims.c.name.not_in(annotators)
+    others = select(func.count()).where(here, claims.c.name != name, claims.c.kind != "passed", _live(), may_work)
     over = exists().where(here, claims.c.name == name, claims.c.kind.in_(("done", "passed")))
     return [others.scalar_subquery() < case((sentences.c.twice, 2), else_=1), ~over]
 

@@ -77,6 +77,13 @@ def has_accounts(database: Database) -> bool:
         return inspect(transaction).has_table(accounts.name) and bool(transaction.scalar(select(accounts.c.name)))
 
 
+def has_private_versions(database: Database) -> bool:
+    """It works on a database of any format."""
+    with database.reading() as transaction:
+        is_possible = inspect(transaction).has_table(accounts.name)  # both came with format 2
+        return is_possible and bool(transaction.scalar(select(revisions.c.id).where(revisions.c.private).limit(1)))
+
+
 def faults(database: Database, transaction: Transaction) -> Iterator[str]:
     """Damage to the file, and rows that do not fit together."""
     if database.is_sqlite:

@@ -5,13 +5,41 @@ import streamlit as st
 from g2g_core.evaluation import team
 from g2g_core.graphs.errors import G2GError
 from g2g_core.project import accounts
-from g2g_core.project.double_share import double_share, set_double_share
+from g2g_core.project.double_share import double_share, set_double_share, stop_waiting
 from g2g_core.project.people import ROLES, Person
 from g2g_core.project.project import Project
 from pages.shared.actions import action
-from pages.shared.sign_in import has_provider
+from pages.shared.sign_in import has_provider, sign_in
 from pages.shared.text import counted
 from pages.shared.widget_state import over_saved, remembered
+
+
+def first_account_form(project: Project) -> None:
+    def add() -> str:
+        if password != again:
+            raise G2GError("The two passwords differ. Nothing was changed.")
+        accounts.add_account(project, name, "lead", password)
+        sign_in(project, name, password)
+        return f"You are the lead, {name.strip()}. Add the others under Accounts."
+
+    st.markdown("You work alone, with no account. To start a team, make your own. From then on everyone signs in.")
+    with st.form("first account", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.text_input("Your name", project.person.name, autocomplete="username")
+        password = st.text_input("Your password", type="password")
+        again = st.text_input("The same again", type="password")
+        action("Start a team", add, submit=True)
+
+
+def waiting_line(project: Project, count: int) -> None:
+    def stop() -> str:
+        return f"Accepted {counted(stop_waiting(project), 'sentence')}, as checked by one person."
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        question = f"The first version of {counted(count, 'sentence')} will be accepted, and nobody will make a second."
+        action("Stop waiting", stop, ask=question, seen=count, disabled=not project.person.may("lead"))
+        st.markdown(
+            f"Waiting for a second annotator: {counted(count, 'sentence')}. No round or export has that work yet."
+        )
 
 
 def password_form(project: Project) -> None:

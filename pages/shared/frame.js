@@ -8,12 +8,18 @@ if (!("g2gMarkAddress" in window)) {
   };
   Object.assign(window, { g2gMarkAddress });
 
+  const rejoin = () => /** @type {HTMLElement | null} */ (document.querySelector(".st-key-rejoin button"))?.click();
+
   // A restarted server knows none of the page's downloads until it has run the page. The editor rejoins by itself.
   const app = /** @type {HTMLElement} */ (document.querySelector(".stApp"));
   new MutationObserver(() => {
-    if (app.dataset.testConnectionState === "CONNECTED" && !document.querySelector(".st-key-editor"))
-      /** @type {HTMLElement | null} */ (document.querySelector(".st-key-rejoin button"))?.click();
+    if (app.dataset.testConnectionState === "CONNECTED" && !document.querySelector(".st-key-editor")) rejoin();
   }).observe(app, { attributeFilter: ["data-test-connection-state"] });
+
+  // Another tab has come to the sign-in form, so this one may no longer show its page either.
+  addEventListener("storage", (event) => {
+    if (event.key === "g2g signed out" && !document.querySelector(".st-key-unseen-signed-out")) rejoin();
+  });
 
   // The second half of a double click, or of a doubled Enter, would meet whatever the first half put in its place.
   const DOUBLE_MS = 500;

@@ -9,12 +9,13 @@ import streamlit as st
 
 from g2g_core.graphs.errors import G2GError
 from g2g_core.project import accounts
-from g2g_core.project import accounts as sign_ins
 from g2g_core.project.people import Person
 from g2g_core.project.project import Project
+from pages.shared import cookie
 from pages.shared.text import explained, plain
 
 _PROXY_HEADERS = ("X-Forwarded-For", "Forwarded", "X-Real-Ip")
+_TELL_OTHER_TABS = 'localStorage["g2g signed out"] = Date.now()'  # frame.js then runs their pages again
 # A tab knows only the cookies from when it connected, so it cannot see that another has signed in since.
 _NAME_THE_BROWSER = """export default ({ setStateValue }) => {
   localStorage["g2g browser"] ??= crypto.getRandomValues(new Uint32Array(4)).join("-");
@@ -59,25 +60,30 @@ def refuse_other_machines() -> None:
 
 def identification(project: Project) -> Callable[[], Person | None]:
     """A function that gives the signed-in person. Pages call it on every run, and actions before they act."""
-    hosts, keys = _hosts(), [sign_ins.key_of(_token(project))]
+    hosts, keys = _hosts(), [accounts.key_of(_token(project))]
     if email := _verified_email():
         proof = json.dumps(st.user.to_dict(), sort_keys=True)
-        keys.append(sign_ins.vouch(project, email, proof, float(str(st.user["iat"]))))
+        keys.append(accounts.vouch(project, email, proof, float(str(st.user["iat"]))))
 
     def identify() -> Person | None:
         if not accounts.members(project):
             accounts.check_exposure(project, *hosts)
             return project.person
-        return next(filter(None, (sign_ins.holder_of(project, key) for key in keys)), None)
+        return next(filter(None, (accounts.holder_of(project, key) for key in keys)), None)
 
     return identify
 
 
 def keep_signed_in(project: Project) -> None:
-    """Set the sign-in cookie by a script, since Streamlit reads cookies but cannot set one."""
+    """Have the browser fetch the cookie, once for each sign-in."""
     if token := st.session_state.get("token"):
-        cookie = json.dumps(f"{_cookie(project)}={token}; Max-Age={sign_ins.SESSION_SECONDS}; Path=/; SameSite=Lax")
-        run_script("cookie", f'document.cookie = {cookie} + (location.protocol === "https:" ? "; Secure" : "")')
+        if (key := f"cookie script {token}") not in st.session_state:
+            st.session_state[key] = cookie.script_that_sets(_cookie(project), token)
+        run_script("cookie", st.session_state[key])
+
+
+def sign_in(project: Project, name: str, password: str, browser: str = "") -> None:
+    st.session_state["token"] = accounts.sign_in(project, name, password, browser)
 
 
 @st.cache_resource(show_spinner=False)
@@ -86,6 +92,7 @@ def _browser_namer() -> Any:
 
 
 def sign_in_form(project: Project) -> None:
+    run_script("signed-out", _TELL_OTHER_TABS)
     with st.container(key="unseen-browser"):
         browser = _browser_namer()(key="browser", on_name_change=lambda: None).get("name")
     with st.columns([1, 1, 1])[1]:
@@ -95,7 +102,7 @@ def sign_in_form(project: Project) -> None:
             password = st.text_input("Password", type="password", autocomplete="current-password")
             if st.form_submit_button("Sign in", type="primary"):
                 try:
-                    st.session_state["token"] = sign_ins.sign_in(project, name, password, str(browser or ""))
+                    sign_in(project, name, password, str(browser or ""))
                     st.rerun()
                 except G2GError as error:
                     st.error(plain(explained(error)))
@@ -107,7 +114,7 @@ def sign_in_form(project: Project) -> None:
 
 
 def sign_out(project: Project) -> None:
-    sign_ins.sign_out(project, _token(project))
+    accounts.sign_out(project, _token(project))
     st.session_state.clear()
     if st.user.get("is_logged_in"):
         st.logout()

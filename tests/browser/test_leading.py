@@ -52,6 +52,8 @@ def test_audits_in_the_app(trained, server, page):
     with trained.database.writing() as transaction:
         properties.GOAL.set(transaction, 0.95)  # which format 2 allowed
     page.goto(f"{server.url}/audit")
+    expect(page.get_by_role("checkbox", name="Blind")).to_be_checked()
+    page.get_by_text("Blind: annotate from nothing").click()
     draw()
     for number in audit_queue(trained).ids[1:]:
         submit(trained, number)
@@ -63,9 +65,12 @@ def test_audits_in_the_app(trained, server, page):
     for goal in ("99.5", "99.7", "99.9", "0.9"):
         page.get_by_label("Goal, LF").fill(goal)
         page.keyboard.press("Enter")
-        said = "For 95%, give 95" if goal == "0.9" else f"The goal of LF {goal} is not met. About"
+        said = "For 95%, give 95" if goal == "0.9" else f"The goal of LF {goal} is not met. An upper bound"
         expect(page.get_by_text(said)).to_be_visible()
     expect(page.get_by_label("Goal, LF")).to_have_value("99.90")
+    button(page, "Remove the goal").click()
+    says(page, "There is no goal now.")
+    expect(page.get_by_label("Goal, LF")).to_be_empty()
     estimate = page.get_by_test_id("stMetricValue").first
     first = estimate.text_content()
     page.get_by_role("button", name="Close the audit").click()

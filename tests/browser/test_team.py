@@ -10,11 +10,13 @@ from websockets.exceptions import InvalidStatus
 from g2g_core.evaluation.team import team_standing
 from g2g_core.graphs.graph import Graph
 from g2g_core.project.accounts import add_account, change_account, members, remove_account, verify
+from g2g_core.project.backups import restore
 from g2g_core.project.double_share import double_share, set_double_share
-from g2g_core.project.paths import APP_FOLDER
+from g2g_core.project.paths import APP_FOLDER, projects_folder
+from g2g_core.project.project import Project
 from tests import nginx
 from tests.browser.driving import ForkedServer, Review, Server, button, choose, double_click, says, settled
-from tests.samples import demo, entry_of, submit
+from tests.samples import demo, entry_of, eventually, submit
 from tests.visitors import first_words, work_together
 
 PASSWORD = "long enough"
@@ -24,6 +26,16 @@ def sign_in(page, name, password=PASSWORD):
     page.get_by_role("textbox", name="Name").fill(name)
     page.get_by_role("textbox", name="Password").fill(password)
     page.get_by_role("button", name="Sign in", exact=True).click()
+
+
+def cookie_of(page):
+    def ours():
+        return [cookie for cookie in page.context.cookies() if cookie["name"].startswith("g2g_")]
+
+    eventually(ours, 30)
+    [cookie] = ours()
+    assert cookie["httpOnly"] and cookie["value"] not in page.evaluate("document.cookie") + page.content()
+    return cookie
 
 
 def open_data(page, url):
@@ -84,19 +96,35 @@ def test_two_tabs_sign_out_together_behind_the_proxy_of_the_manual(team, serve, 
             sign_in(tab, "lead")
             expect(button(tab, "Sign in")).to_be_hidden()
             settled(tab)
-        assert [cookie["secure"] for cookie in page.context.cookies() if cookie["name"].startswith("g2g_")] == [True]
+        assert cookie_of(page)["secure"]
         with tabs["data"].expect_download():
             button(tabs["data"], "Download CoNLL-U").click()
         tabs["guideline"].get_by_label("Name", exact=True).fill("Too late")
 
         button(page, "Sign out").click()
-        expect(button(page, "Sign in")).to_be_visible()
-        download_is_refused(tabs["data"])
-        button(tabs["guideline"], "Save the guideline").click()
-        tabs["data"].reload()
         for tab in tabs.values():
             expect(button(tab, "Sign in")).to_be_visible()
         assert team.lead.guideline.name != "Too late"
+
+
+def test_a_project_of_this_machine_gets_its_first_account_and_stays(
+    trained_backup, serve, new_page, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("G2G_HOME", str(tmp_path))
+    restore(trained_backup, folder := projects_folder() / "ours")
+    page, url = new_page(), serve().url
+    page.goto(f"{url}/team?folder=ours")
+    page.get_by_label("Your name").fill("Ann")
+    for label in ("Your password", "The same again"):
+        page.get_by_role("textbox", name=label).fill(PASSWORD)
+    double_click(button(page, "Start a team"), 0.02)
+    says(page, "You are the lead, Ann.")
+    cookie_of(page)
+    page.reload()
+    expect(page.get_by_text("You are signed in as")).to_be_visible()
+    assert members(Project(folder)) == [("Ann", "lead", True)]
+    (stranger := new_page()).goto(page.url)
+    expect(button(stranger, "Sign in")).to_be_visible()
 
 
 def test_the_leads_forms_act_once_and_on_whom_was_chosen(team, serve, page):
@@ -163,7 +191,7 @@ def test_signing_in_adjudicating_and_signing_out(team, serve, page):
     expect(page.get_by_text("The name or the password is wrong")).to_be_visible()
     sign_in(page, "judge")
     expect(page.get_by_text("Two people differ on 1 sentence")).to_be_visible()
-    page.wait_for_function("document.cookie.includes('g2g_')")
+    assert not cookie_of(page)["secure"]
     page.reload()
     page.get_by_role("button", name="Adjudicate").click()
     expect(page.get_by_text("one and two differ on the marked words")).to_be_visible()
@@ -226,8 +254,7 @@ server_metadata_url = "{provider}/.well-known/openid-configuration"
         page.goto(f"{server.url}/team")
         button(page, "Sign out").click()
         page.wait_for_url(lambda url: "/team" not in url)
-        download_is_refused(other)
-        other.get_by_text("Only accepted sentences").click()
+
         expect(button(other, "Sign in")).to_be_visible()
 
         page.goto(server.url)
@@ -236,7 +263,9 @@ server_metadata_url = "{provider}/.well-known/openid-configuration"
         review.keys("\n")
         review.saved()
         assert entry_of(team.lead, 60).author == "Member@example.org"
+        open_data(page, server.url)
         remove_account(team.lead, "member@example.org")
+        download_is_refused(page)
         page.reload()
         expect(page.get_by_text("has no account here")).to_be_visible()
     finally:

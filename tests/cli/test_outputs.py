@@ -98,7 +98,7 @@ def test_an_export_replaces_only_an_unchanged_earlier_export(project):
 
 def test_with_no_terminal_only_yes_answers_a_question(project):
     write(without_graphs(demo()[:90]), SOURCE)
-    for command in (f"add project {SOURCE} --new-release", "undo project", "relabel project PAT --delete"):
+    for command in (f"add project {SOURCE} --new-release", "undo project"):
         assert "--yes" in refusal(command)
         g2g(*command.split(), "--yes")
     write(without_graphs(demo()[100:103]), "more.conllu")

@@ -1,10 +1,12 @@
 import csv
+import hashlib
 import os
 import subprocess
 import sys
 from collections import Counter
 from dataclasses import replace
 from html.parser import HTMLParser
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -13,7 +15,8 @@ from g2g_core.conversion.preparation import prepare
 from g2g_core.conversion.rule_files import load_rules
 from g2g_core.edits.rules import current_rules
 from g2g_core.exchange.new_projects import create_project
-from g2g_core.exchange.release import PARTS, make_release, split, write_release
+from g2g_core.exchange.release import make_release, write_release, zipped
+from g2g_core.exchange.release_parts import PARTS
 from g2g_core.formats import files, guideline_toml
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph
@@ -22,8 +25,9 @@ from g2g_core.project.backups import back_up, restore
 from g2g_core.project.people import Person
 from g2g_core.review.audits import newest_findings, newest_sample, start_audit
 from g2g_core.store import properties
-from tests.edits.changing import everything, set_rules
+from tests.edits.changing import add, everything, set_rules
 from tests.exchange.colleagues import RULE, edited, fates, sent, take_in
+from tests.formats.tools import g2g
 from tests.samples import contents_of, demo, entry_of, submit, without_graphs
 
 
@@ -106,6 +110,44 @@ def test_users_text_stays_text_and_a_folder_is_replaced_whole_or_not_at_all(proj
 def test_a_sources_own_split_is_kept(tmp_path, small, names, expected):
     source = [replace(demo()[0], file=names[at // 10], comments=(f"# sent_id = {at}",)) for at in range(40)]
     project = create_project(tmp_path / "p", without_graphs(source), prepare(without_graphs(source), source), small)
-    with project.database.reading() as transaction:
-        parts = split(project.entries(everything(project)), properties.SOURCE_PATHS.get(transaction)).parts
-    assert [len(part) for part in parts.values()] == expected
+    assert [len(part) for part in parts_of(make_release(project)).values()] == expected
+
+
+def parts_of(release):
+    found = {path.stem: files.read(path) for path in release.files if path.suffix == ".conllu"}
+    return {part: [] for part in PARTS} | found
+
+
+def test_a_sentence_keeps_its_part_and_the_test_part_is_checked(project):
+    known = {}
+    for start in (100, 200, 300, 400):
+        parts = parts_of(make_release(project))
+        now = {one.id: part for part, own in parts.items() for one in own}
+        assert len(now) == start and known.items() <= now.items() and list(parts) == list(PARTS) and all(parts.values())
+        assert {one.comment("g2g_status") for one in parts["test"]} == {"accepted"}
+        known = now
+        add(project, without_graphs(demo()[start : start + 100]))
+    first = parts["test"][0]
+    submit(project, [one.id for one in demo()].index(first.id) + 1, kind="draft")
+    assert [one.id for one in parts_of(make_release(project))["test-unchecked"]] == [first.id]
+    assert parts_of(make_release(project, test_part="any"))["test"][0].id == first.id
+
+
+def test_a_release_states_its_origin_and_only_a_lead_downloads_it(project, tmp_path):
+    def readme(*options):
+        g2g("release", project.folder, "-o", tmp_path / "out", *options)
+        return (tmp_path / "out" / "README.md").read_text("utf-8")
+
+    files.write(without_graphs(demo()[100:103]), more := tmp_path / "more.conllu")
+    g2g("add", project.folder, more)
+    checksum = hashlib.sha256(more.read_bytes()).hexdigest()
+    said = readme("--licence", "CC BY-SA 4.0", "--citation", "@misc{a_b,\n title={<A>}}")
+    for text in (version("g2g-annotator"), f"more.conllu | {checksum}", "CC BY-SA 4.0", "    @misc{a_b,\n"):
+        assert text in said
+    files.write(without_graphs(demo()[100:102]), more)
+    g2g("add", project.folder, more, "--new-release", "--yes")
+    assert hashlib.sha256(more.read_bytes()).hexdigest() in readme()
+    g2g("undo", project.folder, "--yes")
+    assert readme() == said
+    with pytest.raises(G2GError, match="Only a lead"):
+        zipped(project.acting_as(Person("demoted", "annotator")), make_release(project))

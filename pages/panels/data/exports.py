@@ -8,19 +8,29 @@ import streamlit as st
 
 from g2g_core.evaluation.overview import who_made
 from g2g_core.exchange.data_sheet import data_sheet
-from g2g_core.exchange.export import Version, export, export_losses, packed_export, record_export
-from g2g_core.exchange.release import Release, make_release, zipped
+from g2g_core.exchange.export import Version, export, export_losses, left_out_notes, packed_export, record_export
+from g2g_core.exchange.release import Release, make_release, publishing_of, set_publishing, zipped
+from g2g_core.exchange.release_parts import TestPart
 from g2g_core.formats.disk_list import DiskList
 from g2g_core.formats.kinds import KINDS
 from g2g_core.project.project import Project
 from pages.shared.actions import action, download
 from pages.shared.text import plain, tally, when
+from pages.shared.widget_state import over_saved
+
+_TEST_PARTS: dict[TestPart | None, str] = {
+    None: "Checked sentences, if there are enough",
+    "checked": "Only checked sentences",
+    "any": "Any sentences",
+}
 
 
 def export_form(project: Project) -> None:
     column = "DEPS, beside the source tree" if project.layers.target == "graph" else "HEAD and DEPREL"
     st.markdown(f"Each sentence's newest graph. In CoNLL-U it is in {column}.")
     st.caption(tally(who_made(project).items()))
+    for note in left_out_notes(project):
+        st.info(note)
     split = st.checkbox("A file for each source file, in a zip")
     titles = {None: "As each file came" if split else "CoNLL-U"} | {form: kind.title for form, kind in KINDS.items()}
     forms = [None, *(form for form in KINDS if split or form not in ("conllu", "conllu-plus"))]
@@ -67,14 +77,22 @@ def release_form(project: Project) -> None:
     made = st.session_state.setdefault(f"made release of {project.folder}", _Made())
 
     def make() -> None:
-        made.moment, made.release = time.time(), make_release(project)
+        set_publishing(project, licence=licence, citation=citation)
+        made.moment, made.release = time.time(), make_release(project, test_part=test_part)
 
     st.markdown("Train, dev and test files, with the guideline, the rules, reports and checksums.")
+    saved = publishing_of(project)
+    with st.container(horizontal=True):
+        licence = st.text_input(
+            "Licence", saved.licence, placeholder="such as CC BY-SA 4.0", key=over_saved("licence", saved.licence)
+        )
+        test_part = st.selectbox("Test part", list(_TEST_PARTS), format_func=_TEST_PARTS.__getitem__, key="test part")
+    citation = st.text_area("How to cite it", saved.citation, height=68, key=over_saved("citation", saved.citation))
     with st.container(horizontal=True):
         action("Make it again" if made.release else "Make a release", make, key="release", working="Making it…")
         if release := made.release:
             name = f"{project.folder.name}-release.zip"
-            download("Download the release", lambda: zipped(release), name, "application/zip", type="primary")
+            download("Download the release", lambda: zipped(project, release), name, "application/zip", type="primary")
     if made.release:
         st.caption(plain(f"It has the project as it was at {when(made.moment)}. {made.release.summary}"))
         for note in made.release.notes:
