@@ -43,7 +43,7 @@ def serve(
     if opened:
         opened.database.close()
     settings = dict(_flattened(tomllib.loads((APP_FOLDER / ".streamlit" / "config.toml").read_text("utf-8"))))
-    settings |= {"server.address": host, "server.headless": no_browser}
+    settings |= {"server.address": host, "server.headless": True}  # or Streamlit would show advice for programmers
     if opened and (opened.folder / "secrets.toml").is_file():
         settings["secrets.files"] = opened.folder / "secrets.toml"
     if port:
@@ -54,6 +54,7 @@ def serve(
     flags += [f"--server.allowedHosts={name}" for name in hosts]
     sys.path.insert(0, str(APP_FOLDER))  # for `pages`
     sys.argv = ["streamlit", "run", str(APP_FOLDER / "pages" / "shared" / "server.py"), *flags]
+    sys.argv += [] if no_browser else ["--", "--open-browser"]
     runpy.run_module("streamlit", run_name="__main__")
 
 

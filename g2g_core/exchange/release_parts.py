@@ -73,7 +73,10 @@ def split(
         what = "The other files are" if own else "The corpus is"
         aim = f"{what} split {said}, aiming at {_HELD_BACK:.0%} of the words for {' and for '.join(lacking[::-1])}."
         how.append(aim if lacking else "The other files are in train.")
-    how += ["The test file has only checked sentences."] * checked_test
+    if checked_test:
+        tested = {one.document for one in unnamed if where[one.id] == "test"}
+        is_cut = any(one.document in tested and where[one.id] != "test" for one in unnamed)
+        how.append(f"The test file has only checked sentences{', some without the rest of their document' * is_cut}.")
     parts = {part: list[int]() for part in PARTS}
     for at, one in enumerate(members):
         is_held_apart = checked_test and where[one.id] == "test" and not one.is_checked

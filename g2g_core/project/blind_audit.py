@@ -16,6 +16,9 @@ from g2g_core.store.database import Transaction
 
 def drawn_so_far(project: Project, transaction: Transaction, entry: Entry) -> Entry:
     """A hidden sentence as Review shows it. Where two people annotate it, each sees only their own arcs."""
+    bare = replace(entry, pair=entry.pair.with_target(Graph()))
+    if entry.stored.status == "conflict":
+        return entry if project.person.may("adjudicator") else bare
     audit = audits.newest(transaction)
     for revision in reversed(revisions.history(transaction, entry.id)):
         if not audit or revision.created < audit.created:
@@ -24,4 +27,4 @@ def drawn_so_far(project: Project, transaction: Transaction, entry: Entry) -> En
         if revision.origin == "editor" and not (revision.refused or revision.cause or is_others):
             stored = entry.stored._replace(revision=revision, status=revision.sentence_status)
             return Entry(stored, project.pair_at(stored, revision), None, entry.rules_version)
-    return replace(entry, pair=entry.pair.with_target(Graph()))
+    return bare

@@ -27,7 +27,7 @@ def is_private(project: Project, entry: Entry) -> bool:
 
 def own_view(project: Project, transaction: Transaction, entry: Entry) -> Entry:
     """The sentence with this person's own version, while it is annotated twice or for a blind audit."""
-    if entry.stored.status != "conflict" and entry.id in hidden_ids(transaction):
+    if entry.id in hidden_ids(transaction):
         return drawn_so_far(project, transaction, entry)
     if is_private(project, entry):
         for revision in reversed(revisions.private(transaction, entry.id)):

@@ -1,5 +1,6 @@
 """What `g2g serve` runs: the app, and beside it the route that sets the sign-in cookie."""
 
+import sys
 import threading
 import webbrowser
 from collections.abc import AsyncIterator
@@ -15,7 +16,7 @@ from pages.shared import cookie
 @asynccontextmanager
 async def _opening_a_browser(_: object) -> AsyncIterator[None]:
     """Streamlit opens one only for an app with no routes of its own."""
-    if not st.get_option("server.headless"):
+    if "--open-browser" in sys.argv:
         host, port = st.get_option("server.address"), st.get_option("server.port")
         host = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
         threading.Thread(target=webbrowser.open, args=[f"http://{host}:{port}"], daemon=True).start()

@@ -19,7 +19,7 @@ from pages.shared.text import plain, tally, when
 from pages.shared.widget_state import over_saved
 
 _TEST_PARTS: dict[TestPart | None, str] = {
-    None: "Checked sentences, if there are enough",
+    None: "Checked, if there are enough",
     "checked": "Only checked sentences",
     "any": "Any sentences",
 }
