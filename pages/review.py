@@ -9,12 +9,12 @@ from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.validation import rulebook
 from g2g_core.review.queues import Queue, kept_queue
 from g2g_core.review.tagsets import tagset
-from g2g_core.review.visits import first_sentence, linked_queue, next_after_removal, prefetch
+from g2g_core.review.visits import find_sentence, first_sentence, linked_queue, next_after_removal, prefetch
 from g2g_core.rounds.schedule import all_rounds
 from pages import editor
-from pages.editor.exchange import PageData
+from pages.editor.exchange import Found, PageData, Panel
 from pages.panels.review.segmentation import GO_TO, offer_way_on, segmentation_panel
-from pages.panels.review.sentence import offer_similar_places, show_panels
+from pages.panels.review.sentence import inspection_panel, offer_similar_places
 from pages.shared.frame import enter
 from pages.shared.jobs import show_training
 
@@ -77,9 +77,8 @@ trail = message.trail if message else []
 hand = prefetch(project, workspace.decided, visit.queue, current, changed=changed, trail=trail)
 guideline = project.guideline
 is_retired = any(card.id == current and card.status == "retired" for card in hand.cards)
-with st.container():
-    if current and is_retired:
-        offer_way_on(project, current)
+first_panel: Panel = "parsers" if visit.queue and visit.queue.round_id else ""  # an earlier round's disputes
+panel = message.panel if message else first_panel
 editor.mount(
     PageData(
         project=project.uid,
@@ -102,20 +101,28 @@ editor.mount(
         evidence=hand.evidence,
         receipts=receipts,
         restore=st.session_state.get("restore"),
+        found=Found(message.seeking, find_sentence(project, message.seeking)) if message and message.seeking else None,
+        panel=first_panel,
     )
 )
 
-offers = st.container()
-if visit.queue and st.button("Back to the main queue", icon=":material/sort:"):
-    del st.session_state["visit"]
-    clear_address()
-    st.rerun()
-if current and not is_retired:
-    segmentation_panel(project, current, all_saved=all(one.outcome != "error" for one in receipts.values()))
-if current:
-    show_panels(project, current, visit.queue)
-# A team's pages would all refresh at once, and hold up its saves. The next save shows the new round.
-show_training(project, all_rounds(project), then_refresh=not project.person.in_team)
-if message and message.accepted:
-    with offers:
+# The editor leaves room in the window for these two; see frame.css.
+if panel and current:
+    with st.container(key="review-panel"):
+        if panel != "segmentation":
+            inspection_panel(project, current, visit.queue, panel)
+        elif not is_retired:
+            segmentation_panel(project, current, all_saved=all(one.outcome != "error" for one in receipts.values()))
+with st.container(key="review-footer", horizontal=True, vertical_alignment="center"):
+    if visit.queue and st.button("Back to the main queue", icon=":material/sort:"):
+        del st.session_state["visit"]
+        clear_address()
+        st.rerun()
+    offers = st.container(horizontal=True, vertical_alignment="center", key="review-offers")
+    # A team's pages would all refresh at once, and hold up its saves. The next save shows the new round.
+    show_training(project, all_rounds(project), then_refresh=not project.person.in_team)
+with offers:
+    if current and is_retired:
+        offer_way_on(project, current)
+    elif message and message.accepted:
         offer_similar_places(workspace, message.accepted)

@@ -15,7 +15,7 @@ from g2g_core.graphs.guideline import Rules
 from g2g_core.graphs.prediction import Option, Prediction
 from g2g_core.metrics.label_agreement import LabelAgreement
 
-MOST_RIVALS = 9  # one for each digit key
+MOST_RIVALS = 12  # the editor lists the nine likeliest that fit the guideline
 _LEAST_CHANCE = 0.001
 _PRECEDENTS_WEIGHT = 0.1
 Analysis = tuple[tuple[int, str], ...]  # all of a word's heads, each with its label

@@ -1,5 +1,6 @@
 """Change a project's guideline without making any accepted graph invalid."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -13,14 +14,14 @@ from g2g_core.project.project import Project
 from g2g_core.search.hits import Hit
 from g2g_core.store import properties, sentences
 
-BAD_LABEL = "A label needs a name other than “_”, with no space and no “|” in it."
+BAD_LABEL = "A label needs a name other than “_”, with no space, comma or “|” in it, and no stop at its end."
 _SENTENCES_NAMED = 5
 _HOW_TO_RENAME = "A label and its arcs are renamed together under “Rename, merge, delete or split a label”."
 
 
 def may_name_label(name: str) -> bool:
-    """In CoNLL-U, “_” stands for no label."""
-    return is_writable_label(name) and name != "_" and "\0" not in name
+    """For a label that someone types. In CoNLL-U, “_” stands for no label; a comma or a last stop is a slip."""
+    return is_writable_label(name) and name != "_" and not re.search(r"[\0,;]|[.:]$", name)
 
 
 def add_labels(project: Project, names: Sequence[str], definition: str = "") -> None:

@@ -27,6 +27,7 @@ from g2g_core.store.claims import Claim
 from g2g_core.store.database import Transaction
 from g2g_core.store.records import Comment, Status
 
+_LIKELY_WRONG, _MOST_LIKELY_WRONG = 0.55, 3  # the chance from which a word stands out, and how many may
 _STARTS = {
     "copy": "It is still a copy of the source. Change its arcs and labels to fit the guideline.",
     "empty": "It has no arcs yet. Drag from a head to a word to add one, or select a word and press A.",
@@ -41,6 +42,7 @@ class Neighbour:
 
 @dataclass(frozen=True)
 class Remark:
+    key: str  # its writer and number
     author: str
     created: float
     about: str
@@ -49,10 +51,10 @@ class Remark:
 
 @dataclass(frozen=True)
 class Proposal:
-    """An arc that one parser or person has, where the graph has none."""
+    """An arc that some parsers or one person have, where the graph has none."""
 
     arc: Arc
-    parser: str
+    holders: Sequence[str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,7 +79,8 @@ class Card:
     by_rules: Sequence[tuple[Arc, str]] = ()  # each with the name of the rule that made it
     disputed: Sequence[Arc] = ()
     proposed: Sequence[Proposal] = ()
-    doubtful: Sequence[int] = ()
+    doubtful: Sequence[int] = ()  # the likeliest errors first
+    likely_wrong: Sequence[int] = ()  # the first few of those, which are marked strongly
     marked: Sequence[int] = ()  # the words that the queue is about; the first is selected
     rivals: Mapping[int, Sequence[Rival]] = field(default_factory=dict)
     options: Sequence[tuple[int, int, str, float]] = ()  # arcs, each with its probability
@@ -149,7 +152,7 @@ def _plain_card(
             for other in neighbours
         ],
         comments=[
-            Remark(comment.author, comment.created, comment.about, comment.text)
+            Remark(f"{comment.writer}:{comment.number}", comment.author, comment.created, comment.about, comment.text)
             for comment in remarks
             if comment.sentence_id == entry.id and (not private or comment.author == name)
         ],
@@ -204,8 +207,9 @@ def _in_conflict(card: Card, project: Project, transaction: Transaction, entry: 
         if differences
         else f"{both} agree on the arcs.",
         doubtful=still_open,
+        likely_wrong=still_open,
         proposed=[
-            Proposal(arc, name)
+            Proposal(arc, [name])
             for name, graph in named.items()
             for arc in graph
             if arc not in set(shared.target) and arc.dependent in still_open
@@ -253,9 +257,8 @@ def _with_doubts(
         card,
         mode="spot" if spot else "whole",
         proposed=[
-            Proposal(arc, name)
-            for name, graph in prediction.members.items()
-            for arc in graph
+            Proposal(arc, [name for name, graph in prediction.members.items() if arc in graph.arcs])
+            for arc in sorted(set().union(*members))
             if arc[:2] not in joined and arc.dependent in disputed_words
         ],
         reason=reason(prediction, len(doubtful), report.agreement),
@@ -265,6 +268,7 @@ def _with_doubts(
             if arc.dependent in disputed_words and not all(arc in arcs for arcs in members)
         ],
         doubtful=doubtful,
+        likely_wrong=[node for node in doubtful[:_MOST_LIKELY_WRONG] if chances[node - 1] >= _LIKELY_WRONG],
         options=[option[:4] for option in prediction.options],
     )
 

@@ -73,6 +73,12 @@ class NewComment(_Change, frozen=True):
     about: str = ""  # an arc, described in words
 
 
+class CommentChange(_Change, frozen=True):
+    kind: Literal["comment change"] = "comment change"
+    key: str  # the comment's writer and number
+    text: str  # empty deletes it
+
+
 class Flag(_Change, frozen=True):
     kind: Literal["flag"] = "flag"
     flagged: bool
@@ -85,7 +91,7 @@ class NewLabel(_Change, frozen=True):
 
 
 GraphChange = Draft | Skip | Spot | Accept
-Change = Annotated[GraphChange | NewComment | Flag | NewLabel, Field(discriminator="kind")]
+Change = Annotated[GraphChange | NewComment | CommentChange | Flag | NewLabel, Field(discriminator="kind")]
 
 
 class Receipt(BaseModel, frozen=True):
@@ -108,6 +114,12 @@ def save(project: Project, change: Change) -> Receipt:
             about, text = (text.replace("\0", "") for text in (change.about, change.text))  # PostgreSQL has no NUL
             comment = Comment(entry.id, project.person.name, time.time(), about, text, change.writer, change.number)
             comments.add(transaction, comment)
+        elif isinstance(change, CommentChange):
+            for comment in comments.on_sentences(transaction, [entry.id]):
+                if f"{comment.writer}:{comment.number}" == change.key:
+                    if comment.author != project.person.name:
+                        return Receipt(outcome="invalid", message="Only its author may change a comment.")
+                    comments.change(transaction, comment, change.text.replace("\0", "").strip())
         elif isinstance(change, Flag):
             sentences.change(transaction, {entry.id: {"flagged": change.flagged}})
         else:

@@ -7,10 +7,11 @@ from g2g_core.edits.lineage import present_ids
 from g2g_core.graphs.errors import G2GError
 from g2g_core.project.project import Project
 from g2g_core.review.cards import Card, cards, has_imported_words
+from g2g_core.review.demo import demo_opening
 from g2g_core.review.double_annotation import own_view
 from g2g_core.review.evidence import DecidedPlaces, Evidence
 from g2g_core.review.queues import Queue, audit_queue, conflict_queue, disputed_queue, keep_queue, queue_line, upcoming
-from g2g_core.store import predictions
+from g2g_core.store import predictions, sentences
 
 _FETCHED_AHEAD = 4
 
@@ -35,10 +36,18 @@ def linked_queue(project: Project, name: str, label: str | None) -> str:
 
 def first_sentence(project: Project, queue: Queue | None, linked: str) -> int | None:
     if not linked:
-        return next(iter(upcoming(project, queue, None, 1)), None)
+        return (None if queue else demo_opening(project)) or next(iter(upcoming(project, queue, None, 1)), None)
     if not (linked.isdecimal() and len(linked) < 10 and cards(project, [int(linked)])):
         raise G2GError(f"This project has no sentence {linked}.")
     return next(iter(present_ids(project, [int(linked)])), int(linked))
+
+
+def find_sentence(project: Project, asked: str) -> int | None:
+    """The sentence of the corpus that has this `sent_id`, or else this number."""
+    with project.database.reading() as transaction:
+        corpus = [one for one in sentences.outlines(transaction) if one.in_corpus]
+    named = (one.id for one in corpus if one.name == asked)
+    return next(named, None) or next((one.id for one in corpus if str(one.id) == asked), None)
 
 
 def next_after_removal(project: Project, before: Queue | None, queue: Queue | None, removed: int | None) -> int | None:

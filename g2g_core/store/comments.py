@@ -20,6 +20,12 @@ def add_all(transaction: Transaction, new: Collection[Comment]) -> None:
         transaction.execute(insert(comments), [comment._asdict() for comment in new])
 
 
+def change(transaction: Transaction, comment: Comment, text: str) -> None:
+    """With no text it is deleted."""
+    same = comments.c.writer == comment.writer, comments.c.number == comment.number
+    transaction.execute(update(comments).where(*same).values(text=text) if text else delete(comments).where(*same))
+
+
 def remove_by(transaction: Transaction, writer: str) -> None:
     transaction.execute(delete(comments).where(comments.c.writer == writer))
 

@@ -5,6 +5,7 @@ import { counted } from "./dom.js";
 import { arrowBetween, changeArcs, headsOf, nodeOf, placeArc, swapped } from "./edits.js";
 import { copyFromSource } from "./group_edits.js";
 import { pickWord } from "./pickers.js";
+import { arcsOfRival, rivalsOf } from "./rivals.js";
 import { allows, violations, warnings } from "./rules.js";
 import { WordActions } from "./word_actions.js";
 
@@ -54,6 +55,7 @@ export class Actions {
   /** Back to one word, in the target. */
   escape() {
     const { node, arc, layer } = this.sheet.selection;
+    if (layer === "target" && !this.sheet.picked.length) this.editor.showPanel("");
     this.sheet.unpick();
     this.select(node, layer === "target" ? arc : null);
   }
@@ -79,6 +81,10 @@ export class Actions {
     pickWord(this.editor, this.sheet, "Go to", {}, (key) => this.select(key));
   }
 
+  goToSentence() {
+    this.ask("Go to a sentence", "Its id or its number", (text) => text && this.editor.seek(text));
+  }
+
   /** @param {number} step */
   cycleArcs(step) {
     const { node, arc, layer } = this.sheet.selection;
@@ -86,7 +92,7 @@ export class Actions {
     if (arc) this.select(node, own[(own.indexOf(arc) + step + own.length) % own.length], layer);
   }
 
-  /** Words that break a rule come before words that are only in doubt, or marked. @param {number} step */
+  /** Words that break the guideline come first; otherwise the likeliest errors do. @param {number} step */
   nextDoubtful(step) {
     const { doc, word, doubtful, card } = this.sheet;
     const { rulebook } = this.editor.data;
@@ -94,13 +100,10 @@ export class Actions {
       .map((fault) => fault.node)
       .filter(Boolean);
     const unusual = warnings(doc, rulebook).map((warning) => warning.node);
-    const keys = doc.nodes.map((node) => node.key);
-    const around = keys.map(
-      (_, index) => keys[(keys.indexOf(word.key) + (index + 1) * step + keys.length) % keys.length],
-    );
-    const next = around.find((key) =>
-      (faulty.length ? faulty : [...doubtful, ...card.marked, ...unusual]).includes(key),
-    );
+    const wanted = faulty.length ? faulty : [...card.marked, ...doubtful, ...unusual];
+    const keys = [...new Set(wanted)].filter((key) => nodeOf(doc, key));
+    const at = keys.indexOf(word.key);
+    const next = keys.at(at < 0 ? Math.min(0, step) : (at + step) % keys.length);
     if (next) this.select(next);
     else this.editor.say("No word is in doubt here.");
   }
@@ -116,11 +119,11 @@ export class Actions {
 
   /** @param {number} index */
   takeRival(index) {
-    const { doc, word, rivals } = this.sheet;
+    const { doc, word } = this.sheet;
+    const rivals = rivalsOf(this.sheet, word.key, this.editor.data.rulebook);
     if (!rivals[index]) return;
     const target = this.arcsIn("target");
-    /** @type {Arc[]} */
-    const arcs = rivals[index].arcs.map(([head, label]) => [head, word.key, label]);
+    const arcs = arcsOfRival(word.key, rivals[index]);
     const repeat = arcs.length === 1 && arcs[0][0] ? target.attaching(arcs[0][0], arcs[0][2], true) : undefined;
     target.commit(changeArcs(doc, headsOf(doc, word.key), arcs), arcs[0] ?? null, { repeat });
     if (this.sheet.card.mode !== "adjudication") return;
@@ -168,8 +171,10 @@ export class Actions {
   }
 
   /** @param {string} title @param {string} field @param {(text: string) => void} done */
-  ask(title, field, done) {
-    this.editor.openDialog(form(title, { [field]: "" }, (values) => this.editor.closing(() => done(values[field]))()));
+  ask(title, field, done, value = "") {
+    this.editor.openDialog(
+      form(title, { [field]: value }, (values) => this.editor.closing(() => done(values[field]))()),
+    );
   }
 
   /** @param {Arc | null} arc */
@@ -180,6 +185,11 @@ export class Actions {
     this.ask(`Comment on ${about || "the sentence"}`, "Comment", (text) => {
       if (text) this.editor.post({ kind: "comment", sentence: card.id, text, about });
     });
+  }
+
+  /** With no text it is deleted. @param {Remark} remark @param {string} text */
+  changeComment({ key }, text) {
+    this.editor.post({ kind: "comment change", sentence: this.sheet.card.id, key, text });
   }
 
   flag() {

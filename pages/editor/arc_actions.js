@@ -1,6 +1,6 @@
 // What the annotator can do to the arcs of one layer: the target, or the source.
 import { button, counted } from "./dom.js";
-import { arrowBetween, changeArcs, formOf, headsOf, placeArc, reverseArc, setTop, swapped } from "./edits.js";
+import { arrowBetween, changeArcs, formOf, headsOf, nodeOf, placeArc, reverseArc, setTop, swapped } from "./edits.js";
 import { moveDependents, placeArcs } from "./group_edits.js";
 import { rankedLabels, sourceLabels } from "./labels.js";
 import { pickLabel, pickWord } from "./pickers.js";
@@ -59,15 +59,19 @@ export class ArcActions {
     return this.offers(head, word).find(({ name }) => !taken.includes(name))?.name;
   }
 
-  /** @param {number} head @param {number[]} words @param {(name: string) => void} chosen @param {Arc | null} arc */
-  askLabel(head, words, chosen, arc = null) {
+  /** For an `arc` that is there, or for a new one, whose likeliest label is offered `first`.
+   * @param {number} head @param {number[]} words @param {(name: string) => void} chosen @param {Arc | null} arc */
+  askLabel(head, words, chosen, arc = null, first = "") {
     const { editor, inSource } = this;
+    const offers = this.offers(head, words[0]).sort((a, b) => Number(b.name === first) - Number(a.name === first));
+    if (first && !inSource) this.sheet.pending = [head, words[0], "?"];
+    if (first) editor.render();
     const ends = words.length > 1 ? counted(words.length, "word") : arrowBetween(this.doc, head, words[0]);
     const buttons = Object.entries(arc ? { Reverse: () => this.reverse(), Delete: () => this.remove() } : {}).map(
       ([text, action]) => button(text, "", editor.closing(action)),
     );
     const title = `${inSource ? "Source label" : "Label"} of ${ends}`;
-    pickLabel(editor, title, this.offers(head, words[0]), { inSource, current: arc?.[2], buttons }, chosen);
+    pickLabel(editor, title, offers, { inSource, current: arc?.[2], buttons }, chosen);
   }
 
   /** @param {string} title @param {{ root?: boolean, goesOn?: boolean, own?: boolean }} options
@@ -127,7 +131,7 @@ export class ArcActions {
     };
   }
 
-  /** A new arc is drawn and saved at once with its likeliest label; the picker then offers the others.
+  /** Nothing changes until a new arc's label is picked, so Cancel leaves the sentence as it was.
    * @param {Arc | null} old @param {number} head @param {number} word
    * @param {boolean} thenLabel also where the label seldom changes */
   reattach(old, head, word, thenLabel = false) {
@@ -137,12 +141,10 @@ export class ArcActions {
     const existing = from();
     if (old && old[0] === head && old[1] === word) return thenLabel ? this.relabel(old) : undefined;
     if (!head) {
-      const made = !existing && this.makeTop(word);
-      const top = from();
-      return top && thenLabel ? this.relabel(top, { amend: made }) : undefined;
+      if (existing) return thenLabel ? this.relabel(existing) : undefined;
+      return void this.makeTop(word, thenLabel);
     }
     if (!old && existing && rules.one_arc_per_pair) return this.relabel(existing);
-    const repeating = (/** @type {string | null} */ name) => this.attaching(head, name, !!old);
     const kept = old?.[0] ? old[2] : null;
     const place = (/** @type {string} */ name) => {
       /** @type {Arc} */
@@ -150,12 +152,12 @@ export class ArcActions {
       const doc = this.inSource
         ? placeArcs(this.doc, [arc], old ? [old] : [], rules)
         : placeArc(this.doc, arc, old, rules);
-      return this.commit(doc, arc, { repeat: repeating(kept ? null : name) });
+      return this.commit(doc, arc, { repeat: this.attaching(head, name === kept ? null : name, !!old) });
     };
-    const label = kept ?? this.likeliestLabel(head, word);
-    if (!label) return this.askLabel(head, [word], place);
-    const amend = place(label);
-    if (from() && (!kept || thenLabel)) this.relabel([head, word, label], { amend, repeating });
+    if (kept && !thenLabel) return void place(kept);
+    this.sheet.unpick();
+    this.sheet.select(word, old, this.layer);
+    this.askLabel(head, [word], place, null, kept ?? this.likeliestLabel(head, word));
   }
 
   /** @param {number} head @param {number} word */
@@ -180,10 +182,20 @@ export class ArcActions {
   chooseLabel() {
     const arcs = this.selectedArcs;
     const below = arcs.filter((arc) => arc[0]);
-    if (!arcs.length) this.editor.say(NO_ARC);
+    if (!arcs.length) this.labelHeadless();
     else if (below.length > 1)
       this.askLabel(below[0][0], [...new Set(below.map((arc) => arc[1]))], (name) => this.setLabel(name));
     else this.relabel(below[0] ?? arcs[0]);
+  }
+
+  /** A word with no arc gets one from its likeliest head: the parsers', or else the source's. */
+  labelHeadless() {
+    const { card, doc, word } = this.sheet;
+    const options = card.options.filter((option) => option[1] === word.key).sort((a, b) => b[3] - a[3]);
+    const source = doc[this.editor.data.source_layer].filter((arc) => arc[1] === word.key);
+    const head = (this.inSource ? [] : [...options, ...source]).find(([key]) => key && nodeOf(doc, key))?.[0];
+    if (head) this.addArc(head, word.key);
+    else this.chooseHead(false);
   }
 
   /** Of the selected arcs. Where tops have a label of their own, they keep it. @param {string} name */
@@ -212,15 +224,15 @@ export class ArcActions {
     this.commit(reverseArc(this.doc, arc, this.rules), [arc[1], arc[0], arc[2]], { repeat });
   }
 
-  /** Gives whether that was done at once. @param {number} key */
-  makeTop(key) {
+  /** @param {number} key @param {boolean} asking for its label, even if there is a likely one */
+  makeTop(key, asking = false) {
     /** @type {Repeatable} */
     const repeat = { text: "make it the root, or a top", again: ({ arcs, sheet }) => arcs.makeTop(sheet.word.key) };
     const set = (/** @type {string} */ name) =>
       this.commit(setTop(this.doc, key, name, this.rules), [0, key, name], { repeat });
     const label = headsOf(this.doc, key).find((arc) => !arc[0])?.[2] ?? this.likeliestLabel(0, key);
-    if (!label) this.askLabel(0, [key], set);
-    return !!label && set(label);
+    if (label && !asking) set(label);
+    else this.askLabel(0, [key], set);
   }
 
   /** @param {number} [to] if none is given, it is asked for */

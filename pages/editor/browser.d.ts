@@ -6,7 +6,9 @@ type Decision = GraphChange["kind"];
 /** A change before the outbox has numbered it. */
 type NewChange<One = Change> = One extends Change ? Omit<One, "writer" | "number"> : never;
 
-type Violation = { rule: string; node: number; reason: string };
+type Violation = { rule: string; node: number; reason: string; head?: number; label?: string };
+/** What the page shows below the editor, if anything. */
+type Panel = NonNullable<Message["panel"]>;
 type Layer = "target" | PageData["source_layer"];
 type Selection_ = { node: number; arc: Arc | null; layer: Layer };
 /** What words and multiword tokens both have. */

@@ -1,7 +1,6 @@
 // The small windows that open over the drawing. Each takes the keyboard at once, so fast typing is never misread.
 import { button, html, refill } from "./dom.js";
 
-const ROWS_SHOWN = 60;
 let boxesMade = 0;
 
 /** @typedef {{ text: string, note?: string, byShift?: boolean, detail?: () => import("./dom.js").Child[], choose: (goOn: boolean) => void }} Choice */
@@ -32,7 +31,7 @@ export function chooser(
     refill(detail, ...(shown[at]?.detail?.() ?? []));
   };
   const narrow = () => {
-    shown = choices(input.value.trim()).slice(0, ROWS_SHOWN);
+    shown = choices(input.value.trim());
     const rows = shown.map((choice, index) =>
       html(
         "li",
@@ -138,21 +137,4 @@ export function form(title, fields, done, { check = () => ({}), suggest = {} } =
   );
   dialog.classList.toggle("table", rows.length > 2);
   return dialog;
-}
-
-/** @param {[string, string][]} rows */
-export function keyList(rows) {
-  const items = rows.map(([keys, text]) =>
-    html("div", {}, html("span", {}, ...keys.split(" ").map((key) => html("kbd", {}, key))), text),
-  );
-  const mouse =
-    "With the mouse: drag from a head to a word to add an arc. Drag a label onto a word to make that word its head, or with Shift its dependent. Click a label to change, reverse or delete it. The source's labels work the same way. Shift+click selects a stretch of words and Ctrl+click single ones; then drag from their head onto one of them.";
-  return html(
-    "div",
-    { class: "dialog keys", role: "dialog" },
-    html("b", {}, "Keys"),
-    html("div", { class: "columns" }, ...items),
-    html("p", {}, mouse),
-    cancelButton("Close"),
-  );
 }

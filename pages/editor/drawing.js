@@ -1,10 +1,11 @@
 // The sentence as SVG: the target graph above the words, the source below. Every mark has a shape or sign of its own.
 import { classes, svg } from "./dom.js";
-import { numbering, rangeOf, sameArc, tagOf } from "./edits.js";
-import { layOut } from "./layout.js";
+import { formOf, numbering, rangeOf, sameArc, tagOf } from "./edits.js";
+import { layOut, layOver } from "./layout.js";
 import { allColumns, linesUnder } from "./rows.js";
 
-const LEVEL = 23;
+const LEVEL = 21;
+const FOLDED_HEIGHT = 30; // the row of source labels, and the selected word's arc under it
 const LABEL_HEIGHT = 18;
 const WORD_HEIGHT = 44;
 const LINE_HEIGHT = 15;
@@ -31,26 +32,33 @@ function measure(text, size) {
  * @typedef {object} Marks
  * @property {boolean} rightToLeft
  * @property {Arc[]} [source]
+ * @property {boolean} [isFolded] whether the source is one row of labels, and no arcs but the selected word's
  * @property {Selection_} [selection]
  * @property {number[]} [picked]
  * @property {string[]} [rows] under the words
  * @property {Arc[]} [disputed]
  * @property {[Arc, string][]} [byRules]
- * @property {Proposal[]} [proposed]
+ * @property {Proposal[]} [proposed] arcs that the graph lacks
  * @property {Arc[]} [edited]
  * @property {Arc[]} [mended] in the source
  * @property {number[]} [doubtful]
+ * @property {number[]} [likelyWrong] the few among those that stand out
+ * @property {Arc[]} [faultyArcs]
+ * @property {(label: string) => string | undefined} [define]
  * @property {number[]} [marked]
  * @property {Violation[]} [faults]
  * @property {number[]} [unusual]
- * @property {(width: number) => number} [zoom]
+ * @property {(width: number, height: number) => number} [zoom]
  */
 
 /** @param {Doc} doc @param {Marks} marks */
 export function draw(doc, marks) {
   const { source = [], selection, disputed = [], edited = [], doubtful = [], marked = [], faults = [] } = marks;
   const ids = numbering(doc);
-  const { rows = ["POS"], mended = [], picked = [] } = marks;
+  const { rows = ["POS"], mended = [], picked = [], likelyWrong = [], faultyArcs = [], isFolded = false } = marks;
+  const folded = isFolded ? source : [];
+  const sourceLabel = (/** @type {number} */ key) =>
+    folded.flatMap((arc) => (arc[1] === key ? (mended.includes(arc) ? "• " : "") + arc[2] : [])).join(" | ");
   const under = linesUnder(doc, rows);
   const wordHeight = WORD_HEIGHT + LINE_HEIGHT * (under.get(doc.nodes[0].key)?.length ?? 0);
   const selectedLayer = Number(selection?.layer !== "target");
@@ -60,14 +68,14 @@ export function draw(doc, marks) {
       ? "⚠ "
       : marks.unusual?.includes(node.key)
         ? "! "
-        : doubtful.includes(node.key)
+        : likelyWrong.includes(node.key)
           ? "? "
           : "";
     const tag = rows.includes("POS") ? tagOf(doc, node.key) : "_";
     const note = `${sign}${ids.get(node.key)} ${faultsOf(node.key)[0]?.rule ?? (tag === "_" ? "" : tag)}`;
     const range = rangeOf(doc, node.key);
     const share = range ? measure(range.form, SIZES.small) / range.keys.length : 0;
-    const small = [note, ...(under.get(node.key) ?? []).map(({ text }) => text)].map((one) =>
+    const small = [note, sourceLabel(node.key), ...(under.get(node.key) ?? []).map(({ text }) => text)].map((one) =>
       measure(one, SIZES.small),
     );
     return { ...node, note, width: Math.max(measure(node.form, SIZES.word), ...small, share) + 10 };
@@ -78,18 +86,32 @@ export function draw(doc, marks) {
     return { arc, text, width: measure(text, SIZES.label) + 8 };
   };
   const ruleOf = (/** @type {Arc} */ arc) => marks.byRules?.find(([made]) => sameArc(arc, made))?.[1];
+  const standsOut = (/** @type {Arc} */ arc) => among(disputed, arc) && [...likelyWrong, ...marked].includes(arc[1]);
+  const about = (/** @type {Arc} */ arc) =>
+    [
+      [arc[2], marks.define?.(arc[2])].filter(Boolean).join(": "),
+      ruleOf(arc) && `Made by the rule ${ruleOf(arc)}`,
+      among(disputed, arc) && "The parsers differ on this arc.",
+    ].filter(Boolean);
   const target = doc.target.map((arc) =>
-    labelled(arc, among(disputed, arc) ? "Δ " : among(edited, arc) ? "• " : ruleOf(arc) ? "§ " : ""),
+    labelled(arc, standsOut(arc) ? "Δ " : among(edited, arc) ? "• " : ruleOf(arc) ? "§ " : ""),
   );
-  const proposed = new Set((marks.proposed ?? []).map(({ arc }) => arc));
-  for (const { arc, parser } of marks.proposed ?? []) target.push(labelled(arc, `Δ only ${parser}: `));
-  const below = source.map((arc) => labelled(arc, among(mended, arc) ? "• " : ""));
+  const below = (isFolded ? [] : source).map((arc) => labelled(arc, among(mended, arc) ? "• " : ""));
   const { placed, xs, widths, width } = layOut(words, [target, below], 4);
+  const levelsOf = (/** @type {{ level: number }[]} */ arcs) => Math.max(0, ...arcs.map((one) => one.level));
+  const footHeight = wordHeight + (doc.ranges.length ? 18 : 0);
+  const depth = footHeight + (folded.length ? FOLDED_HEIGHT : below.length ? levelsOf(placed[1]) * LEVEL + 16 : 4);
+  // The zoom must not depend on the selection, or the words would move under the pointer.
+  const zoom = marks.zoom?.(width, levelsOf(placed[0]) * LEVEL + 16 + depth) ?? 1;
+  const proposed = new Set((marks.proposed ?? []).map(({ arc }) => arc));
+  const ghosts = (marks.proposed ?? []).map(({ arc, holders }) => {
+    const text = holders.length ? `${arc[2]} (${holders.join(", ")})` : arc[2];
+    return { arc, text, width: measure(text, SIZES.label) + 8 };
+  });
+  placed[0].push(...layOver(ghosts, placed[0], words, xs));
+  const top = levelsOf(placed[0]) * LEVEL + 16;
+  const [bottom, height] = [top + footHeight, top + depth];
 
-  const levels = placed.map((arcs) => Math.max(0, ...arcs.map((one) => one.level)));
-  const top = Math.max(levels[0], 3) * LEVEL + 20;
-  const bottom = top + wordHeight + (doc.ranges.length ? 18 : 0);
-  const height = bottom + levels[1] * LEVEL + 20;
   const lines = svg("g");
   const labels = svg("g");
   placed.forEach((arcs, layer) => {
@@ -103,9 +125,10 @@ export function draw(doc, marks) {
           : classes({
               target: true,
               disputed: among(disputed, arc),
+              strong: standsOut(arc),
               related: !selectedLayer && selection?.node === arc[1],
               selected,
-              faulty: faultsOf(arc[1]).length,
+              faulty: among(faultyArcs, arc),
             });
       const [base, up] = layer ? [bottom, -1] : [top, 1];
       const y = base - up * (one.level * LEVEL + 4);
@@ -117,7 +140,7 @@ export function draw(doc, marks) {
             class: `label ${kind}`,
             [layer ? "data-source-arc" : proposed.has(arc) ? "data-proposal" : "data-arc"]: JSON.stringify(arc),
           },
-          !layer && ruleOf(arc) ? svg("title", {}, `Made by the rule ${ruleOf(arc)}`) : null,
+          !layer && svg("title", {}, about(arc).join("\n")),
           svg("rect", {
             x: one.labelX - one.width / 2,
             y: y - LABEL_HEIGHT / 2,
@@ -139,7 +162,8 @@ export function draw(doc, marks) {
       empty: word.empty,
       selected: selection?.node === word.key,
       picked: picked.includes(word.key),
-      doubtful: doubtful.includes(word.key) || marks.unusual?.includes(word.key),
+      doubtful: doubtful.includes(word.key),
+      strong: likelyWrong.includes(word.key) || marks.unusual?.includes(word.key),
       marked: marked.includes(word.key),
       faulty: broken.length,
     });
@@ -164,6 +188,25 @@ export function draw(doc, marks) {
       ),
     );
   });
+  const xOf = (/** @type {number} */ key) => xs[words.findIndex((word) => word.key === key)];
+  for (const word of words) {
+    const arcs = folded.filter((arc) => arc[1] === word.key);
+    const [x, related] = [xOf(word.key), selection?.node === word.key];
+    if (!arcs.length) continue;
+    const heads = arcs.map(([head, , label]) => `In the source: ${label} of ${formOf(doc, head)}`);
+    labels.append(
+      svg(
+        "g",
+        { class: classes({ label: true, source: true, related }), "data-source-arc": JSON.stringify(arcs[0]) },
+        svg("title", {}, heads.join("\n")),
+        svg("text", { x, y: bottom + 10, "font-size": SIZES.small }, sourceLabel(word.key)),
+      ),
+    );
+    for (const [head] of related ? arcs : [])
+      lines.append(
+        svg("path", { class: "arc source", d: route(xOf(head || word.key), x, bottom + 14, bottom + 26, -1) }),
+      );
+  }
   for (const range of doc.ranges) {
     const spots = xs.filter((_, index) => range.keys.includes(words[index].key));
     const [left, right, y] = [Math.min(...spots) - 12, Math.max(...spots) + 12, top + wordHeight];
@@ -172,10 +215,14 @@ export function draw(doc, marks) {
       svg("text", { class: "range-form", x: (left + right) / 2, y: y + 14, "font-size": SIZES.small }, range.form),
     );
   }
-  const zoom = marks.zoom?.(width) ?? 1;
   const size = { width: width * zoom, height: height * zoom, viewBox: `0 0 ${width} ${height}` };
   const selectedAt = xs[words.findIndex(({ key }) => key === selection?.node)] ?? 0;
-  const places = { "data-zoom": zoom, "data-words-at": top * zoom, "data-selected-at": selectedAt * zoom };
+  const places = {
+    "data-zoom": zoom,
+    "data-words-at": top * zoom,
+    "data-words-end": bottom * zoom,
+    "data-selected-at": selectedAt * zoom,
+  };
   return svg(
     "svg",
     { ...size, ...places, "font-family": FONT, role: "img", "aria-label": "The sentence's graph" },

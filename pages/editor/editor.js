@@ -1,6 +1,6 @@
 // Which sentence is open, and the exchange with the server. Edits happen here at once and are saved afterwards.
 import { Actions } from "./actions.js";
-import { commandFor, keyName, DECIDING, REPEATING } from "./keys.js";
+import { commandFor, keyName, ASKING, DECIDING, REPEATING } from "./keys.js";
 import { withNewLabels } from "./labels.js";
 import { Outbox } from "./outbox.js";
 import { followPointer } from "./pointer.js";
@@ -12,6 +12,8 @@ import { View } from "./view.js";
 const SHEETS_KEPT = 100;
 const TRAIL_SENT = 20;
 const DOUBLED_KEY_MS = 400;
+const TYPING_PAUSE_MS = 500;
+const TAKES_KEYS = "input:not([type=radio], [type=checkbox]), textarea, [role=dialog], [role=listbox]";
 
 export class Editor {
   /** @param {Component} component */
@@ -41,6 +43,10 @@ export class Editor {
     /** @type {HTMLElement | null} what last had the focus in it */
     this.field = null;
     this.lastRun = { key: "", time: 0 };
+    this.deafUntil = 0;
+    /** @type {Panel} */
+    this.panel = this.data.panel;
+    this.seeking = ""; // the id or number of a sentence that the server is looking for
     /** @type {Repeatable | null} */
     this.lastEdit = null;
     const { project, queue } = this.data;
@@ -53,6 +59,9 @@ export class Editor {
         current: this.current,
         trail: this.trail.slice(-TRAIL_SENT),
         accepted: this.lastAccepted,
+        panel: this.panel,
+        word: this.sheet?.selection.node ?? 0,
+        seeking: this.seeking,
         changes,
       });
     // People may share a browser, and one's unsent changes must not go out under another's name.
@@ -134,7 +143,8 @@ export class Editor {
     if (before.rulebook.labels.some((label) => !data.rulebook.labels.includes(label)))
       for (const sheet of this.sheets.values()) sheet.relabelled = true;
     if (this.outbox.recovering) return this.view.renderStatus();
-    if (this.advancing) this.advance();
+    if (this.seeking && data.found?.asked === this.seeking) this.arrive(data.found);
+    else if (this.advancing) this.advance();
     else if (this.sheet?.relabelled) this.takeNewLabels(this.sheet);
     else if (!this.sheet && this.current !== null) this.open(this.current);
     if (data.restore && data.restore.nonce !== this.restored) {
@@ -145,6 +155,27 @@ export class Editor {
     else this.render();
   }
 
+  /** @param {string} text a sentence's id or number */
+  seek(text) {
+    this.seeking = text;
+    this.outbox.send();
+  }
+
+  /** @param {Found} found */
+  arrive({ asked, id }) {
+    this.seeking = "";
+    if (id) this.visit(id);
+    else this.say(`No sentence has the id or number “${asked}”.`);
+  }
+
+  /** @param {Panel} name */
+  showPanel(name) {
+    if (name === this.panel) return;
+    this.panel = name;
+    this.outbox.send();
+    this.render();
+  }
+
   /** The server has the edits in today's labels, once they are saved. @param {Sheet} sheet */
   takeNewLabels({ card, conflict }) {
     if (!conflict && !this.outbox.waitingFor(card.id).length) this.open(card.id);
@@ -153,7 +184,8 @@ export class Editor {
   /** @param {Change} change @param {Receipt} receipt */
   settle(change, receipt) {
     if (change.kind === "label" && receipt.message) this.message = `${change.text} was not added. ${receipt.message}`;
-    if (change.kind === "comment" || change.kind === "flag" || change.kind === "label") return;
+    if (change.kind === "comment change" && receipt.message) this.message = receipt.message;
+    if (!("document" in change)) return;
     const card = this.data.cards.find(({ id }) => id === change.sentence);
     let sheet = this.sheets.get(change.sentence);
     if (receipt.outcome === "conflict" && card && card.status !== "retired" && change.document) {
@@ -162,8 +194,8 @@ export class Editor {
       sheet.conflict = { message: receipt.message, kind: change.kind };
       sheet.base = change.base;
     } else if (sheet) sheet.base = receipt.revision;
-    // Mending only the source, a tag or a comment begins no draft of the target.
-    if (sheet?.status === "draft" && card?.status === "unreviewed" && !this.outbox.waitingFor(card.id).length)
+    // Correcting only the source or a tag begins no draft of the target, and undoing every edit ends one.
+    if (sheet?.status === "draft" && card && card.status !== "conflict" && !this.outbox.waitingFor(card.id).length)
       sheet.status = card.status;
     if (receipt.outcome === "saved") return;
     if (sheet) sheet.status = "draft";
@@ -207,6 +239,7 @@ export class Editor {
   visit(id, arc = null) {
     if (id === undefined) return;
     this.sought = arc && { id, arc };
+    if (this.sheet) this.sheet.pending = null;
     if (this.sheet) this.trail.push(this.sheet.card.id);
     this.open(id);
   }
@@ -291,7 +324,7 @@ export class Editor {
     if (warning) {
       sheet.warned = sheet.doc;
       this.actions?.select(warning.node);
-      return this.say(`${warning.reason} If this is an exception, accept once more.`);
+      return this.say(`The graph goes against this: ${warning.reason} If this is an exception, accept once more.`);
     }
     this.save(sheet, kind);
     if (kind !== "skipped") this.lastAccepted = sheet.card.id;
@@ -322,11 +355,12 @@ export class Editor {
     this.view.renderStatus();
   }
 
-  /** @param {HTMLElement} dialog @param {HTMLElement} [field] to begin in, if not its first */
-  openDialog(dialog, field) {
+  /** @param {HTMLElement} dialog @param {HTMLElement} [field] to begin in, if not its first
+   * @param {Element} [under] which it opens, if not the selected word */
+  openDialog(dialog, field, under) {
     this.dialog?.remove();
     this.dialog = dialog;
-    this.view.place(dialog);
+    this.view.place(dialog, under);
     const first = /** @type {HTMLElement} */ (field ?? dialog.querySelector("input") ?? dialog.querySelector("button"));
     this.field = first;
     this.focus();
@@ -344,6 +378,9 @@ export class Editor {
     this.dialog?.remove();
     this.dialog = null;
     this.view.root.focus({ preventScroll: true });
+    if (!this.sheet?.pending) return;
+    this.sheet.pending = null;
+    this.render();
   }
 
   /** @param {() => void} action */
@@ -354,33 +391,40 @@ export class Editor {
     };
   }
 
-  /** @param {string} key */
-  run(key) {
+  /** @param {string} key @param {boolean} chosen from the palette, by an Enter of its own */
+  run(key, chosen = false) {
     const { actions, lastRun } = this;
     this.closeDialog();
     // A doubled key would decide on the next sentence before anyone has seen it.
-    if (DECIDING.includes(key) && key === lastRun.key && performance.now() - lastRun.time < DOUBLED_KEY_MS) return;
+    const isDoubled = key === lastRun.key && performance.now() - lastRun.time < DOUBLED_KEY_MS;
+    if (DECIDING.includes(key) && isDoubled && !chosen) return;
     if (actions) commandFor(key)?.(actions, key);
     else if (key === "b") this.back();
-    this.lastRun = { key, time: performance.now() }; // a slow machine may have taken a while to draw
+    // Timed from here, since a slow machine may have taken a while to draw.
+    this.lastRun = { key: chosen ? "Enter" : key, time: performance.now() };
+    // If the command was refused, what is typed next was meant for its dialog, and must not run as commands.
+    if (ASKING.includes(key) && !this.dialog && this.message) this.deafUntil = performance.now() + TYPING_PAUSE_MS;
   }
 
-  /** Keys count while the editor has the focus, or nothing in particular has it. @param {KeyboardEvent} event */
+  /** Keys count wherever the focus is, unless something else on the page is being typed into. @param {KeyboardEvent} event */
   onKey(event) {
     if (!this.view.root.isConnected) return;
     const path = event.composedPath();
     const target = targetOf(event);
     const inside = path.includes(this.view.root);
-    if (
-      !inside &&
-      target !== document.body &&
-      !target.contains(/** @type {ShadowRoot} */ (this.view.root.getRootNode()).host)
-    )
-      return;
     const key = keyName(event);
+    if (!inside && (target.closest(TAKES_KEYS) || (target.matches("input") && !/^(\w|Escape)$/.test(key)))) return;
+    if (performance.now() < this.deafUntil && key !== "Escape") {
+      this.deafUntil = performance.now() + TYPING_PAUSE_MS;
+      event.stopPropagation();
+      return event.preventDefault();
+    }
+    // The Enter that closes a dialog is the first half of a doubled one.
+    if (this.dialog && key.endsWith("Enter")) this.lastRun = { key, time: performance.now() };
+    if (this.dialog?.matches(".menu") && !/Enter|Arrow|Tab|Escape| /.test(key) && commandFor(key)) this.closeDialog();
     if (this.dialog && !path.includes(this.dialog)) this.focus();
-    if (this.dialog && key !== "Escape" && !(key === "?" && this.dialog.matches(".keys"))) return;
-    const pressesButton = target.matches("button, a") && (key === "Enter" || key === " ");
+    if (this.dialog && key !== "Escape" && !(key === "?" && this.dialog.matches(".palette"))) return;
+    const pressesButton = target.matches("button, a, summary") && (key === "Enter" || key === " ");
     if (!this.dialog && (pressesButton || !commandFor(key))) return;
     event.preventDefault();
     event.stopPropagation();

@@ -33,15 +33,26 @@ export function evidenceList(editor, { latest }, { head, word, members, preceden
     };
     return html(
       "a",
-      { class: "precedent", href: editor.link(place.sentence), title: "Open this place. B comes back.", onclick: open },
+      {
+        class: "precedent",
+        href: editor.link(place.sentence),
+        title: `${place.likeness}. Click to open it; B comes back.`,
+        onclick: open,
+      },
       html("b", {}, place.label || "no arc"),
       html("span", { dir: "auto" }, place.excerpt),
-      html("small", {}, place.likeness),
     );
   });
   const ends = html("b", {}, arrowBetween(latest.document, head, word));
   return [
-    html("p", {}, "Why ", ends, "? ", html("small", {}, says.join("  ·  "))),
+    html(
+      "p",
+      { class: "title" },
+      "Decided places like ",
+      ends,
+      " ",
+      editor.view.showsParsers && html("small", {}, says.join("  ·  ")),
+    ),
     ...rows,
     !rows.length && html("p", { class: "muted" }, "People have decided no similar place yet."),
   ];

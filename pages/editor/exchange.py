@@ -1,7 +1,7 @@
 """What the editor and the page send each other. `types.d.ts` is generated from these."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -19,6 +19,9 @@ from g2g_core.review.tagsets import Tagset
 SentChange = Annotated[Change | dict[str, Any], Field(union_mode="left_to_right")]
 
 
+Panel = Literal["", "history", "segmentation", "picture", "parsers"]  # what the page shows below the editor
+
+
 class Message(BaseModel, frozen=True):
     project: str
     visit: str
@@ -27,6 +30,9 @@ class Message(BaseModel, frozen=True):
     current: int | None
     trail: list[int] = []  # the last few sentences before it
     accepted: int | None  # the last sentence that was
+    panel: Panel = ""
+    word: int = 0  # the selected one
+    seeking: str = ""  # the id or number of a sentence to go to
     changes: list[SentChange]  # all that have no receipt yet
 
 
@@ -37,6 +43,14 @@ class Restore:
     nonce: str
     sentence: int
     document: Document
+
+
+@dataclass(frozen=True)
+class Found:
+    """The answer to `Message.seeking`."""
+
+    asked: str
+    id: int | None
 
 
 @dataclass(frozen=True)
@@ -71,3 +85,5 @@ class PageData:
     evidence: list[Evidence]  # of the current sentence
     receipts: dict[str, Receipt]
     restore: Restore | None
+    found: Found | None
+    panel: Panel  # that is open when a visit begins

@@ -2,6 +2,7 @@
 import { button, counted, html } from "./dom.js";
 import { formOf, swapped } from "./edits.js";
 import { columnsOf, unusedTags } from "./fields.js";
+import { mayNameLabel } from "./labels.js";
 import { allows, treeFault } from "./rules.js";
 
 const FAULTS_LISTED = 4;
@@ -59,11 +60,13 @@ export function faultList(editor, sheet, faults, unusual) {
       ),
     ...listed.slice(0, FAULTS_LISTED).map(({ node, reason }) => line("fault", node, `⚠ ${reason}`)),
     listed.length > FAULTS_LISTED && html("p", { class: "muted" }, `… and ${listed.length - FAULTS_LISTED} more.`),
-    ...distinct(unusual).map(([reason, node]) => line("unusual", node, `! Unusual here: ${reason}`)),
+    ...distinct(unusual).map(([reason, node]) =>
+      line("unusual", node, `! “${formOf(sheet.doc, node)}” goes against this: ${reason}`),
+    ),
     ...distinct(oddities(sheet.doc, data))
       .slice(0, FAULTS_LISTED)
       .map(([reason, node]) => line("unusual", node, `! ${reason}`)),
-    ...(data.may_add_labels ? unknown : [])
+    ...(data.may_add_labels ? unknown.filter(mayNameLabel) : [])
       .slice(0, FAULTS_LISTED)
       .map((label) => button(`Add ${label} to the guideline`, "", () => editor.actions?.addLabel(label))),
   ];

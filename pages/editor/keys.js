@@ -1,9 +1,10 @@
-// Every key, with the words that `?` shows for it.
-import { keyList } from "./dialogs.js";
+// Every command, with its keys and the words that the menus and the palette show for it.
+import { openPalette } from "./menus.js";
 import { editMetadata } from "./metadata.js";
-import { chooseRows } from "./rows.js";
+import { chooseRows, SOURCE_ARCS, toggleRow } from "./rows.js";
 
 /** @typedef {(actions: import("./actions.js").Actions, key: string) => void} Command */
+/** @typedef {[keys: string[], shown: string, text: string, command: Command]} Entry */
 
 /** @type {Record<string, string>} */
 const PUNCTUATION_KEYS = { Period: ".", Slash: "/", BracketLeft: "[", BracketRight: "]" };
@@ -13,39 +14,71 @@ function stepOf(key) {
   return key.endsWith("Left") ? -1 : 1;
 }
 
-/** @type {[keys: string[], shown: string, text: string, command: Command][]} */
-const COMMANDS = [
-  [["ArrowLeft", "ArrowRight"], "← →", "Move between words", (a, key) => a.move(stepOf(key), false)],
-  [["ArrowUp", "ArrowDown"], "↑ ↓", "Move between a word's arcs", (a, key) => a.cycleArcs(key === "ArrowUp" ? -1 : 1)],
-  [
-    ["n", " ", "Shift+n"],
-    "N",
-    "Next doubtful word (Shift: the one before)",
-    (a, key) => a.nextDoubtful(key === "Shift+n" ? -1 : 1),
+/** @param {Panel} name @param {string} text @returns {Entry} */
+function panelEntry(name, text) {
+  return [[name], "", text, (a) => a.editor.showPanel(name)];
+}
+
+/** By the menu that lists them. A command with no key goes by a name. @type {Record<string, Entry[]>} */
+export const MENUS = {
+  Arcs: [
+    [[..."123456789"], "1–9", "Take a listed analysis", (a, key) => a.takeRival(Number(key) - 1)],
+    [["l"], "L", "Relabel the arc", (a) => a.arcs.chooseLabel()],
+    [["h"], "H", "Change the head (a space after it: also the label)", (a) => a.arcs.chooseHead(true)],
+    [["a"], "A", "Add a head: type it, a space, and the label", (a) => a.arcs.chooseHead(false)],
+    [["d", "Delete", "Backspace"], "D", "Delete the arc", (a) => a.arcs.remove()],
+    [["r"], "R", "Reverse the arc", (a) => a.arcs.reverse()],
+    [["t"], "T", "Make the word the root, or a top", (a) => a.arcs.makeTop(a.sheet.word.key)],
+    [["v"], "V", "Select several words, to give them one head", (a) => a.pickThisWord()],
+    [["k"], "K", "Move the word's dependents to another word", (a) => a.arcs.moveDependents()],
+    [["p"], "P", "Copy the word's source arc", (a) => a.copySource(false)],
+    [["Shift+p"], "⇧P", "Copy the word's source subtree", (a) => a.copySource(true)],
+    [["o"], "O", "Correct the source arc, with the same keys", (a) => a.switchLayer()],
+    [["."], ".", "Repeat the last edit", (a) => a.repeat()],
+    [["z", "Ctrl+z"], "Z", "Undo", (a) => a.editor.travel("undo")],
+    [["y", "Shift+z", "Ctrl+y", "Ctrl+Shift+z"], "Y", "Redo", (a) => a.editor.travel("redo")],
   ],
-  [["g"], "G", "Go to a word", (a) => a.goToWord()],
-  [[..."123456789"], "1–9", "Take a rival analysis", (a, key) => a.takeRival(Number(key) - 1)],
-  [["l"], "L", "Relabel the arc", (a) => a.arcs.chooseLabel()],
-  [["h"], "H", "Another head (a space after it: also a label)", (a) => a.arcs.chooseHead(true)],
-  [["a"], "A", "Add a head: type it, a space, and the label", (a) => a.arcs.chooseHead(false)],
-  [["d", "Delete", "Backspace"], "D", "Delete the arc", (a) => a.arcs.remove()],
-  [["r"], "R", "Reverse the arc", (a) => a.arcs.reverse()],
-  [["t"], "T", "Make the word the root, or a top", (a) => a.arcs.makeTop(a.sheet.word.key)],
-  [
-    ["Shift+ArrowLeft", "Shift+ArrowRight"],
-    "⇧← ⇧→",
-    "Select a stretch of words",
-    (a, key) => a.move(stepOf(key), true),
+  Words: [
+    [["w"], "W", "Correct the form, lemma or tags", (a) => a.words.fix()],
+    [["/"], "/", "Split the word", (a) => a.words.split()],
+    [["m"], "M", "Merge with the next word", (a) => a.words.merge()],
+    [["i"], "I", "Insert a word after", (a) => a.words.insert(false)],
+    [["Shift+i"], "⇧I", "Insert a word before", (a) => a.words.insert(true)],
+    [["x"], "X", "Remove the word, or the empty node", (a) => a.words.remove()],
+    [["u"], "U", "Make a multiword token, or dissolve it", (a) => a.words.toggleToken()],
+    [["e"], "E", "Add an empty node after", (a) => a.words.addEmpty(false)],
+    [["Shift+e"], "⇧E", "Add an empty node before", (a) => a.words.addEmpty(true)],
   ],
-  [["v"], "V", "Select several words, one by one; H gives them one head and label", (a) => a.pickThisWord()],
-  [["k"], "K", "Move all the word's dependents to another word", (a) => a.arcs.moveDependents()],
-  [["."], ".", "Repeat the last edit on the selected word", (a) => a.repeat()],
-  [["o"], "O", "Mend the word's source arc, with the same keys", (a) => a.switchLayer()],
-  [["p"], "P", "Copy the word's source arc into the target", (a) => a.copySource(false)],
-  [["Shift+p"], "⇧P", "Copy it with all that hangs below it in the source", (a) => a.copySource(true)],
-  [["Escape"], "Esc", "Back to one word, in the target", (a) => a.escape()],
-  [["z", "Ctrl+z"], "Z", "Undo", (a) => a.editor.travel("undo")],
-  [["y", "Shift+z", "Ctrl+y", "Ctrl+Shift+z"], "Y", "Redo", (a) => a.editor.travel("redo")],
+  Sentence: [
+    [["c"], "C", "Comment on the sentence", (a) => a.comment(null)],
+    [["Shift+c"], "⇧C", "Comment on the arc", (a) => a.comment(a.sheet.selection.arc)],
+    [["f"], "F", "Flag for discussion, or unflag", (a) => a.flag()],
+    [["#"], "#", "Edit the metadata: a translation, a gloss", (a) => editMetadata(a.editor, a.sheet)],
+    panelEntry("history", "History"),
+    panelEntry("segmentation", "Split, join or take out this sentence"),
+    panelEntry("picture", "Download as a picture"),
+  ],
+  View: [
+    [["j"], "J", "Open or fold the source", (a) => toggleRow(a.editor, SOURCE_ARCS)],
+    [["q"], "Q", "Choose the rows under the words", (a) => chooseRows(a.editor, a.sheet)],
+    [["+", "="], "+", "Zoom in", (a) => a.editor.view.zoomBy(1)],
+    [["-"], "−", "Zoom out", (a) => a.editor.view.zoomBy(-1)],
+    panelEntry("parsers", "All parsers on one drawing"),
+    [["tour"], "", "Show the first steps again", (a) => a.editor.view.tour.start()],
+  ],
+  Go: [
+    [["n", " "], "N", "Next doubtful word", (a) => a.nextDoubtful(1)],
+    [["Shift+n"], "⇧N", "The doubtful word before", (a) => a.nextDoubtful(-1)],
+    [["g"], "G", "Go to a word", (a) => a.goToWord()],
+    [["Shift+g"], "⇧G", "Go to a sentence", (a) => a.goToSentence()],
+    [["["], "[", "The sentence before", (a) => a.editor.visit(a.sheet.card.neighbours[0]?.id)],
+    [["]"], "]", "The sentence after", (a) => a.editor.visit(a.sheet.card.neighbours[1]?.id)],
+    [["b"], "B", "Back to the sentence you had before", (a) => a.editor.back()],
+  ],
+};
+
+/** Those that only the palette lists. @type {Entry[]} */
+const UNLISTED = [
   [
     ["Enter"],
     "Enter",
@@ -54,32 +87,22 @@ const COMMANDS = [
   ],
   [["Shift+Enter"], "⇧Enter", "Accept the whole sentence in spot review", (a) => a.editor.decide("accepted")],
   [["s"], "S", "Skip, and go on", (a) => a.editor.decide("skipped")],
-  [["b"], "B", "Back to the sentence you had before", (a) => a.editor.back()],
+  [["ArrowRight", "ArrowLeft"], "← →", "Move between words", (a, key) => a.move(stepOf(key), false)],
+  [["ArrowDown", "ArrowUp"], "↑ ↓", "Move between a word's arcs", (a, key) => a.cycleArcs(key === "ArrowUp" ? -1 : 1)],
   [
-    ["[", "]"],
-    "[ ]",
-    "The neighbouring sentences",
-    (a, key) => a.editor.visit(a.sheet.card.neighbours[key === "[" ? 0 : 1]?.id),
+    ["Shift+ArrowRight", "Shift+ArrowLeft"],
+    "⇧← ⇧→",
+    "Select a stretch of words",
+    (a, key) => a.move(stepOf(key), true),
   ],
-  [
-    ["c", "Shift+c"],
-    "C",
-    "Comment on the sentence (Shift: on the arc)",
-    (a, key) => a.comment(key === "c" ? null : a.sheet.selection.arc),
-  ],
-  [["f"], "F", "Flag for discussion", (a) => a.flag()],
-  [["w"], "W", "Fix the word: form, lemma, POS, XPOS, FEATS, MISC", (a) => a.words.fix()],
-  [["/"], "/", "Split the word", (a) => a.words.split()],
-  [["m"], "M", "Merge with the next word", (a) => a.words.merge()],
-  [["i", "Shift+i"], "I", "Insert a word after (Shift: before)", (a, key) => a.words.insert(key !== "i")],
-  [["x"], "X", "Remove the word, or the empty node", (a) => a.words.remove()],
-  [["u"], "U", "Make a multiword token, or dissolve it", (a) => a.words.toggleToken()],
-  [["e", "Shift+e"], "E", "Add an empty node after (Shift: before)", (a, key) => a.words.addEmpty(key !== "e")],
-  [["#"], "#", "The sentence's metadata: a translation, a gloss", (a) => editMetadata(a.editor, a.sheet)],
-  [["q"], "Q", "Choose the rows under the words", (a) => chooseRows(a.editor, a.sheet)],
-  [["-", "+", "="], "− +", "Zoom out and in", (a, key) => a.editor.view.zoomBy(key === "-" ? -1 : 1)],
-  [["?"], "?", "This list", (a) => a.editor.openDialog(keyList(COMMANDS.map(([, shown, text]) => [shown, text])))],
+  [["Escape"], "Esc", "Back to one word in the target; close the panel", (a) => a.escape()],
+  [["?", "Ctrl+k"], "?", "Search these commands", (a) => openPalette(a.editor, COMMANDS)],
 ];
+
+const COMMANDS = [...Object.values(MENUS).flat(), ...UNLISTED];
+
+/** The keys after which people go on typing, because a dialog opens. */
+export const ASKING = ["l", "h", "a", "k", "/", "u"];
 
 /** The keys that go on to another sentence. */
 export const DECIDING = ["Enter", "Shift+Enter", "s"];

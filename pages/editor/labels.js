@@ -37,6 +37,11 @@ export function sourceLabels(own, tagset) {
   return [...names].map((name) => ({ name, probability: undefined }));
 }
 
+/** As `may_name_label` on the server: “_” means no label, and a comma or a stop is a slip. @param {string} name */
+export function mayNameLabel(name) {
+  return name !== "_" && !/[,;]|[.:]$/.test(name);
+}
+
 /** A new label counts from the moment it is made, also with no connection.
  * @param {PageData} data @param {Change[]} waiting @returns {PageData} */
 export function withNewLabels(data, waiting) {

@@ -45,6 +45,30 @@ function spreadPorts(placed, column) {
   });
 }
 
+/** Arcs that come and go with the selection. They move no word, and take the lowest level that is free.
+ * @param {Labelled[]} arcs @param {Placed[]} placed @param {{ key: number }[]} words @param {number[]} xs
+ * @returns {Placed[]} */
+export function layOver(arcs, placed, words, xs) {
+  const all = [...placed];
+  const columnOf = (/** @type {number} */ key) => words.findIndex((word) => word.key === key);
+  for (const one of arcs) {
+    const [head, word] = [columnOf(one.arc[0] || one.arc[1]), columnOf(one.arc[1])];
+    const way = Math.sign(head - word);
+    const [from, to] = [xs[head] - way * 3, xs[word] + way * 3];
+    const beside = to + way * (LABEL_INSET + one.width / 2);
+    const labelX = Math.max(one.width / 2, Math.min(beside, xs[xs.length - 1] - one.width / 2 + 16));
+    const [start, end] = [Math.min(from, to, labelX - one.width / 2), Math.max(from, to, labelX + one.width / 2)];
+    const meets = (/** @type {Placed} */ other) =>
+      Math.min(other.from, other.to, other.labelX - other.width / 2) < end &&
+      Math.max(other.from, other.to, other.labelX + other.width / 2) > start;
+    const taken = all.filter(meets).map(({ level }) => level);
+    let level = 1;
+    while (taken.includes(level)) level++;
+    all.push({ ...one, left: Math.min(head, word), right: Math.max(head, word), level, from, to, labelX });
+  }
+  return all.slice(placed.length);
+}
+
 /**
  * @param {{ key: number, width: number }[]} words from left to right
  * @param {Labelled[][]} layers

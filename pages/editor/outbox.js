@@ -120,9 +120,11 @@ export class Outbox {
     const kept = this.unprotected ? "keep this page open" : "kept in this browser";
     if (!this.changes.length) return ["saved", "✓ Saved"];
     if (this.error) return ["failing", `⚠ Not saved, ${kept}. ${this.error}`];
-    if (this.inFlight && Date.now() - this.waitingSince > OFFLINE_MS)
-      return ["failing", `⚠ No connection. Not saved yet, ${kept}`];
-    return ["saving", "… Saving"];
+    if (!this.inFlight || Date.now() - this.waitingSince <= OFFLINE_MS) return ["saving", "… Saving"];
+    // A change to many sentences makes other people's saves wait, and so does a busy machine.
+    if (navigator.onLine && document.querySelector('.stApp[data-test-connection-state="CONNECTED"]'))
+      return ["saving", `… The server is busy. Not saved yet, ${kept}`];
+    return ["failing", `⚠ No connection. Not saved yet, ${kept}`];
   }
 
   close() {

@@ -2,7 +2,7 @@
 import { chooser } from "./dialogs.js";
 import { html } from "./dom.js";
 import { numbering } from "./edits.js";
-import { definitionOf, filterLabels } from "./labels.js";
+import { definitionOf, filterLabels, mayNameLabel } from "./labels.js";
 import { allows, isWritable } from "./rules.js";
 
 /** @typedef {import("./editor.js").Editor} OpenEditor */
@@ -72,9 +72,10 @@ export function pickLabel(editor, title, offers, { inSource, current, buttons },
   const { data } = editor;
   const { guideline, rulebook } = data;
   const choices = (/** @type {string} */ typed) => {
-    const found = filterLabels(offers, typed, data);
+    const matching = filterLabels(offers, typed, data);
+    const found = matching.length ? matching : filterLabels(offers, typed.replace(/(?<=.)[,;.:]+$/, ""), data);
     const isListed = found.some(({ name }) => name.toLowerCase() === typed.toLowerCase());
-    const unlisted = isWritable(rulebook, typed) && typed !== "_" && !isListed;
+    const unlisted = isWritable(rulebook, typed) && mayNameLabel(typed) && !isListed;
     const unfinished = rulebook.subtype_marks.includes(typed.slice(-1));
     if (unlisted && !inSource && allows(rulebook, typed) && typed !== guideline.root_label && !unfinished)
       found.push({ name: typed, probability: undefined });

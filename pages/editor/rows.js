@@ -4,6 +4,7 @@ import { html } from "./dom.js";
 import { columnsOf, itemsIn } from "./fields.js";
 
 const USUAL_ROWS = ["POS", "Source", "Metadata"];
+export const SOURCE_ARCS = "Source as arcs";
 const OF_MISC = "MISC: ";
 const LONGEST_LINE = 28; // letters; pointing at the word shows the rest
 
@@ -59,22 +60,35 @@ export function linesUnder(doc, rows) {
   return new Map(doc.nodes.map((word) => [word.key, lines(word)]));
 }
 
+/** @param {import("./editor.js").Editor} editor @param {string[]} rows */
+function setRows(editor, rows) {
+  editor.view.rows = rows;
+  editor.render();
+  try {
+    localStorage.setItem(rowsKey(editor.data), JSON.stringify(rows));
+  } catch {
+    editor.say("This browser keeps nothing, so the choice of rows lasts only until the page is left.");
+  }
+}
+
+/** @param {import("./editor.js").Editor} editor @param {string} row */
+export function toggleRow(editor, row) {
+  const { rows } = editor.view;
+  setRows(editor, rows.includes(row) ? rows.filter((other) => other !== row) : [...rows, row]);
+}
+
 /** @param {import("./editor.js").Editor} editor @param {import("./sheet.js").Sheet} sheet */
 export function chooseRows(editor, { doc, card }) {
   const { view, data } = editor;
   const typed = doc.nodes.flatMap((word) => itemsIn(word.misc).map((item) => item.split("=")[0]));
   const items = [...data.tagset.misc_names, ...typed].filter((name) => name !== "SpaceAfter");
   const columns = ["POS", "Lemma", "XPOS", ...items.map((name) => OF_MISC + name), "FEATS", "MISC"];
-  const names = [...new Set([...columns, ...card.more_columns, "Source", "Metadata", ...view.rows])];
-  const apply = () => {
-    view.rows = names.filter((_, at) => boxes[at].checked);
-    editor.render();
-    try {
-      localStorage.setItem(rowsKey(data), JSON.stringify(view.rows));
-    } catch {
-      editor.say("This browser keeps nothing, so the choice of rows lasts only until the page is left.");
-    }
-  };
+  const names = [...new Set([...columns, ...card.more_columns, "Source", SOURCE_ARCS, "Metadata", ...view.rows])];
+  const apply = () =>
+    setRows(
+      editor,
+      names.filter((_, at) => boxes[at].checked),
+    );
   const boxes = names.map((name) =>
     html("input", { type: "checkbox", checked: view.rows.includes(name), onchange: apply }),
   );

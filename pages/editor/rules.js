@@ -103,9 +103,22 @@ export function violations(doc, book) {
     if (found.some((fault) => unless.includes(fault.rule))) continue;
     const places = SEARCHES[search](arcsWanted(doc, arcs, book), doc.target, nodes);
     for (const place of new Map(places.map((one) => [JSON.stringify(one), one])).values())
-      found.push({ rule, node: place.word, reason: filledIn(doc, reason, place) });
+      found.push({
+        rule,
+        node: place.word,
+        reason: filledIn(doc, reason, place),
+        head: place.head,
+        label: place.label,
+      });
   }
   return found;
+}
+
+/** Whether an arc is part of a fault, and does not merely end at the same word.
+ * @param {Doc} doc @param {Arc} arc @param {Violation} fault */
+export function isAtFault(doc, [head, word, label], fault) {
+  if (fault.rule === "cycle") return fault.node === word && reachable(doc.target, word).has(head);
+  return fault.node === word && (fault.head ?? head) === head && (fault.label ?? label) === label;
 }
 
 /** Why the target's arcs are no tree, if they are not. @param {Doc} doc */

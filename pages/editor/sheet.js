@@ -27,6 +27,8 @@ export class Sheet {
     /** @type {number[]} several words that are selected together, the first as the anchor of a stretch */
     this.picked = [];
     this.picking = false; // whether they stay selected while one moves on to pick others
+    /** @type {Arc | null} a new arc whose label is being picked; it is in no document yet */
+    this.pending = null;
     const first = card.marked[0] ?? this.doubtful[0] ?? this.doc.nodes[0].key;
     this.select(
       first,
@@ -102,11 +104,9 @@ export class Sheet {
     return this.card.status === "accepted" || this.card.status === "approved";
   }
 
-  /** The words in doubt, in reading order. */
+  /** The words in doubt, the likeliest errors first. */
   get doubtful() {
-    return this.reviewed
-      ? []
-      : this.doc.nodes.map((node) => node.key).filter((key) => this.card.doubtful.includes(key));
+    return this.reviewed ? [] : this.card.doubtful.filter((key) => nodeOf(this.doc, key));
   }
 
   /** @param {number} key */
@@ -120,19 +120,15 @@ export class Sheet {
     return this.card.mode === "adjudication" ? this.doubtful.filter((key) => this.isUntouched(key)) : [];
   }
 
-  /** One parser's arcs that the graph lacks, for the words that the annotator has not touched. */
+  /** The arcs that some parser gives the selected word and the graph lacks, until the annotator has changed it.
+   * @returns {Proposal[]} */
   get proposed() {
+    if (this.pending) return [{ arc: this.pending, holders: [] }];
     return (this.reviewed ? [] : this.card.proposed).filter(({ arc: [head, word] }) => {
       const present = nodeOf(this.doc, word) && (!head || nodeOf(this.doc, head));
       const joined = this.doc.target.some((arc) => arc[0] === head && arc[1] === word);
-      return present && !joined && this.isUntouched(word);
+      return word === this.selection.node && present && !joined && this.isUntouched(word);
     });
-  }
-
-  /** The selected word's rival analyses whose heads still exist. */
-  get rivals() {
-    const all = this.card.rivals[this.selection.node] ?? [];
-    return all.filter((rival) => rival.arcs.every(([head]) => !head || nodeOf(this.doc, head)));
   }
 
   /** Whether the server has another graph for this sentence than the one that it started from. */

@@ -38,6 +38,7 @@ type Card = {
   disputed: Arc[];
   proposed: Proposal[];
   doubtful: number[];
+  likely_wrong: number[];
   marked: number[];
   rivals: Record<string, Rival[]>;
   options: [number, number, string, number][];
@@ -55,6 +56,14 @@ type Check = {
   reason: string;
   arcs: Arcs;
   unless: string[];
+};
+type CommentChange = {
+  writer: string;
+  number: number;
+  sentence: number;
+  kind: "comment change";
+  key: string;
+  text: string;
 };
 type Constraint = {
   kind: "once" | "sole" | "head_pos" | "dependent_pos";
@@ -98,6 +107,10 @@ type Flag = {
   kind: "flag";
   flagged: boolean;
 };
+type Found = {
+  asked: string;
+  id: number | null;
+};
 type Guideline = {
   name: string;
   description: string;
@@ -121,7 +134,10 @@ type Message = {
   current: number | null;
   trail: number[];
   accepted: number | null;
-  changes: (Draft | Skip | Spot | Accept | NewComment | Flag | NewLabel)[];
+  panel: "" | "history" | "segmentation" | "picture" | "parsers";
+  word: number;
+  seeking: string;
+  changes: (Draft | Skip | Spot | Accept | NewComment | CommentChange | Flag | NewLabel)[];
 };
 type Neighbour = {
   id: number;
@@ -176,6 +192,8 @@ type PageData = {
   evidence: Evidence[];
   receipts: Record<string, Receipt>;
   restore: Restore | null;
+  found: Found | null;
+  panel: "" | "history" | "segmentation" | "picture" | "parsers";
 };
 type Precedent = {
   sentence: number;
@@ -187,7 +205,7 @@ type Precedent = {
 };
 type Proposal = {
   arc: Arc;
-  parser: string;
+  holders: string[];
 };
 type Multiword = {
   form: string;
@@ -205,6 +223,7 @@ type Receipt = {
   message: string;
 };
 type Remark = {
+  key: string;
   author: string;
   created: number;
   about: string;

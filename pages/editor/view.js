@@ -1,19 +1,23 @@
 // The editor's page: everything around the drawing.
 import { button, classes, html, refill } from "./dom.js";
+import { commentLine, remarksOn } from "./comments.js";
 import { draw } from "./drawing.js";
 import { sameArc } from "./edits.js";
 import { faultList, isUnfinished } from "./faults.js";
 import { evidenceFor, evidenceList } from "./evidence.js";
 import { describeKey, REPEATING } from "./keys.js";
 import { metadataLines } from "./metadata.js";
-import { rivalList } from "./rivals.js";
-import { chosenRows } from "./rows.js";
-import { violations, warnings } from "./rules.js";
+import { definitionOf } from "./labels.js";
+import { otherDoubts, rivalList } from "./rivals.js";
+import { chosenRows, SOURCE_ARCS } from "./rows.js";
+import { isAtFault, violations, warnings } from "./rules.js";
+import { Tour } from "./tour.js";
 import { selectionBar, toolButtons } from "./toolbar.js";
 import { joinedToNext, tokensOf } from "./word_edits.js";
 
 const ZOOMS = [0.5, 0.65, 0.8, 1, 1.2, 1.5];
-const SMALLEST_FIT = 0.72;
+const SMALLEST_FIT = 0.72; // labels are then 9 pixels high
+const LARGEST_FIT = 1.25;
 const ACCEPT = { whole: "Accept", audit: "Accept", spot: "Settle marked words", adjudication: "Approve" };
 
 /** @typedef {import("./sheet.js").Sheet} OpenSheet */
@@ -30,29 +34,44 @@ export class View {
     this.tools = html("div", { class: "row tools" });
     this.selected = html("div", { class: "row selection" });
     this.stage = html("div", { class: "stage" });
-    this.below = html("div", { class: "below" });
+    this.rivals = html("div", { class: "rivals" });
+    this.doubts = html("div", { class: "doubts" });
     this.evidence = html("div", { class: "evidence" });
     this.comments = html("div", { class: "comments" });
+    this.legend = html("div", { class: "row legend" });
+    this.tour = new Tour(() => editor.focus());
+    this.showsParsers = false;
     this.root = html("div", {
       class: "editor",
       tabindex: 0,
       role: "application",
       "aria-label": "Graph editor. Press ? for the keys.",
     });
-    this.root.append(this.heading, this.context, this.metadata, this.tools, this.stage);
-    this.root.append(this.selected, this.notices, this.below, this.comments);
+    const below = html(
+      "div",
+      { class: "below" },
+      this.rivals,
+      this.doubts,
+      html("div", {}, this.comments, this.evidence),
+    );
+    // What comes and goes takes its room from the top of the stage, so that it moves neither a word nor a button.
+    const alerts = html("div", { class: "alerts" }, this.notices, this.selected);
+    this.root.append(this.heading, this.tools, this.tour.root, this.context, this.metadata, alerts, this.stage);
+    this.root.append(this.legend, below);
     this.rows = chosenRows(editor.data);
-    /** @type {number | null} null shrinks a drawing a little if that makes it fit */
+    /** @type {number | null} null fits the drawing to the stage */
     this.zoom = null;
     /** @type {Map<Element, string>} */
     this.shown = new Map();
     /** @type {OpenSheet | null} */
     this.drawn = null;
-    this.stageWidth = 0;
-    new ResizeObserver(([{ contentRect }]) => {
-      const changed = Math.abs(contentRect.width - this.stageWidth) > 20;
-      if (changed) this.stageWidth = contentRect.width;
-      if (changed) requestAnimationFrame(() => editor.render());
+    this.room = { width: 0, height: 0 };
+    new ResizeObserver(() => {
+      const [width, height] = [this.stage.offsetWidth, this.stage.offsetHeight];
+      if (Math.abs(width - this.room.width) + Math.abs(height - this.room.height) < 4) return;
+      this.room = { width, height };
+      this.drawn = null;
+      requestAnimationFrame(() => editor.render());
     }).observe(this.stage);
   }
 
@@ -113,27 +132,11 @@ export class View {
     if (sheet) this.replace(this.tools, toolButtons(this.editor, sheet));
     this.renderNotices(sheet);
     const evidence = sheet && evidenceFor(data, sheet);
-    this.update(this.evidence, [sheet?.card.id, evidence], () =>
+    this.update(this.evidence, [sheet?.card.id, evidence, this.showsParsers], () =>
       sheet && evidence ? evidenceList(this.editor, sheet, evidence) : [],
     );
-    const unsent = sheet ? outbox.waitingFor(sheet.card.id).filter((change) => change.kind === "comment") : [];
-    const remarks = [
-      ...(sheet?.latest.comments ?? []),
-      ...unsent.map(({ about, text }) => ({ author: data.author, created: 0, about, text })),
-    ];
-    this.update(this.comments, remarks, () =>
-      remarks.map(({ author, created, about, text }) => {
-        const when = created
-          ? new Date(created * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" })
-          : "sending";
-        return html(
-          "p",
-          { class: "comment" },
-          html("small", {}, `${author}, ${when}${about && `, on ${about}`}`),
-          html("span", { dir: "auto" }, text),
-        );
-      }),
-    );
+    const remarks = sheet ? remarksOn(this.editor, sheet) : [];
+    this.update(this.comments, remarks, () => remarks.map((remark) => commentLine(this.editor, remark)));
   }
 
   /** @param {OpenSheet | null} sheet */
@@ -163,7 +166,7 @@ export class View {
           ),
         sheet?.conflict &&
           notice(
-            `${sheet.conflict.message} Yours is above, theirs below. Both stay in the history.`,
+            `${sheet.conflict.message} Theirs is drawn here, and yours below. Both stay in the history.`,
             button("Keep mine", "", () => editor.keepMine()),
             button("Take theirs", "", () => editor.takeLatest()),
           ),
@@ -175,15 +178,16 @@ export class View {
   /** @param {OpenSheet} sheet */
   theirVersion({ latest, doc }) {
     const edited = latest.document.target.filter((arc) => !doc.target.some((own) => sameArc(own, arc)));
-    return draw(latest.document, { rightToLeft: latest.right_to_left, edited, rows: this.rows });
+    return draw(latest.document, { rightToLeft: latest.right_to_left, edited, rows: this.rows, zoom: () => 0.8 });
   }
 
-  /** Under the selected word, so that the target graph stays in sight. @param {HTMLElement} dialog */
-  place(dialog) {
+  /** By default under the selected word, so that the target graph stays in sight.
+   * @param {HTMLElement} dialog @param {Element} [under] */
+  place(dialog, under) {
     this.root.append(dialog);
-    const word = (this.stage.querySelector(".word.selected") ?? this.stage).getBoundingClientRect();
+    const word = (under ?? this.stage.querySelector(".word.selected") ?? this.stage).getBoundingClientRect();
     const [own, area] = [dialog.getBoundingClientRect(), this.root.getBoundingClientRect()];
-    dialog.style.left = `${Math.max(area.left, Math.min(word.left - 20, area.right - own.width))}px`;
+    dialog.style.left = `${Math.max(area.left, Math.min(word.left - (under ? 0 : 20), area.right - own.width))}px`;
     const keepInSight = () =>
       (dialog.style.top = `${Math.max(64, Math.min(word.bottom + 8, innerHeight - dialog.offsetHeight - 8))}px`);
     keepInSight();
@@ -194,6 +198,7 @@ export class View {
     const { sheet, data } = this.editor;
     this.renderStatus();
     this.root.classList.toggle("idle", !sheet);
+    this.root.classList.toggle("with-panel", !!this.editor.panel && !!sheet);
     if (!sheet)
       return refill(
         this.stage,
@@ -207,16 +212,18 @@ export class View {
     );
     this.replace(this.metadata, this.rows.includes("Metadata") ? metadataLines(this.editor, doc) : []);
     this.replace(this.selected, selectionBar(this.editor, sheet));
-    refill(
-      this.below,
-      rivalList(this.editor, sheet),
-      html("div", {}, ...faultList(this.editor, sheet, faults, unusual), this.evidence, this.legend(sheet)),
-    );
-
+    refill(this.rivals, ...rivalList(this.editor, sheet));
+    refill(this.doubts, ...faultList(this.editor, sheet, faults, unusual), ...otherDoubts(this.editor, sheet));
+    this.replace(this.legend, this.editor.panel ? this.panelBar() : this.explanation(sheet));
     const edited = sheet.edited("target");
+    const isOpen = (/** @type {number} */ key) => sheet.isUntouched(key) && !sheet.reviewed;
+    const showsSource = this.rows.includes(SOURCE_ARCS) || selection.layer !== "target";
+    const listed = faults.filter((fault) => !isUnfinished(sheet, faults, fault));
     const picture = draw(doc, {
       rightToLeft: card.right_to_left,
-      source: this.rows.includes("Source") || selection.layer !== "target" ? doc[data.source_layer] : [],
+      source: showsSource || this.rows.includes("Source") ? doc[data.source_layer] : [],
+      isFolded: !showsSource,
+      define: (label) => definitionOf(data, label)?.definition,
       mended: sheet.edited(data.source_layer),
       rows: this.rows,
       selection,
@@ -225,37 +232,38 @@ export class View {
       byRules: sheet.reviewed ? [] : card.by_rules,
       edited,
       proposed: sheet.proposed,
-      doubtful: sheet.doubtful.filter((key) => !edited.some((arc) => arc[1] === key)),
+      doubtful: sheet.doubtful.filter(isOpen),
+      likelyWrong: card.likely_wrong.filter(isOpen),
       marked: card.marked,
-      faults: faults.filter((fault) => !isUnfinished(sheet, faults, fault)),
+      faults: listed,
+      faultyArcs: doc.target.filter((arc) => listed.some((fault) => isAtFault(doc, arc, fault))),
       unusual: unusual.map(({ node }) => node),
-      zoom: (width) => this.zoom ?? this.fittingZoom(width),
+      zoom: (width, height) => this.zoom ?? this.fittingZoom(width, height, sheet),
     });
     this.show(picture, sheet);
   }
 
-  /** The words stay where they are on the screen while arcs come and go above them.
+  /** The drawing stands on the stage's floor, so the words stay in place while arcs come and go above them.
    * @param {SVGElement} picture @param {OpenSheet} sheet */
   show(picture, sheet) {
-    const wordsAt = Number(picture.dataset.wordsAt);
-    const before = sheet === this.drawn ? Number(this.stage.dataset.wordsAt) : 0;
-    const line = Math.max(wordsAt + (before ? 0 : 12), before, 170);
-    picture.style.marginTop = `${line - wordsAt}px`;
-    this.stage.dataset.wordsAt = String(line);
+    const { stage } = this;
+    const isNew = sheet !== this.drawn;
+    const [left, fromFloor] = [stage.scrollLeft, stage.scrollHeight - stage.scrollTop];
     this.drawn = sheet;
-    refill(this.stage, picture);
-    const [x, wide] = [Number(picture.dataset.selectedAt), this.stageWidth];
-    if (Number(picture.getAttribute("width")) > wide) {
-      const left = this.stage.scrollLeft;
-      if (!before || x < left + 60 || x > left + wide - 60) this.stage.scrollLeft = x - wide / 2;
-    }
-    if (!before) this.stage.scrollTop = line - 330;
+    refill(stage, picture);
+    const [x, wide] = [Number(picture.dataset.selectedAt), this.room.width];
+    stage.scrollLeft = isNew || x < left + 60 || x > left + wide - 60 ? x - wide / 2 : left;
+    stage.scrollTop = isNew
+      ? Number(picture.dataset.wordsEnd) + 70 - stage.clientHeight
+      : stage.scrollHeight - fromFloor;
   }
 
-  /** A drawing that must scroll anyway stays large enough to read. @param {number} width */
-  fittingZoom(width) {
-    const fit = Math.min(1, (this.stageWidth - 22) / width);
-    return fit < SMALLEST_FIT ? 0.9 : fit;
+  /** As large as fits, as far as it stays legible. While a sentence is open, it only shrinks.
+   * @param {number} width @param {number} height @param {OpenSheet} sheet */
+  fittingZoom(width, height, sheet) {
+    const before = sheet === this.drawn ? Number(this.stage.querySelector("svg")?.dataset.zoom) : 0;
+    const fit = Math.min((this.room.width - 20) / width, (this.room.height - 20) / height);
+    return Math.max(SMALLEST_FIT, Math.min(fit, before || LARGEST_FIT));
   }
 
   /** @param {number} step */
@@ -288,8 +296,13 @@ export class View {
     return [before, " ", html("span", { class: "own" }, ...words), " ", after];
   }
 
-  /** @param {OpenSheet} sheet */
-  legend(sheet) {
+  panelBar() {
+    const title = html("b", { class: "grow" }, describeKey(this.editor.panel));
+    return [title, button("Close", "Esc", () => this.editor.showPanel(""))];
+  }
+
+  /** Who made the selected word's arcs, why this sentence is shown, and what the signs mean. @param {OpenSheet} sheet */
+  explanation(sheet) {
     const { card, reviewed, touched, word } = sheet;
     const asOpened = sheet.isUntouched(word.key) && (sheet.status === card.status || sheet.status === "draft");
     const madeBy = asOpened && card.provenance[word.key];
@@ -297,16 +310,16 @@ export class View {
     const why = reviewed
       ? !touched && `Accepted by: ${card.author}.`
       : card.reason && !isBegun && `Why this sentence: ${card.reason}`;
-    return html(
-      "div",
-      {},
-      html("p", { class: "reason" }, why),
-      html("p", { class: "muted provenance" }, madeBy ? `“${word.form}”: ${madeBy}.` : "\u00a0"),
-      html(
-        "p",
-        { class: "muted" },
-        `${card.mode === "adjudication" ? "? the versions differ" : "Δ the parsers differ  ·  ? in doubt"}${card.by_rules.length ? "  ·  § made by a rule" : ""}  ·  • your edit  ·  below the words: the source`,
-      ),
-    );
+    const signs = [
+      card.mode === "adjudication" ? "? the versions differ" : card.likely_wrong.length > 0 && "? likely wrong",
+      card.disputed.length > 0 && "Δ parsers differ",
+      card.by_rules.length > 0 && "§ by a rule",
+      touched && "• your edit",
+    ];
+    return [
+      html("span", { class: "provenance" }, madeBy && `“${word.form}”: ${madeBy}.`),
+      html("span", { class: "reason grow", title: why || null }, why),
+      html("span", {}, signs.filter(Boolean).join(" · ")),
+    ];
   }
 }

@@ -83,7 +83,7 @@ export function mergeWithNext(doc, word, layer) {
     key: word.key,
     form,
     misc,
-    lemma: [word, next].every((node) => node.lemma === "_") ? "_" : form,
+    lemma: [word.lemma, next.lemma].filter((lemma) => lemma !== "_").join(gap) || "_",
   };
   const moved = inAllLayers(doc, (arcs) => {
     const nextIsHigher = reachable(arcs, next.key).has(word.key) || !arcs.some((arc) => arc[1] === word.key);

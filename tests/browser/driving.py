@@ -1,6 +1,7 @@
 """A real server and a real page, for tests and benchmarks."""
 
 import json
+import re
 import subprocess
 import sys
 from contextlib import suppress
@@ -87,7 +88,7 @@ def double_click(target, pause=0.25):
 
 class Review:
     def __init__(self, page, server=None, sentence=None):
-        self.page = page
+        self.page, self._last_typed = page, ""
         if server:
             page.goto(f"{server.url}/review" + (f"?sentence={sentence}" if sentence else ""))
         self.ready()
@@ -110,8 +111,16 @@ class Review:
         return {tuple(json.loads(arc)) for arc in drawn}
 
     def keys(self, text):
-        """Typed with no pause. A line break is Enter."""
-        self.page.keyboard.type(text)
+        """A line break is Enter. The only pause is between two of them, which would otherwise count as one."""
+        for part in re.split("(\n)", text):
+            if part == self._last_typed == "\n":
+                self.page.wait_for_timeout(420)
+            self.page.keyboard.type(part)
+            self._last_typed = part or self._last_typed
+
+    def menu(self, name, item):
+        self.page.locator(".tools").get_by_role("button", name=name, exact=True).click()
+        self.page.get_by_role("menuitem", name=item).click()
 
     def saved(self):
         expect(self.page.locator(".save-state")).to_have_text("✓ Saved")

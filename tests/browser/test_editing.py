@@ -61,9 +61,10 @@ def test_a_keyboard_review_of_the_queue(server, trained, page):
     card = hand.cards[0]
     review = Review(page, server)
     review.keys("n")
-    word = sorted(card.doubtful)[1]
+    word = card.doubtful[1]
     expect(page.locator(".word.selected")).to_have_attribute("data-key", str(word))
     expect(page.locator(".label.disputed").first).to_contain_text("Δ")
+    button(page, "Each parser").click()
     expect(page.locator(".evidence")).to_contain_text("GGLT:")
     precedent = hand.evidence[[one.word for one in hand.evidence].index(word)].precedents[0]
     page.locator(".precedent").first.click()
@@ -72,7 +73,9 @@ def test_a_keyboard_review_of_the_queue(server, trained, page):
     review.keys("b")
     word = next(word for _, word, *_ in card.options if word in card.rivals)  # a lone option has no rival
     review.keys(f"g{word}\n2")
-    assert {(head, label) for head, node, label in review.arcs() if node == word} == set(card.rivals[word][1].arcs)
+    taken = {(head, label) for head, node, label in review.arcs() if node == word}
+    assert taken in [set(rival.arcs) for rival in card.rivals[word]]
+    expect(page.locator(".rival").nth(1)).to_have_attribute("aria-pressed", "true")
     review.keys("l")
     likeliest = max((option for option in card.options if option[1] == word), key=lambda option: option[3])
     expect(page.get_by_role("listbox")).to_contain_text(likeliest[2])
@@ -131,7 +134,8 @@ def test_a_lead_adds_and_drops_a_constraint_and_an_annotator_overrules_it(ann):
         assert [one.state for one in project.guideline.constraints] == [state]
     button(page, "Exceptions").click()
     expect(page.locator(".unusual")).to_contain_text(statement)
-    review.keys("lPAT\n\n\n")
+    review.keys("lPAT\n\n")
+    page.keyboard.type("\n")  # doubled
     expect(page.locator(".notice")).to_contain_text("If this is an exception, accept once more.")
     review.saved()
     assert not entry_of(project, 1).accepted

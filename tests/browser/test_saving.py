@@ -116,7 +116,7 @@ def test_history_restores_and_a_correction_offers_its_like(server, trained, page
     before = review.arcs()
     relabel(review, before, "dMATL")
     review.saved()
-    page.get_by_text("History", exact=True).click()
+    Review(page).menu("Sentence", "History")
     expect(page.get_by_test_id("stText")).to_contain_text("dMATL")
     with page.expect_download() as download:
         page.get_by_role("button", name="Diff as tikz-dependency").click()

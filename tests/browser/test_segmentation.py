@@ -13,7 +13,7 @@ def opens(page, number):
 
 
 def open_panel(page, way):
-    page.get_by_text(PANEL).click()
+    Review(page).menu("Sentence", PANEL)
     expect(page.get_by_text(way, exact=True)).to_be_visible()
     settled(page)
     page.get_by_text(way, exact=True).click()

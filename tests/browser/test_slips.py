@@ -25,7 +25,7 @@ def doubled_clicks_and_keys_act_once(project, page):
     for name in ("Accept", "Skip", "Accept", "Skip"):
         click_twice(page, name)
     for keys in ("\n\n", "ss"):
-        review.keys(keys)
+        page.keyboard.type(keys)
     review.saved()
     assert [entry_of(project, number).stored.status for number in queue] == [*["accepted", "skipped"] * 3, "unreviewed"]
 
@@ -33,7 +33,9 @@ def doubled_clicks_and_keys_act_once(project, page):
     count = words.count()
     review.keys("g1\n")
     for merged in (1, 2):
-        click_twice(page, "Merge")
+        page.locator(".tools").get_by_role("button", name="Words").click()
+        double_click(page.get_by_role("menuitem", name="Merge"), pause=0.1)
+        page.wait_for_timeout(450)
         assert words.count() == count - merged
     click_twice(page, "Undo")
     assert words.count() == count
@@ -74,11 +76,11 @@ def dialogs_merges_and_flags(project, server, page):
         expect(dialog).to_have_count(0)
 
         review.keys("cHalf")
-        for elsewhere in (review.word(head), page.get_by_text("History", exact=True), page.locator(".name")):
+        for elsewhere in (review.word(head), page.locator(".st-key-review-footer"), page.locator(".name")):
             elsewhere.click(force=True, position={"x": 2, "y": 2})
         expect(dialog).to_contain_text("Save or cancel first")
         review.keys(f" {number}\n")
-        expect(page.locator(".comment span").last).to_have_text(f"Half {number}")
+        expect(page.locator(".comment span").first).to_have_text(f"Half {number}")
         assert review.arcs() == before
 
         review.keys("m")

@@ -26,16 +26,12 @@ _LONGEST_REASON = 300
 
 
 def segmentation_panel(project: Project, sentence_id: int, *, all_saved: bool) -> None:
-    panel = st.expander("Split, join or take out this sentence", key="mending", on_change="rerun")
-    if not panel.open:
-        return
-    with panel:
-        if not project.person.may(ROLE):
-            st.caption("An adjudicator or a lead can do this. Flag the sentence with F, and say why with C.")
-        elif not all_saved:
-            st.warning("Some edits are not saved yet, and would be left behind.")
-        else:
-            _forms(project, sentence_id)
+    if not project.person.may(ROLE):
+        st.caption("An adjudicator or a lead can do this. Flag the sentence with F, and say why with C.")
+    elif not all_saved:
+        st.warning("Some edits are not saved yet, and would be left behind.")
+    else:
+        _forms(project, sentence_id)
 
 
 def _forms(project: Project, sentence_id: int) -> None:
@@ -85,13 +81,13 @@ def _removal_form(project: Project, sentence_id: int) -> None:
 
 
 def _offer(project: Project, planned: Plan, label: str) -> None:
+    _mend_button(project, planned, label, lambda: planned)
     for part in planned.parts:
         sentence = part.piece.sentence
         st.text(f"{part.name}: {sentence.text}" if part.name else sentence.text)
         show_picture(Drawing.of(sentence, part.target))
     for note in planned.notes:
         st.caption(plain(note))
-    _mend_button(project, planned, label, lambda: planned)
 
 
 def _mend_button(project: Project, shown: Plan, label: str, final: Callable[[], Plan]) -> None:
@@ -99,7 +95,7 @@ def _mend_button(project: Project, shown: Plan, label: str, final: Callable[[], 
 
     def work() -> str:
         mended = resegment(project, final())
-        then.update({GO_TO: mended.new[0] if mended.new else 0, "mending": False})
+        then.update({GO_TO: mended.new[0] if mended.new else 0})
         return mended.message
 
     key, submit = f"{label} {shown.wish.sentence_id}", shown.wish.kind == "removal"
@@ -126,8 +122,8 @@ def _undo(project: Project, change_id: int) -> str:
 def offer_way_on(project: Project, sentence_id: int) -> None:
     """Offer where to go from a sentence that has left the corpus. An old link or tab may still lead to it."""
     fate, successors = lineage.fate_of(project, sentence_id)
-    st.warning(plain(f"{fate} Edits to it are only kept in its history."))
-    with st.container(horizontal=True):
+    st.markdown(f":orange[**⚠**] **{plain(fate)} Edits to it are only kept in its history.**", width="content")
+    with st.container(horizontal=True, width="content"):
         ways = {entry.id: f"Open {plain(entry.name)}" for entry in successors} or {0: "Go to the next sentence"}
         for number, label in ways.items():
             st.button(label, key=f"way on {number}", on_click=st.session_state.update, args=({GO_TO: number},))

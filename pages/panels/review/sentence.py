@@ -10,6 +10,7 @@ from g2g_core.edits.lineage import events
 from g2g_core.edits.rule_forms import Correction, corrections, rule_from
 from g2g_core.edits.rules import ROLE, current_rules
 from g2g_core.formats.drawing import Drawing, to_svg, to_tikz
+from g2g_core.graphs.diff import describe_arc
 from g2g_core.graphs.document import to_document
 from g2g_core.project.layers import Entry
 from g2g_core.project.project import Project
@@ -37,26 +38,15 @@ def downloads(drawing: Drawing, name: str, what: str) -> None:
     download(f"{what} as tikz-dependency", partial(to_tikz, drawing), f"{name}.tex", "text/x-tex")
 
 
-def show_panels(project: Project, sentence_id: int, queue: Queue | None) -> None:
-    disputes, round_id = (queue.about_disputes, queue.round_id) if queue else (False, None)
-    title = f"All parsers of round {round_id} on one drawing" if round_id else "All parsers on one drawing"
-    parsers = st.expander(title, expanded=disputes, key=f"parsers {disputes}", on_change="rerun")
-    history = st.expander("History", key="history", on_change="rerun")
-    pictures = st.expander("Download as a picture", key="pictures", on_change="rerun")
-    if not (parsers.open or history.open or pictures.open):
-        return
+def inspection_panel(project: Project, sentence_id: int, queue: Queue | None, panel: str) -> None:
     if not (entry := entry_to_inspect(project, sentence_id)):
-        st.caption("These stay closed until the sentence is accepted, since the audit is blind.")
-        return
-    if parsers.open:
-        with parsers:
-            _parsers(project, entry, round_id)
-    if history.open:
-        with history:
-            _history(project, entry)
-    if pictures.open:
-        with pictures:
-            _pictures(entry)
+        st.caption("This stays closed until the sentence is accepted, since the audit is blind.")
+    elif panel == "parsers":
+        _parsers(project, entry, queue.round_id if queue else None)
+    elif panel == "history":
+        _history(project, entry)
+    else:
+        _pictures(entry)
 
 
 def _parsers(project: Project, entry: Entry, round_id: int | None) -> None:
@@ -102,21 +92,24 @@ def _history(project: Project, entry: Entry) -> None:
         st.caption("This sentence has no graph yet.")
         return
     titles = {len(found) - at: f"{one.former}  ·  " * bool(one.former) + _title(one) for at, one in enumerate(found)}
-    number = st.selectbox("Version, newest first", titles, format_func=lambda key: f"{key}.  {titles[key]}")
+    # Unlike a select box, radio buttons leave the keyboard to the editor.
+    versions, shown = st.columns([2, 3])
+    number = versions.radio("Version, newest first", titles, format_func=lambda key: plain(f"{key}.  {titles[key]}"))
     version = found[len(found) - number]
     drawing = Drawing.of_diff(version.pair.sentence, version.diff)
-    show_picture(drawing)
-    if version.diff.lines:
-        st.text("\n".join(version.diff.lines))
 
     def restore() -> None:
         st.session_state["restore"] = Restore(
             uuid.uuid4().hex, entry.id, to_document(version.pair, rules=entry.rules_version)
         )
 
-    with st.container(horizontal=True):
-        st.button("Restore this version", on_click=restore, disabled=bool(version.former))
-        downloads(drawing, f"sentence-{entry.id}-version-{number}", "Diff")
+    with shown:
+        with st.container(horizontal=True):
+            st.button("Restore this version", on_click=restore, disabled=bool(version.former))
+            downloads(drawing, f"sentence-{entry.id}-version-{number}", "Diff")
+        if version.diff.lines:
+            st.text("\n".join(version.diff.lines))
+        show_picture(drawing)
 
 
 @st.cache_resource(show_spinner=False, max_entries=50)
@@ -139,18 +132,31 @@ def offer_similar_places(workspace: Workspace, accepted_id: int) -> None:
     offers = _offers(workspace, entry, project.uid, entry.revision_id, sorted(project.guideline.names))
     if not project.person.may(ROLE):
         offers = [(places, None) for places, _ in offers if places]
-    for index, (places, correction) in enumerate(offers[:_PLACES_OFFERED]):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            more = ""
-            if places:
-                count = "at least " * (not places.is_all) + counted(len(places.hits), "unreviewed sentence")
-                more = f" The same pattern got that analysis in {count}."
-            st.markdown(f"You corrected **{plain(places.correction if places else str(correction))}**.{more}")
-            if places and st.button("Review them", key=f"similar-{index}"):
-                open_hits(project, f"Like {places.correction}", places.hits)
-            if places and st.button("Open as a search", key=f"search-{index}"):
-                st.switch_page("pages/corpus.py", query_params={"pattern": places.pattern})
-            if correction and st.button("Make this a rule", key=f"rule-{index}"):
-                names = [rule.name for rule in current_rules(project).rules]
-                st.session_state.update(to_editor(rule_from(correction, workspace.corpus.with_examples(), names)))
-                st.switch_page("pages/rules.py")
+    if offers:
+        _offer(workspace, entry, *offers[0], index=0)
+    if others := offers[1:_PLACES_OFFERED]:
+        with st.popover(f"{len(others)} more"):
+            for index, offer in enumerate(others, 1):
+                with st.container(horizontal=True, vertical_alignment="center"):
+                    _offer(workspace, entry, *offer, index=index)
+
+
+def _offer(
+    workspace: Workspace, entry: Entry, places: SimilarPlaces | None, correction: Correction | None, *, index: int
+) -> None:
+    project, pair = workspace.project, entry.pair
+    word = places.word if places else correction.word if correction else 0
+    arcs = [describe_arc(pair.sentence, arc) for arc in pair.target if arc.dependent == word]
+    said = f"You corrected **{plain(pair.sentence.word(word).form)}** to **{plain(', '.join(arcs) or 'no head')}**."
+    if places:
+        count = "at least " * (not places.is_all) + counted(len(places.hits), "unreviewed sentence")
+        said += f" The old analysis recurs in {count}."
+    st.markdown(said, width="content")
+    if places and st.button("Review them", key=f"similar-{index}"):
+        open_hits(project, f"Like {places.correction}", places.hits)
+    if places and st.button("Open as a search", key=f"search-{index}"):
+        st.switch_page("pages/corpus.py", query_params={"pattern": places.pattern})
+    if correction and st.button("Make this a rule", key=f"rule-{index}"):
+        names = [rule.name for rule in current_rules(project).rules]
+        st.session_state.update(to_editor(rule_from(correction, workspace.corpus.with_examples(), names)))
+        st.switch_page("pages/rules.py")

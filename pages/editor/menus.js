@@ -1,0 +1,38 @@
+// The menus, and the palette in which every command can be searched.
+import { chooser } from "./dialogs.js";
+import { button, html } from "./dom.js";
+
+const MOUSE =
+  "With the mouse: drag from a head to a word to add an arc. Drag a label onto a word to make that word its head, or with Shift its dependent. Click a label to change, reverse or delete it. Shift+click selects a stretch of words, and Ctrl+click single ones.";
+
+/** @typedef {import("./keys.js").Entry} MenuEntry */
+
+/** @param {import("./editor.js").Editor} editor @param {HTMLElement} opener @param {MenuEntry[]} entries */
+export function openMenu(editor, opener, entries) {
+  const items = entries
+    .filter(([keys]) => keys[0] !== "1" && (editor.data.rulebook.empty_nodes || !keys[0].match(/^(Shift\+)?e$/)))
+    .map(([[key], shown, text]) => {
+      const repeated = key === "." && editor.lastEdit ? `: ${editor.lastEdit.text}` : "";
+      return button(text + repeated, shown, () => editor.run(key), { role: "menuitem" });
+    });
+  const onkeydown = (/** @type {KeyboardEvent} */ event) => {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (step) items.at((items.findIndex((item) => item === event.target) + step) % items.length)?.focus();
+    if (step) event.preventDefault();
+  };
+  editor.openDialog(html("div", { class: "dialog menu", role: "menu", onkeydown }, ...items), undefined, opener);
+}
+
+/** @param {import("./editor.js").Editor} editor @param {MenuEntry[]} entries */
+export function openPalette(editor, entries) {
+  const choices = (/** @type {string} */ typed) => {
+    const words = typed.toLowerCase().split(/\s+/);
+    return entries
+      .filter(([, shown, text]) => words.every((word) => `${text} ${shown}`.toLowerCase().includes(word)))
+      .map(([[key], shown, text]) => ({ text, note: shown, choose: () => editor.run(key, true) }));
+  };
+  const palette = chooser("Commands and their keys", choices);
+  palette.classList.add("palette");
+  palette.append(html("small", {}, MOUSE));
+  editor.openDialog(palette, undefined, editor.view.tools);
+}
