@@ -1,6 +1,6 @@
-"""Rename, merge or delete a label everywhere. No stored graph is rewritten: see `store.exchange.renames`.
+"""Renaming, merging or deleting a label everywhere: the preview, storing it, and its undo.
 
-Undo a rename, a merge or a deletion. What was stored before it still has the old labels, so it is exact.
+No stored graph is rewritten (see `store/renames.py`). What was stored before keeps the old labels, so an undo is exact.
 """
 
 import unicodedata
@@ -10,8 +10,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import NamedTuple
 
-from g2g_core.edits.bulk import BulkChange, Outcome
-from g2g_core.edits.rewrites import caused
+from g2g_core.edits.bulk import BulkChange, Outcome, caused
 from g2g_core.edits.sources import refuse_while_training
 from g2g_core.formats.disk_list import DiskList, chunks
 from g2g_core.graphs.errors import G2GError
@@ -31,7 +30,8 @@ from g2g_core.store.database import Transaction
 from g2g_core.store.records import TRAINED_ON, BulkKind, Cause, StoredSentence
 
 ROLE: Role = "lead"
-_NAMED = 5
+LATER_WORK = "Words and rules that were given the other label since, and rounds that have run since, keep it."
+_NAMED = 5  # subtypes, in the preview
 
 
 @dataclass(frozen=True)
@@ -80,6 +80,7 @@ def plan_relabelling(project: Project, old: str, new: str | None) -> Relabelling
 
 
 def afterwards(project: Project) -> partial[None]:
+    """The step that tells the saved parsers, which lie outside the database, of the labels' new names."""
     return partial(storage.catch_up, project.database, project.folder)
 
 
@@ -91,7 +92,7 @@ class _Use(NamedTuple):
 
 
 def _uses(project: Project, stored: Iterable[StoredSentence], rules: RuleSet, old: str) -> tuple[set[str], list[_Use]]:
-    """Also all the labels that the graphs have."""
+    """All the labels that the graphs have, and the sentences with one that begins with `old`."""
     used, uses, is_like = set[str](), list[_Use](), cache(lambda label: _respelt(label).startswith(old))
     for one in stored:
         if (graph := graph_without_words(one, rules)) is None:  # reading the words would take most of the time
@@ -196,7 +197,7 @@ def _on_rules(renaming: Renaming, rules: Sequence[Rule], moved: set[str]) -> Ite
 
 
 def _worked_on(transaction: Transaction, renaming: Renaming) -> Sequence[StoredSentence]:
-    """Those in which the label is part of what a person or a given file has left."""
+    """The sentences in which the label is part of what a person or a given file has left."""
     name = Renamings([renaming])
     return DiskList(
         one
@@ -222,9 +223,6 @@ def _store(
     storage.mark_as_behind(project.folder)
 
 
-LATER_WORK = "Graphs and rules that were saved since, and rounds that have run since, stay as they were made."
-
-
 def undo_relabelling(project: Project, transaction: Transaction, record: BulkRecord) -> Outcome:
     refuse_while_training(transaction)
     [kept] = bulk_changes.take(transaction, record.id, "guideline")
@@ -243,7 +241,7 @@ def undo_relabelling(project: Project, transaction: Transaction, record: BulkRec
 
 
 def _restored(renaming: Renaming, before: Guideline, after: Guideline, now: Guideline) -> Guideline:
-    """With the edits that the guideline has had since."""
+    """The guideline from before the change, with the edits that it has had since."""
     if backwards := renaming.backwards:
         if renaming.old in now.names - after.names:
             raise G2GError(

@@ -1,4 +1,4 @@
-"""What has become of a sentence, and where one came from."""
+"""Following a sentence through splits, joins and removals: what has become of it, and what it was made from."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -27,7 +27,7 @@ class TakenOut(NamedTuple):
 
 
 def _replacements(resegmentations: Iterable[Resegmentation]) -> dict[int, list[int]]:
-    """Of each retired sentence."""
+    """For each retired sentence, those that took its place."""
     found: dict[int, list[int]] = {}
     for one in resegmentations:
         found |= dict.fromkeys(one.new, one.old) if one.undone else dict.fromkeys(one.old, one.new)
@@ -54,7 +54,7 @@ def entry_of(project: Project, sentence_id: int) -> Entry:
 
 
 def fate_of(project: Project, sentence_id: int) -> tuple[str, list[Entry]]:
-    """Of a retired sentence, with those that have its words now."""
+    """Why a retired sentence is not in the corpus, and the sentences that have its words now."""
     successors = [entry_of(project, number) for number in present_ids(project, [sentence_id])]
     with project.database.reading() as transaction:
         return fate(transaction, sentence_id), successors
@@ -124,13 +124,13 @@ def headings_left(project: Project, transaction: Transaction, ids: Collection[in
 
 
 def headings_ever_left(project: Project, transaction: Transaction) -> dict[int, list[str]]:
-    """Those that an export may have given to another sentence, also where their own is back by now."""
+    """As `headings_left`, for every sentence that was ever taken out: an earlier export may still have them so."""
     removed = {one.old[0] for one in resegmentations.everything(transaction) if one.kind == "removal"}
     return headings_left(project, transaction, removed)
 
 
 def last_resegmentation(project: Project, sentence_id: int) -> Resegmentation | None:
-    """The one that has made the sentence or retired it, unless that is undone."""
+    """The split, join or removal that has made the sentence or retired it, unless that is undone."""
     with project.database.reading() as transaction:
         return next(
             (one for one in reversed(resegmentations.standing(transaction)) if sentence_id in (*one.old, *one.new)),

@@ -1,6 +1,6 @@
-"""Change a project's rules. No graph is stored: `layering` runs the rules whenever a sentence is read.
+"""Changing a project's rules: one at a time, or all at once from a file.
 
-Put a file's rules in the place of a project's, after showing what each would do.
+No graph is stored, since `project/layers.py` runs the rules whenever a sentence is read.
 """
 
 import time
@@ -23,16 +23,14 @@ from g2g_core.project.project import Project
 from g2g_core.search.hits import seconds_to_search, where_rules_may_match
 from g2g_core.store import rule_sets
 from g2g_core.store.accounts import Role
-from g2g_core.store.rule_sets import RuleVersion as RuleVersion
-
-# the pages name it too
-
+from g2g_core.store.rule_sets import RuleVersion as RuleVersion  # for the pages, which may not import the store
 
 ROLE: Role = "adjudicator"
 _CHANGED_MEANWHILE = "has changed the rules meanwhile, so nothing was saved. Look at them again."
 _TIMED_SENTENCES = 500
 _SECONDS_FOR_A_SENTENCE = 0.002  # of the processor, on average; an ordinary rule needs a fiftieth of it
 _SECONDS_TO_START = 0.5
+_CHANGES_TOLD = 3  # of each rule, in the preview of a file
 
 
 def current_rules(project: Project) -> RuleVersion:
@@ -41,12 +39,12 @@ def current_rules(project: Project) -> RuleVersion:
 
 
 def rules_as_file(project: Project) -> str:
-    """`g2g rules` reads it back, with the order and with what is switched off. Empty if there are none."""
+    """The rules in Grew's syntax. `g2g rules` reads it back, with their order and what is switched off."""
     return rules_file(current_rules(project).rules)
 
 
 def names_before(rules: Iterable[Rule], name: str) -> list[str]:
-    """All of them, for a name that is not among them."""
+    """The names of the rules that run before this one. A new rule comes after all of them."""
     names = [rule.name for rule in rules]
     return names[: names.index(name)] if name in names else names
 
@@ -91,7 +89,7 @@ def _change(project: Project, description: str, changed: Callable[[RuleVersion],
 
 
 def replace_rules(project: Project, checked: Sequence[Rule], shown: int, description: str) -> str:
-    """In place of version `shown`. Like the others here, it gives the message."""
+    """Put these rules in the place of version `shown`, unless there is a newer one."""
 
     def changed(saved: RuleVersion) -> Sequence[Rule]:
         if saved.id != shown:
@@ -159,9 +157,6 @@ def undo_last_change(project: Project, entries: Entries, shown: int) -> str:
     return replace_rules(project, before.rules, shown, "The change before this one was undone.")
 
 
-_CHANGES_TOLD = 3
-
-
 def _account(rule: Rule, seen: Preview, outcome: Outcome) -> list[str]:
     return [
         f"Rule {rule.name}: matches {seen.matches:,}; arcs made {outcome.made:,}, deleted {outcome.deleted:,}.",
@@ -179,6 +174,8 @@ def _listed(title: str, places: Sequence[Place], *, counted: bool = True) -> lis
 
 @dataclass(frozen=True)
 class Replacement:
+    """A file's rules, with what each would do in the place of the project's."""
+
     origin: str
     saved: RuleVersion
     rules: Sequence[Rule]

@@ -1,8 +1,7 @@
-"""The new sentences of a split or a join: their source, the parsers' graph, and people's work.
+"""Splitting a sentence, joining two, and taking one out of the corpus.
 
-What a split, a join or a removal would do. Nothing is written.
-
-Store a split, a join or a removal, and take one back.
+No stored sentence changes: the old ones retire, and new ones take their place (see `store/resegmentations.py`).
+In order: what the new sentences inherit, the plan that a person sees, storing it, and its undo.
 """
 
 import re
@@ -12,8 +11,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import NamedTuple
 
-from g2g_core.edits.bulk import BulkChange, Outcome, carry_out
-from g2g_core.edits.rewrites import caused
+from g2g_core.edits.bulk import BulkChange, Outcome, carry_out, caused
 from g2g_core.formats import conllu
 from g2g_core.graphs import comment_lines
 from g2g_core.graphs.comment_lines import named
@@ -28,6 +26,7 @@ from g2g_core.graphs.sentence import Sentence
 from g2g_core.graphs.validation import violations
 from g2g_core.project.layers import Entry, decided_places, source_with_empty_nodes
 from g2g_core.project.project import Project
+from g2g_core.project.word_states import WordState, arcs_by_word, shown_words, with_words
 from g2g_core.store import audits, claims, comments, predictions, properties, resegmentations, revisions, sentences
 from g2g_core.store.accounts import Role
 from g2g_core.store.database import Transaction
@@ -43,6 +42,15 @@ from g2g_core.store.records import (
 )
 from g2g_core.store.resegmentations import Resegmentation, Signature
 
+ROLE: Role = "adjudicator"  # since it changes what the corpus consists of, for everyone
+_JUST_BEHIND = 1e-9  # how much lower the second part's priority is, so that the queue shows the parts in order
+_DONE = {"split": "Split", "join": "Joined", "removal": "Took out"}
+ON_UNDOING = {
+    "split": "The sentence comes back as it was. Work on its parts since then is set aside; to keep it, join them.",
+    "join": "The sentences come back as they were. Work on the joined one is set aside; to keep it, split that.",
+    "removal": "The sentence comes back as it was, in its place.",
+}
+
 
 def pieces_of(old: Sequence[Sentence], at: int) -> list[Piece]:
     """One sentence is split, and two are joined."""
@@ -50,7 +58,7 @@ def pieces_of(old: Sequence[Sentence], at: int) -> list[Piece]:
 
 
 def new_sources(project: Project, transaction: Transaction, old: Sequence[Entry], at: int) -> list[Sentence]:
-    """From the words as people have left them, since a break may lie inside one of the source's."""
+    """The new sentences' source. It has the words as people left them, since a break may lie inside a source word."""
     return [piece.sentence for piece in pieces_of([_as_a_source(project, transaction, entry) for entry in old], at)]
 
 
@@ -63,7 +71,7 @@ def _as_a_source(project: Project, transaction: Transaction, entry: Entry) -> Se
 
 
 def carried_prediction(piece: Piece, old: Sequence[Prediction], link: str | None) -> Prediction:
-    """A draft: no round has seen these words together. It is in doubt wherever an arc had to be made up."""
+    """The parsers' old graphs on a new sentence. It is in doubt wherever an arc had to be made up."""
     graphs = [one.graph for one in old]
     graph = piece.carried(graphs, link)
     changed, confidence = piece.changed(graphs, graph), dict[int, float]()
@@ -75,41 +83,26 @@ def carried_prediction(piece: Piece, old: Sequence[Prediction], link: str | None
 
 
 def carried_work(piece: Piece, old: Sequence[Entry], target: Graph, stored: StoredSentence, cause: Cause) -> Revision:
-    """Of the new sentence, `stored`. Nobody has read it, so only single words that were settled stay checked."""
+    """The first revision of the new sentence, `stored`. Nobody has read it, so what was accepted becomes a draft."""
     changed = piece.changed([entry.pair.target for entry in old], target)
-    marks, held, settled = list[Mark](), list[int](), list[int]()
+    words = {word: WordState(arcs) for word, arcs in arcs_by_word(target, piece.sentence.size).items()}
     for entry, numbers in zip(old, piece.numbers, strict=True):
-        for was, made_by in enumerate(entry.provenance, 1):
+        for was, state in shown_words(entry).items():
             if (word := numbers.get(was)) and word not in changed:
-                if made_by.kind != "round":
-                    marks.append(Mark(word, made_by.kind, made_by.name, made_by.is_gold and not entry.accepted))
-                held += [word] * made_by.rewritten
-                settled += [word] * (was in entry.settled)
+                checked = state.checked and not entry.accepted
+                words[word] = replace(state.renumbered(numbers), arcs=words[word].arcs, checked=checked)
     work = [revision for entry in old if (revision := entry.stored.revision) and revision.target is not None]
-    is_whole = stored.round_id is None or any(one.settled is None for one in work)
-    blank = caused(None, stored, cause)
-    if not (is_whole or held or settled):
+    is_whole, blank = stored.round_id is None or any(one.is_whole for one in work), caused(None, stored, cause)
+    if not (is_whole or any(state.is_fixed for state in words.values())):
         return blank
-    first = min(work, key=lambda one: (one.settled is not None, not one.settled), default=blank)
-    return replace(
-        blank,
-        author=first.author,
-        origin=first.origin,
-        status="spot" if settled and not is_whole else "draft",
-        token_hash=stored.token_hash,
-        source_version=stored.text.source_version,
-        conllu=conllu.serialize([piece.sentence]) if piece.sentence.empty_nodes else None,
-        target=target,
-        settled=None if is_whole else tuple(sorted(settled)),
-        held=tuple(sorted(held)),
-        marks=tuple(sorted(marks)),
-    )
-
-
-ROLE: Role = "adjudicator"  # since it changes what the corpus consists of, for everyone
+    first = min(work, key=lambda one: (not one.is_whole, one.origin == "model"), default=blank)
+    text = conllu.serialize([piece.sentence]) if piece.sentence.empty_nodes else None
+    return with_words(replace(blank, author=first.author, origin=first.origin, conllu=text), words, whole=is_whole)
 
 
 class Wish(NamedTuple):
+    """What a person asks for."""
+
     kind: ResegmentationKind
     sentence_id: int
     at: int = 0  # of a split: the word that begins the second part
@@ -188,7 +181,7 @@ def _old(project: Project, transaction: Transaction, wish: Wish) -> list[Entry]:
 
 
 def refuse_if_reserved(transaction: Transaction, leaving: Sequence[StoredSentence], *, keeps_words: bool) -> None:
-    """An audit from which people could drop the bad sentences would flatter the corpus."""
+    """Refuse sentences with two versions, and the open audit's: dropping its bad ones would flatter the corpus."""
     audited = audits.in_open_audit(transaction)
     for one in leaving:
         name = one.name or f"sentence {one.id}"
@@ -202,7 +195,7 @@ def refuse_if_reserved(transaction: Transaction, leaving: Sequence[StoredSentenc
 
 
 def labels_to_link(project: Project, wish: Wish) -> list[str]:
-    """Those among which a join must choose; none where the guideline allows its two graphs to stay apart."""
+    """The labels among which a join must choose; none where the guideline allows its two graphs to stay apart."""
     with project.database.reading() as transaction:
         guideline, old = properties.GUIDELINE.get(transaction), _old(project, transaction, wish)
     return _linking_labels(guideline, old)
@@ -226,7 +219,7 @@ def _link(guideline: Guideline, old: Sequence[Entry], chosen: str) -> str | None
 
 
 def _names(transaction: Transaction, old: Sequence[Entry]) -> list[str]:
-    """s1 gives s1a and s1b, which together are s1 again; d-1 and d-2 give d-1+2."""
+    """The new sentences' ids: s1 gives s1a and s1b, which together are s1 again; d-1 and d-2 give d-1+2."""
     names, out = [entry.stored.name for entry in old], resegmentations.taken_out(transaction)
     if not names[0]:
         return [""] * (3 - len(old))
@@ -274,22 +267,13 @@ def _changed_arcs(pieces: Sequence[Piece], before: Sequence[Graph], after: Seque
     return "; ".join(f"{what}: {', '.join(arcs)}" for what, arcs in said.items() if arcs)
 
 
-_JUST_BEHIND = 1e-9  # in the queue
-_DONE = {"split": "Split", "join": "Joined", "removal": "Took out"}
-ON_UNDOING = {
-    "split": "The sentence comes back as it was. Work on its parts since then is set aside; to keep it, join them.",
-    "join": "The sentences come back as they were. Work on the joined one is set aside; to keep it, split that.",
-    "removal": "The sentence comes back as it was, in its place.",
-}
-
-
 class Resegmented(NamedTuple):
     message: str
     new: list[int]  # the sentences that it made
 
 
 def resegment(project: Project, plan: Plan) -> Resegmented:
-    """It is refused if someone has saved one of the sentences since the plan was made."""
+    """Store the plan. It is refused if someone has saved one of the sentences since the plan was made."""
     if plan.wish.kind == "removal" and not plan.wish.reason:
         raise G2GError("Say why the sentence is to be taken out. Nothing was changed.")
     new = list[int]()
@@ -344,8 +328,7 @@ def _add_parts(project: Project, transaction: Transaction, plan: Plan, cause: Ca
         "twice": any(one.twice for one in old) and not any(one.has_work for one in old),
     }
     for at, one in enumerate(work):
-        own = {"status": one.sentence_status, "priority": priority - at * _JUST_BEHIND}
-        sentences.change(transaction, {one.sentence_id: inherited | own})
+        sentences.change(transaction, {one.sentence_id: inherited | {"priority": priority - at * _JUST_BEHIND}})
     _copy_open_comments(transaction, ids, list(parts), cause)
     _pass_batch_on(transaction, ids, list(parts))
     return list(parts)
@@ -364,7 +347,7 @@ def _pass_batch_on(transaction: Transaction, old: Sequence[int], new: Sequence[i
 
 
 def _retire(transaction: Transaction, old: Sequence[StoredSentence]) -> None:
-    """Whose turn is over, in double annotation, still holds if the sentence comes back."""
+    """Claims that record a finished blind annotation are kept, in case the sentence comes back."""
     sentences.change(transaction, {one.id: {"in_corpus": False, "status": "retired"} for one in old})
     for one in old:
         for kind in ("leased", "assigned"):
@@ -377,8 +360,10 @@ def undo_resegmentation(project: Project, transaction: Transaction, change_id: i
     resegmentation = next(one for one in resegmentations.everything(transaction) if one.change_id == change_id)
     new = list(sentences.by_ids(transaction, resegmentation.new))
     refuse_if_reserved(transaction, new, keeps_words=True)
-    states = zip(resegmentation.old, resegmentation.statuses, strict=True)
-    sentences.change(transaction, {number: {"in_corpus": True, "status": status} for number, status in states})
+    had = dict(zip(resegmentation.old, resegmentation.statuses, strict=True))
+    for one in list(sentences.by_ids(transaction, had)):  # an undo may have changed its work meanwhile
+        status = "conflict" if had[one.id] == "conflict" else one.status_of_work
+        sentences.change(transaction, {one.id: {"in_corpus": True, "status": status}})
     if any(one.has_work and not one.held_out for one in new):  # a round may have learned their words meanwhile
         sentences.change(transaction, {number: {"held_out": False} for number in resegmentation.old})
     predictions.show_newest(transaction, resegmentation.old)
@@ -403,6 +388,5 @@ def _reopen_if_invalid(project: Project, transaction: Transaction, resegmentatio
             )
             draft = replace(caused(entry.stored.revision, entry.stored, cause), status="draft", marks=marks)
             revisions.append(transaction, draft)
-            sentences.change(transaction, {entry.id: {"status": "draft"}})
             notes.append(f"{entry.name} is a draft now, since the guideline has changed. {broken[0].reason}")
     return notes

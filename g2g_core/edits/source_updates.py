@@ -10,12 +10,15 @@ from functools import partial
 from itertools import count
 
 from g2g_core.conversion.source_graphs import displaced_note, faults_note, is_bare, source_fault
+from g2g_core.edits.rewording import with_new_words
 from g2g_core.edits.segmentation import new_sources
 from g2g_core.edits.sources import Arrival, Glance, SourcePlan, files_of, new_names, same_files, with_rows
 from g2g_core.formats.disk_list import DiskList, chunks, picked
 from g2g_core.graphs.comment_lines import named
+from g2g_core.graphs.diff import aligned
 from g2g_core.graphs.errors import Fault, G2GError, InputError
-from g2g_core.graphs.pair import Layers, as_source
+from g2g_core.graphs.graph import Graph
+from g2g_core.graphs.pair import Layers, Pair, as_source
 from g2g_core.graphs.sentence import Sentence
 from g2g_core.project.project import Project
 from g2g_core.store import properties, resegmentations, sentences
@@ -29,7 +32,10 @@ Match = Callable[[], Mapping[int, Outline]]
 def matched(
     old: Sequence[Outline], new: Sequence[Glance], names: Mapping[str, str], paired: Collection[str]
 ) -> dict[int, Outline]:
-    """By id and words, then by words, then by id where the words have changed; always first within the same file."""
+    """The project's sentence for each place in `new` that has one.
+
+    They are joined by id and words, then by words, then by id where the words have changed; first within one file.
+    """
     matches: dict[int, Outline] = {}
 
     def join(key: Callable[[Outline], Hashable], *, only_unique: bool = False) -> None:
@@ -92,7 +98,7 @@ def left_out_as_broken(
 
 
 def with_kept(order: Sequence[int], kept: Collection[int], corpus: Sequence[Outline]) -> list[int]:
-    """Each after the sentence that it followed."""
+    """The order with the `kept` sentences in it, each after the sentence that it followed."""
     after = defaultdict[int | None, list[int]](list)
     staying, last = set(order), None
     for one in corpus:
@@ -105,9 +111,10 @@ def with_kept(order: Sequence[int], kept: Collection[int], corpus: Sequence[Outl
 
 @dataclass(eq=False)
 class _Place:
-    """In the release."""
+    """A sentence of the updated source, while the project's splits, joins and removals are made in it again."""
 
     sentence: Sentence
+    becomes: int = 0  # the part or the joined sentence of the project that it stands for
     stored: StoredSentence | None = None
     instead: list["_Place"] | None = None  # once a resegmentation has replaced it
     is_out: bool = False
@@ -118,11 +125,14 @@ class _Place:
 
 @dataclass
 class Replayed:
+    """The updated source, with the project's splits, joins and removals made in it again."""
+
     sentences: Sequence[Sentence]
     broken: list[Fault]  # with one more for each sentence that was made from a broken one
     out: set[int] = field(default_factory=set)  # the places of those that stay out of the corpus
     refreshed: dict[int, Text] = field(default_factory=dict)  # of those, the texts that have changed
     repeated: int = 0  # splits and joins
+    remade: dict[int, int] = field(default_factory=dict)  # for the places that those made, the project's sentences
 
     @property
     def notes(self) -> list[str]:
@@ -139,7 +149,7 @@ def replayed(
     broken: Sequence[Fault],
     match: Match,
 ) -> Replayed:
-    """A split or a join is made again if its sentences have the same words.
+    """A split or a join is made again if its sentences still have most of their words.
 
     `match` gives the sentence that each place in `new` has, from among the retired ones too.
     """
@@ -163,16 +173,18 @@ def replayed(
         elif resegmentation.kind == "removal" and there:
             there[0].is_out, there[0].stored = True, old[0]
         elif len(there) == len(old) and (made := _made(project, transaction, resegmentation, old, there)):
-            parts = [
-                _Place(named(one, rows[number].name)) for one, number in zip(made, resegmentation.new, strict=True)
-            ]
+            parts = [_Place(named(one, rows[key].name), key) for one, key in zip(made, resegmentation.new, strict=True)]
             present |= dict(zip(resegmentation.new, parts, strict=True))
             result.repeated += 1
             _replace(there, parts)
+        elif resegmentation.kind == "join" and len(there) == 1:  # the joined sentence loses the other one's words
+            there[0].becomes, present[resegmentation.new[0]] = resegmentation.new[0], there[0]
     final = DiskList[Sentence](among=len(new))
     every = (places.get(at) or _Place(sentence) for at, sentence in enumerate(new))
     for at, place in enumerate(last for one in every for last in one.final()):
         final.append(place.sentence)
+        if place.becomes and not place.is_out:
+            result.remade[at] = place.becomes
         if place.is_out and place.stored:
             result.out.add(at)
             if (text := Text.of(place.sentence)) != place.stored.text and text.token_hash == place.stored.token_hash:
@@ -207,17 +219,25 @@ def _made(
     old: Sequence[StoredSentence],
     there: Sequence[_Place],
 ) -> list[Sentence]:
-    """With people's corrections, as the first time, and with whatever else the release has changed."""
-    first, texts = there[0].sentence, [Text.of(place.sentence) for place in there]
-    if [text.token_hash for text in texts] != [one.token_hash for one in old] or there[-1].sentence.file != first.file:
+    """Split or join the updated sentences, with people's corrections as the first time. Empty if that fails."""
+    first, at, renewed = there[0].sentence, resegmentation.at, []
+    if there[-1].sentence.file != first.file:
         return []
-    renewed = (
-        one if text == one.text else one._replace(conllu=text.conllu, earlier=(*one.earlier, one.text))
-        for one, text in zip(old, texts, strict=True)
-    )
+    for one, place in zip(old, there, strict=True):
+        text, [before] = Text.of(place.sentence), project.entries([one])
+        updated = one._replace(conllu=text.conllu, token_hash=text.token_hash, earlier=(*one.earlier, one.text))
+        [entry] = [before] if text == one.text else project.entries([updated._replace(predicted=Graph())])
+        if text.token_hash != one.token_hash:
+            was, sentence = before.pair.sentence, with_new_words(project, entry)
+            numbers = aligned(was, sentence)
+            if 2 * len(set(was.forms) & set(sentence.forms)) < len(set(was.forms)):
+                return []
+            at = at and min((new for word, new in numbers.items() if word >= at), default=1)
+            entry = replace(entry, pair=Pair(sentence, sentence.layer(project.layers.source)))
+        renewed.append(entry)
     try:
-        made = new_sources(project, transaction, project.entries(renewed), resegmentation.at)
-    except G2GError:  # the break now lies inside a multiword token
+        made = new_sources(project, transaction, renewed, at)
+    except G2GError:  # the break now lies inside a multiword token, or leaves a part with no words
         return []
     return [replace(one, file=first.file, line=first.line, format=first.format) for one in made]
 
@@ -269,10 +289,16 @@ def _names(new: Sequence[Glance], same: dict[str, str], taken: Collection[str]) 
 
 
 def plan_addition(project: Project, new: Sequence[Sentence]) -> SourcePlan:
-    """Plan to append the sentences that the corpus does not have yet."""
+    """Plan to append the sentences that the corpus lacks. One that the project has outside it returns with its work."""
     glances = _checked(project, new)
     with project.database.reading() as transaction:
-        present = _Present.of(transaction)
+        return _plan_addition(project, transaction, new, glances)
+
+
+def _plan_addition(
+    project: Project, transaction: Transaction, new: Sequence[Sentence], glances: list[Glance]
+) -> SourcePlan:
+    present = _Present.of(transaction)
     known = {(one.name, one.token_hash) for one in present.unmended if one.name}
     places = [at for at, one in enumerate(glances) if (one.id, one.token_hash) not in known]
     same, fresh = same_files(glances, present.unmended, present.paths, must_overlap=True), picked(glances, places)
@@ -284,19 +310,24 @@ def plan_addition(project: Project, new: Sequence[Sentence]) -> SourcePlan:
     ids = Counter(one.name for one in present.corpus) + Counter(one.id for one in fresh)
     if shared := sorted({one.id for one in fresh if one.id and ids[one.id] > 1}):
         notes.append(f"{len(shared):,} ids, such as {shared[0]}, are now shared by several sentences; all are kept.")
-    arrivals = (Arrival(row, one) for row, one in with_rows(picked(new, places), names, present.next_id))
+    returning, free = matched(present.outside, fresh, names, ()), count(present.next_id)
+    numbers = [returning[at].id if at in returning else next(free) for at in range(len(fresh))]
+    arrivals = _arrivals(project, transaction, with_rows(picked(new, places), names, 0), numbers)
     return SourcePlan(
         kind="addition",
         version=present.version,
         files=files_of(fresh, names),
         arrivals=DiskList(arrivals, among=len(fresh)),
-        order=[*(one.id for one in present.corpus), *range(present.next_id, present.next_id + len(fresh))],
+        order=[*(one.id for one in present.corpus), *numbers],
         notes=notes,
     )
 
 
 def plan_release(project: Project, new: Sequence[Sentence], broken: Sequence[Fault] = ()) -> SourcePlan:
-    """The project's other files stay, unless the release has none of its files. `broken` ones stay as they were."""
+    """Plan a source update. The project's other files stay, unless `new` has none of its files.
+
+    A sentence in whose place the update has a `broken` one stays as it was.
+    """
     glances = _checked(project, new)
     with project.database.reading() as transaction:
         return _plan_release(project, transaction, new, glances, broken)
@@ -317,6 +348,10 @@ def _plan_release(
     coming = [one for at, one in enumerate(every) if at not in mended.out]
     old = [one for one in present.corpus if one.file in replaced]
     matches, free = matched([*old, *present.outside], coming, names, paired), count(present.next_id)
+    unmatched = {one.id: one for one in old if one.id in mended.remade.values() and one not in matches.values()}
+    for at, place in enumerate(place for place in range(len(mended.sentences)) if place not in mended.out):
+        if at not in matches and mended.remade.get(place) in unmatched:
+            matches[at] = unmatched[mended.remade[place]]
     ids = [matches[at].id if at in matches else next(free) for at in range(len(coming))]
     kept, present_again = left_out_as_broken(old, coming, matches, mended.broken), set(ids)
     gone = [one for one in old if one.id not in present_again and one.id not in kept]

@@ -1,6 +1,7 @@
-"""Store an addition or a source update, and undo one. People's revisions are not touched: see `project.layers`.
+"""Storing an addition or a source update that `source_updates.py` has planned, and undoing one.
 
-Each source file has a unique name in the project, which the export gives it too.
+In order: the unique name that each source file has in the project and in exports, the plan, storing it, and its undo.
+New tags and arcs reach people's work when it is read (`project/layers.py`). For new words, see `rewording.py`.
 """
 
 import sys
@@ -16,6 +17,7 @@ from g2g_core.active.acquisition import Candidate
 from g2g_core.conversion.pipeline import counting
 from g2g_core.conversion.source_graphs import source_fault
 from g2g_core.edits.bulk import BulkChange, Outcome
+from g2g_core.edits.rewording import carried_over
 from g2g_core.formats.disk_list import DiskList, chunks
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.sentence import Format, Layer, Sentence
@@ -26,7 +28,7 @@ from g2g_core.project.layers import source_of
 from g2g_core.project.project import Project
 from g2g_core.rounds.first_conversion import FirstConversion
 from g2g_core.rounds.schedule import all_rounds
-from g2g_core.store import audits, bulk_changes, claims, comments, predictions, properties, rounds, sentences
+from g2g_core.store import audits, bulk_changes, claims, comments, predictions, properties, revisions, rounds, sentences
 from g2g_core.store.bulk_changes import BulkRecord
 from g2g_core.store.database import Transaction
 from g2g_core.store.records import Cause, Comment, NewSentence, Outline, StoredSentence, Text
@@ -260,11 +262,28 @@ def _store(
     for arrivals in chunks(plan.arrivals):
         _take_in(transaction, cause, arrivals, project.layers.source)
     note_files(transaction, plan.files)
+    _carry_work_over(project, transaction, plan.arrivals, drafts, cause)
     new, accepted = FirstConversion(transaction), sentences.versions(transaction, parallel_only=True)
     for part in chunks(one for one in drafts if one.id not in accepted):
         new.add(part)
     new.show()
     _finish(project, transaction, plan.order, gone)
+
+
+def _carry_work_over(
+    project: Project, transaction: Transaction, arrivals: Sequence[Arrival], drafts: Sequence[Candidate], cause: Cause
+) -> None:
+    """A whole graph would go on showing the old words. Work on single words moves to the new ones when it is read."""
+    reworded = {one.row.id for one in arrivals if one.before and one.before.token_hash != one.row.token_hash}
+    for part in chunks(one for one in drafts if one.id in reworded):
+        converted = {one.id: one.prediction.graph for one in part}
+        whole = [
+            one
+            for one in sentences.by_ids(transaction, converted)
+            if one.revision and one.revision.is_whole and one.revision.token_hash != one.token_hash
+        ]
+        new = [carried_over(project, entry, converted[entry.id], cause) for entry in project.entries(whole)]
+        revisions.append_all(transaction, new)
 
 
 def _take_in(transaction: Transaction, cause: Cause, arrivals: Sequence[Arrival], layer: Layer) -> None:

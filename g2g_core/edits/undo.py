@@ -1,19 +1,16 @@
-"""Take an import back, in each sentence that nobody has worked on since.
+"""The list of changes to many sentences, and undoing one of them.
 
-The list of bulk changes, and taking one back.
+Each kind is taken back by its own module. Whatever a change did to graphs is taken back by `reversal.py`.
 """
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from g2g_core.edits import labels as relabelling
-from g2g_core.edits import labels as taking_back
-from g2g_core.edits import rewrites, sources
-from g2g_core.edits import segmentation as resegmentation
+from g2g_core.edits import labels, segmentation, sources
 from g2g_core.edits.bulk import BulkChange, Outcome
-from g2g_core.edits.rewrites import caused, still_standing
+from g2g_core.edits.reversal import Reversal, plan_reversal
 from g2g_core.formats.disk_list import chunks
 from g2g_core.graphs.errors import G2GError
+from g2g_core.project.corpus import ProjectState
 from g2g_core.project.project import Project
 from g2g_core.rounds.schedule import all_rounds
 from g2g_core.store import bulk_changes, exchanged, predictions, resegmentations, revisions, sentences
@@ -22,44 +19,12 @@ from g2g_core.store.bulk_changes import BulkRecord
 from g2g_core.store.database import Transaction
 from g2g_core.store.records import OF_LABELS, RESEGMENTATIONS, Cause
 
-
-def undo_import(transaction: Transaction, change_id: int, cause: Cause) -> Outcome:
-    rows = bulk_changes.take(transaction, change_id, "sentences")
-    count = sum(_put_back(transaction, change_id, {row["id"]: row for row in part}, cause) for part in chunks(rows))
-    left = f" Left alone, having changed since the import: {len(rows) - count:,}." * (count < len(rows))
-    return Outcome(count, f"Put back {count:,} sentence{'s' * (count != 1)}.{left}")
-
-
-def _put_back(transaction: Transaction, change_id: int, rows: Mapping[int, Mapping[str, Any]], cause: Cause) -> int:
-    new, undone = [], []
-    for stored in sentences.by_ids(transaction, rows):
-        history, row = revisions.history(transaction, stored.id), rows[stored.id]
-        made = next(one for one in history if one.id == row["made"])
-        standing = still_standing(one for one in history if not (one.refused or one.private))
-        if made.refused:
-            is_ruled_on = any(one.id > made.id and one.origin in ("adjudication", "import") for one in history)
-            if stored.status == "conflict" and not is_ruled_on:
-                undone.append(stored.id)
-        elif (
-            standing[-1:] == [made]
-            and stored.status not in ("conflict", "retired")
-            and stored.token_hash == row["token_hash"]
-        ):
-            new.append(caused(standing[-2] if standing[1:] else None, stored, cause))
-            undone.append(stored.id)
-    revisions.append_all(transaction, new)
-    sentences.change(transaction, {key: {name: rows[key][name] for name in ("status", "twice")} for key in undone})
-    predictions.show_newest(transaction, undone)
-    exchanged.forget(transaction, change_id, undone)
-    return len(undone)
-
-
 _OF_THE_SOURCE = ("addition", "new release")
 
 
 class Listed(NamedTuple):
     record: BulkRecord
-    obstacle: str  # why it cannot be undone, if it cannot
+    obstacle: str  # why it cannot be undone. `plan_undo` may find another, since it compares the sentences' words.
 
     @property
     def changes_source(self) -> bool:
@@ -93,15 +58,16 @@ class Listed(NamedTuple):
 
     @property
     def question(self) -> str:
-        effect = (
-            "The source goes back to what it was. People's work stays; on sentences that leave, outside the corpus."
-            if self.changes_source
-            else "Sentences that someone has worked on since stay as they are."
-        )
-        if self.changes_labels:
-            effect = "It gets its old name everywhere." if self.record.kind == "rename" else taking_back.LATER_WORK
-        if self.is_resegmentation:
-            effect = resegmentation.ON_UNDOING[self.record.kind]
+        if self.changes_source:
+            effect = (
+                "The source goes back to what it was. People's work stays; on sentences that leave, outside the corpus."
+            )
+        elif self.changes_labels:
+            effect = "It gets its old name everywhere." if self.record.kind == "rename" else labels.LATER_WORK
+        elif self.is_resegmentation:
+            effect = segmentation.ON_UNDOING[self.record.kind]
+        else:
+            effect = "Words that someone has changed or checked since stay as they are."
         return f"{self.title} ({self.extent}) will be undone. {effect}"
 
 
@@ -113,20 +79,19 @@ def listed(project: Project) -> list[Listed]:
 
 def _listed(transaction: Transaction) -> list[Listed]:
     records, kept = bulk_changes.newest_first(transaction), bulk_changes.with_something_kept(transaction)
-    source = next((one.id for one in records if one.kind in _OF_THE_SOURCE and not one.undone), None)
-    labels = next((one.id for one in records if one.kind in OF_LABELS and not one.undone), None)
+    of_source = next((one.id for one in records if one.kind in _OF_THE_SOURCE and not one.undone), 0)
+    of_labels = next((one.id for one in records if one.kind in OF_LABELS and not one.undone), 0)
+    update = next((one.id for one in records if one.kind == "new release" and not one.undone), 0)
     standing = {one.change_id: one for one in resegmentations.standing(transaction)}
     retired_by = {number: one.change_id for one in standing.values() for number in one.old}
-    release = next((one.id for one in records if one.kind == "new release" and not one.undone), 0)
 
-    def resting_on(record: BulkRecord) -> int:
-        """The newest change that has taken over its sentences, if one has."""
+    def newest_that_rests_on(record: BulkRecord) -> int:
         if record.kind in _OF_THE_SOURCE:
-            return max(source or 0, max(standing, default=0))
+            return max(of_source, max(standing, default=0))
         if record.kind in OF_LABELS:
-            return labels or 0
+            return of_labels
         made = standing[record.id].new if record.id in standing else ()
-        return max((max(release, retired_by.get(number, 0)) for number in made), default=0)
+        return max((max(update, retired_by.get(number, 0)) for number in made), default=0)
 
     def obstacle(record: BulkRecord) -> str:
         if record.undone:
@@ -135,9 +100,39 @@ def _listed(transaction: Transaction) -> list[Listed]:
             return "It is an undo."
         if record.kind in _OF_THE_SOURCE and record.id not in kept:
             return "An earlier version of G2G Annotator made it."
-        return f"Undo change {later} first." if (later := resting_on(record)) > record.id else ""
+        return f"Undo change {later} first." if (later := newest_that_rests_on(record)) > record.id else ""
 
     return [Listed(record, obstacle(record)) for record in records]
+
+
+def plan_undo(project: Project, change_id: int | None = None) -> tuple[Listed, BulkChange]:
+    """By default of the newest change that can be undone. An order that cannot work is refused here."""
+    project.require("adjudicator")
+    all_rounds(project)  # clears a dead round out of the way
+    with project.database.reading() as transaction:
+        chosen, planned_at = _undoable(transaction, change_id), ProjectState.of(transaction)
+        planned = _reversal(project, transaction, chosen)
+    number = chosen.record.id
+
+    def store(transaction: Transaction, cause: Cause) -> Outcome:
+        _undoable(transaction, number)
+        reversal = planned if ProjectState.of(transaction) == planned_at else _reversal(project, transaction, chosen)
+        bulk_changes.change(transaction, number, undone=True)
+        if chosen.changes_labels:
+            return labels.undo_relabelling(project, transaction, chosen.record)
+        if chosen.is_resegmentation:
+            return segmentation.undo_resegmentation(project, transaction, number)
+        reversal.append(transaction, cause)
+        if chosen.changes_source:
+            return sources.undo_source_change(project, transaction, chosen.record)
+        if chosen.record.kind == "import":
+            reversal = _undo_rest_of_import(transaction, number, reversal)
+        predictions.show_newest(transaction, reversal.put_back)  # rounds pass over a sentence while it is accepted
+        count, left = len(reversal.put_back), len(reversal.left)
+        stays = f" In {left:,}, what people have changed since stays." * bool(left)
+        return Outcome(count, f"Put back {count:,} sentence{'s' * (count != 1)}.{stays}")
+
+    return chosen, BulkChange("undo", f"change {number}", chosen.role, store, labels.afterwards(project))
 
 
 def _undoable(transaction: Transaction, change_id: int | None) -> Listed:
@@ -149,25 +144,27 @@ def _undoable(transaction: Transaction, change_id: int | None) -> Listed:
     return found[0]
 
 
-def plan_undo(project: Project, change_id: int | None = None) -> tuple[Listed, BulkChange]:
-    """By default of the newest change that can be undone."""
-    project.require("adjudicator")
-    all_rounds(project)  # clears a dead round out of the way
-    with project.database.reading() as transaction:
-        chosen = _undoable(transaction, change_id)
-    number = chosen.record.id
+def _reversal(project: Project, transaction: Transaction, chosen: Listed) -> Reversal:
+    if chosen.changes_labels or chosen.is_resegmentation:  # these changed no stored graph
+        return Reversal((), set(), set())
+    return plan_reversal(project, transaction, chosen.record.id)
 
-    def store(transaction: Transaction, cause: Cause) -> Outcome:
-        _undoable(transaction, number)
-        bulk_changes.change(transaction, number, undone=True)
-        if chosen.changes_source:
-            return sources.undo_source_change(project, transaction, chosen.record)
-        if chosen.changes_labels:
-            return taking_back.undo_relabelling(project, transaction, chosen.record)
-        if chosen.is_resegmentation:
-            return resegmentation.undo_resegmentation(project, transaction, number)
-        if chosen.record.kind == "import":
-            return undo_import(transaction, number, cause)
-        return rewrites.undo_revisions(transaction, number, cause)
 
-    return chosen, BulkChange("undo", f"change {number}", chosen.role, store, relabelling.afterwards(project))
+def _undo_rest_of_import(transaction: Transaction, change_id: int, reversal: Reversal) -> Reversal:
+    """End the conflicts that it began, bring back double annotation, and forget that its file has come in."""
+    put_back, left = set(reversal.put_back), set(reversal.left)
+    for part in chunks(bulk_changes.take(transaction, change_id, "sentences")):
+        rows = {row["id"]: row for row in part}
+        for stored in sentences.by_ids(transaction, rows.keys() - put_back - left):
+            later = [one for one in revisions.history(transaction, stored.id) if one.id > rows[stored.id]["made"]]
+            is_ruled_on = any(one.origin in ("adjudication", "import") and not one.cause for one in later)
+            if stored.status == "conflict" and not is_ruled_on:
+                sentences.change(transaction, {stored.id: {"status": stored.status_of_work}})
+                put_back.add(stored.id)
+            else:
+                left.add(stored.id)
+        sentences.change(
+            transaction, {key: {"twice": True} for key in rows.keys() & put_back - left if rows[key]["twice"]}
+        )
+    exchanged.forget(transaction, change_id, put_back)
+    return Reversal(reversal.new, put_back, left)

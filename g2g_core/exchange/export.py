@@ -15,7 +15,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from g2g_core.edits.lineage import headings_left
-from g2g_core.formats import conllu, files
+from g2g_core.exchange.version_marks import VERSION_COMMENT, mark_of, version_of
+from g2g_core.formats import files
 from g2g_core.formats.disk_list import DiskList, chunks, picked
 from g2g_core.formats.kinds import KINDS
 from g2g_core.formats.losses import Losses
@@ -55,7 +56,7 @@ def export(
     with project.database.reading() as transaction:
         for entry, sentence in each_exported(project, transaction, status_comments, accepted_only, notes):
             if given_out is not None:
-                given_out.append(version_of(entry, moment))
+                given_out.append(version_of(project.layers, entry, moment))
             yield sentence
 
 
@@ -93,6 +94,7 @@ def each_exported(
         if status_comments:
             sentence = sentence.with_comment(STATUS_COMMENT, "waiting" if entry.id in waiting else _status(entry))
             sentence = sentence.with_comment(ROUND_COMMENT, str(entry.provenance[0].round_id))
+            sentence = sentence.with_comment(VERSION_COMMENT, mark_of(project.layers, entry))
         yield Exported(entry, replace(sentence, file=file, format=formats.get(file, "conllu")))
     if notes is not None:
         notes += [_unannotated_note(start, count) for start, count in starts.items()]
@@ -145,20 +147,14 @@ def _unannotated_note(start: Start, count: int) -> str:
     return f"In {count:,} of the sentences, no person or parser has made the graph. They began with {state}."
 
 
-def version_of(entry: Entry, moment: float) -> Version:
-    revision, provenance = entry.stored.revision, entry.provenance
-    text = conllu.serialize([entry.pair.sentence]) if revision and revision.conllu else None
-    ruled = tuple((word, made_by.name) for word, made_by in enumerate(provenance, 1) if made_by.kind == "rule")
-    state = entry.stored.status, provenance[0].round_id, entry.revision_id
-    return Version(entry.id, *state, entry.source_version, text, entry.pair.target, ruled, moment)
-
-
 def remember(project: Project, given_out: Iterable[Version]) -> None:
-    with project.database.reading() as transaction:
-        last = exchanged.last_digests(transaction)
-    for chunk in chunks(one for one in given_out if last.get(one.sentence_id) != one.digest):
-        with project.database.writing() as transaction:
-            exchanged.add(transaction, chunk)
+    """Keep the versions that no earlier export has had, as the bases of files that come back."""
+    for chunk in chunks(given_out):
+        with project.database.reading() as transaction:
+            new = exchanged.not_given_out(transaction, chunk)
+        if new:
+            with project.database.writing() as transaction:
+                exchanged.add(transaction, new)
 
 
 def record_export(project: Project, given_out: Iterable[Version]) -> None:

@@ -1,26 +1,15 @@
-"""The few things that are asked of git. None of them reaches a remote, or rewrites a commit.
+"""The few things that are asked of git. None of them reaches a remote, or rewrites a commit."""
 
-Who changed each sentence of a file in git, and which version they started from.
-"""
-
-import hashlib
 import os
+import re
 import subprocess
 import tempfile
 import unicodedata
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache, partial
-from itertools import chain, groupby
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from g2g_core.exchange.versions import Memory, Offer, Recognised, Returned
-from g2g_core.formats import conllu
-from g2g_core.formats.disk_list import DiskList, picked
 from g2g_core.graphs.errors import G2GError
-from g2g_core.graphs.graph import changed_nodes
-from g2g_core.graphs.sentence import Sentence
 
 _UNFINISHED = {
     "MERGE_HEAD": "a merge is not finished",
@@ -31,10 +20,12 @@ _UNFINISHED = {
     "index.lock": "another git command is running, or has left its index.lock behind",
 }
 _PLAIN_FILE = "100644"
+_TREE_TRAILER = "G2G-Tree: "  # names a commit's own tree, so that it shows if the commit is amended or rebased
 
 
 class Commit(NamedTuple):
     id: str
+    tree: str
     parents: list[str]
     author: str
     message: str
@@ -42,7 +33,7 @@ class Commit(NamedTuple):
 
 
 class WorkingCopy:
-    """A folder of one, at its top or below. Files are named from that folder."""
+    """A folder of a git working copy, at its top or below. Files are named from that folder."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -63,7 +54,7 @@ class WorkingCopy:
         or_empty: str | None = None,
         into: BinaryIO | None = None,
     ) -> bytes:
-        """`or_empty` is in the complaint that only means "no": where it is empty, git must have failed silently."""
+        """Run git. A failure only means "no" if its message has `or_empty` in it, or if both are empty."""
         try:
             # In a session of its own, and not through `subprocess.run`, so that git ends its step if we are killed.
             process = subprocess.Popen(
@@ -126,30 +117,38 @@ class WorkingCopy:
         return name in self._modes
 
     def fetch(self, commit: str, name: str, path: Path) -> None:
-        """Write it as it would be checked out. It is empty if that commit lacks it."""
+        """Write a file of a commit or a tree to `path`, as it would be checked out. It is empty if that lacks it."""
         with path.open("wb") as file:
             if self._list("ls-tree", "-z", commit, "--", name):
                 whole = self._prefix + name
                 self._run("cat-file", "--filters", f"--path={whole}", f"{commit}:{whole}", into=file)
 
     def commits(self, *, without: Collection[str] = ()) -> list[Commit]:
-        """That touch the folder, each before its parents. `without` leaves out those and their ancestors."""
+        """Commits that touch the folder, each before its parents. Not those in `without`, or their ancestors."""
         if not self.head:
             return []
         options = "-z", "--topo-order", "--full-history", "--no-show-signature", "--no-follow", "--encoding=UTF-8"
         revisions = "--ignore-missing", self.head, *(f"^{one}" for one in without)
         names = "-c", "--root", "--name-only", "--no-renames", "--no-relative"
         found: list[Commit] = []
-        for part in self._list("log", *options, *names, "--format=/%H%n%P%n%aN%n%B", *revisions, "--", "."):
+        for part in self._list("log", *options, *names, "--format=/%H%n%T%n%P%n%aN%n%B", *revisions, "--", "."):
             if part.startswith("/"):  # as no file's name does
-                name, parents, author, message = os.fsencode(part[1:]).decode(errors="replace").split("\n", 3)
-                found.append(Commit(name, parents.split(), author, message, []))
+                name, tree, parents, author, message = os.fsencode(part[1:]).decode(errors="replace").split("\n", 4)
+                found.append(Commit(name, tree, parents.split(), author, message, []))
             else:
                 found[-1].files.append(part.removeprefix("\n").removeprefix(self._prefix))
         return found
 
+    def trees_as_made(self, commit: Commit) -> list[str]:
+        """What `commit` below made of a commit that has since been amended or rebased, if git still has that."""
+        named = set(re.findall(rf"{_TREE_TRAILER}([0-9a-f]{{40,64}})", commit.message))
+        trees = () if commit.tree in named else sorted(named)
+        return [
+            tree for tree in trees if self._ask("cat-file", "--batch-check", given=tree.encode()).split()[1] == "tree"
+        ]
+
     def commit(self, files: Mapping[str, Path | None], message: str, name: str) -> str:
-        """None deletes a file. `name` signs it if git knows nobody.
+        """Commit these files; None deletes one. `message` ends with a trailer, and `name` signs if git knows nobody.
 
         The commit is made beside the working copy, which then moves to it in one step and so is never half written.
         """
@@ -167,6 +166,7 @@ class WorkingCopy:
                     entry = f"{self._modes.get(file, _PLAIN_FILE)} {blob}\t{self._prefix}{file}\0"
                     self._run("update-index", "-z", "--index-info", given=os.fsencode(entry), env=env)
             tree = self._ask("write-tree", env=env)
+        message += f"{_TREE_TRAILER}{tree}\n"
         parent = ("-p", self.head) if self.head else ()
         signed = ["-S"] * (self._ask("config", "--bool", "commit.gpgsign", or_empty="") == "true")
         made = self._ask("commit-tree", *signed, *parent, tree, given=message.encode(), env=self._identity(name))
@@ -183,106 +183,3 @@ class WorkingCopy:
             for role in ("AUTHOR", "COMMITTER")
             if (variable := f"GIT_{role}_{key.upper()}") not in os.environ
         }
-
-
-@dataclass(slots=True)
-class _Trail:
-    """From a sentence as it stands, back to a version that the project knows."""
-
-    authors: list[str] = field(default_factory=list)  # newest first
-    merger: str = ""  # who counts only if nobody else changed it
-    editors: dict[int, str] = field(default_factory=dict)
-    base: int = 0  # that version's id
-    has_ended: bool = False
-
-
-class _States:
-    """Each state that a file's sentences have had, kept once: most are the same in every commit."""
-
-    def __init__(self, among: int) -> None:
-        self.sentences = DiskList[Sentence](among=among)
-        self._places: dict[bytes, range] = {}
-
-    def read(self, path: Path) -> Iterator[int]:
-        """The places of its sentences. A commit on the way may hold broken ones that a later commit has mended."""
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            lines = (line.removesuffix("\n") for line in file)
-            header = first if conllu.HEADER.fullmatch(first := next(lines, "")) else ""
-            for is_block, block in groupby(chain(() if header else [first], lines), bool):
-                yield from self._of_block([header, *block]) if is_block else ()
-
-    def _of_block(self, lines: list[str]) -> range:
-        if (key := hashlib.blake2b("\n".join(lines).encode(), digest_size=16).digest()) not in self._places:
-            start = len(self.sentences)
-            self.sentences.extend(one for one in conllu.parse_lines(lines, "") if isinstance(one, Sentence))
-            self._places[key] = range(start, len(self.sentences))
-        return self._places[key]
-
-
-class History:
-    """Of one file. Its commits pass through `scratch`, one at a time."""
-
-    def __init__(self, memory: Memory, copy: WorkingCopy, name: str, scratch: Path) -> None:
-        self._memory, self._copy, self._name, self._scratch = memory, copy, name, scratch
-        self._states = _States(memory.finder.size)
-
-    def _places_at(self, commit: str) -> dict[int, int]:
-        """Of each of the project's sentences, among the states."""
-        self._copy.fetch(commit, self._name, self._scratch)
-        places = list(self._states.read(self._scratch))
-        found = self._memory.finder.find(picked(self._states.sentences, places))
-        return {number: places[at] for at, number in found.items()}
-
-    def offers(self, file: Recognised, commits: Sequence[Commit], fresh: Collection[str]) -> Iterator[Offer]:
-        """`commits` are other people's, newest first, and `fresh` those that no sync has seen.
-
-        A sentence that is as the project once had it is merely out of date, unless a fresh commit has made it so.
-        """
-        trails, places_at = dict[int, _Trail](), lru_cache(maxsize=3)(self._places_at)
-        for commit in commits:
-            shown: list[dict[int, int]] = []  # by the commit, then by its parents; read only if a sentence needs them
-            for at, number in file.ids.items():
-                trail = trails.get(at) or _Trail()
-                if trail.has_ended or (commit.id not in fresh and (at in file.known or trail.base)):
-                    continue
-                shown = shown or [places_at(one) for one in (commit.id, *commit.parents)]
-                after, *before = (places.get(number) for places in shown)
-                if after is not None and after not in before:
-                    now, trails[at] = file[at], trail
-                    state = partial(self._state, now)
-                    self._follow(trail, now, commit, state(after), [state(one) for one in before if one is not None])
-        for at, trail in sorted(trails.items()):
-            if author := " and ".join(dict.fromkeys(trail.authors[::-1])) or trail.merger:
-                yield from self._offer(trail, file[at], author)
-
-    def _state(self, now: Returned, place: int) -> Sentence:
-        return self._memory.bare(self._states.sentences[place], now.stored)
-
-    def _follow(
-        self, trail: _Trail, now: Returned, commit: Commit, after: Sentence, before: Sequence[Sentence]
-    ) -> None:
-        author, known = commit.author or "git", self._memory.versions_like
-        if any(now.view.same(after, one) for one in before):
-            return
-        is_last_word = not (trail.authors or trail.merger) and now.view.same(after, now.sentence)
-        if not is_last_word and (known(after, now) or (now.same and not (trail.authors or trail.merger))):
-            trail.has_ended = True
-        elif len(commit.parents) > 1:
-            trail.merger = trail.merger or author
-        else:
-            trail.authors.append(author)
-            for one in before:
-                trail.base = max((version.id for version in known(one, now)), default=trail.base)
-                if one.forms == after.forms == now.sentence.forms:
-                    words = changed_nodes(now.view.target(one), now.view.target(after))
-                    words |= {at for at in range(1, len(one.words) + 1) if one.word(at) != after.word(at)}
-                    trail.editors = dict.fromkeys(words, author) | trail.editors
-
-    def _offer(self, trail: _Trail, now: Returned, author: str) -> Iterator[Offer]:
-        base = next((version for version in now.versions if version.id == trail.base), None)
-        if not base:
-            if not now.same:
-                yield Offer(now, None, author)
-        elif base not in now.same:
-            again = [version for version in now.same if version.sender and version.id > base.id]
-            yield Offer(now, again[-1] if again else base, author, editors=tuple(trail.editors.items()))

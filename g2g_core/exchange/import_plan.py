@@ -1,43 +1,48 @@
-"""What a corrected sentence would do to the project, given the version that it was made from."""
+"""What an import or a sync would do: each corrected sentence's merge, and the sentences that are left out, with why."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from g2g_core.edits import lineage
-from g2g_core.edits.rewrites import still_standing
+from g2g_core.exchange.merging import Fate, Merge, Merged
 from g2g_core.exchange.versions import Memory, Offer, Recognised
 from g2g_core.formats.disk_list import DiskList, parted
 from g2g_core.graphs.diff import diff
-from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.guideline import Guideline
-from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.sentence import Sentence
-from g2g_core.graphs.validation import violations
 from g2g_core.project.layers import Entry
 from g2g_core.store import audits, properties, revisions
 from g2g_core.store.database import Transaction
-from g2g_core.store.exchanged import Version
-from g2g_core.store.records import Revision, StoredSentence
-from g2g_core.store.renames import renamed_since
+from g2g_core.store.records import StoredSentence
+from g2g_core.store.renames import RenameLog
 
-Fate = Literal["accepted", "draft", "conflict"]
-_SAID: dict[Fate, str] = {"accepted": "accepted", "draft": "a draft, not checked", "conflict": "a conflict"}
+_SAID: dict[Fate, str] = {
+    "accepted": "accepted",
+    "draft": "a draft, not checked",
+    "amended": "taken in, with no new arc",
+    "conflict": "a conflict",
+}
+_TWO_READINGS = (
+    "It has no g2g_version comment, and the project has given out several versions of it, so its corrections cannot be "
+    "told. Make them again in a new export, and keep that one's comments."
+)
 
 
 class Correction(NamedTuple):
     offer: Offer
     entry: Entry  # as it was previewed
-    base: Version
-    before: Pair  # the base, in today's labels
-    after: Pair  # likewise
-    as_sent: Graph  # the target, in the file's labels
-    fate: Fate
-    reason: str
+    merged: Merged
+
+    @property
+    def fate(self) -> Fate:
+        return self.merged.fate
 
     def changes(self) -> list[str]:
-        return diff(self.before, self.after).lines or ["other columns"] * (self.before != self.after)
+        """All that changes in the project."""
+        before, after = self.entry.pair, self.merged.after
+        return diff(before, after).lines or ["other columns"] * (before != after)
 
 
 class LeftOut(NamedTuple):
@@ -46,6 +51,8 @@ class LeftOut(NamedTuple):
 
 
 class Detail(NamedTuple):
+    """A line of the preview."""
+
     sentence: str
     author: str
     outcome: str
@@ -55,8 +62,8 @@ class Detail(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class ImportPlan:
     description: str
-    guideline: Guideline  # that it was made under, as with the source's version
-    source_version: str
+    guideline: Guideline  # under which it was made
+    source_version: str  # likewise
     corrections: Sequence[Correction]
     outcomes: Sequence[tuple[Fate, str]]  # each one's fate and reason, to count and sort them without reading them
     left_out: Sequence[LeftOut]
@@ -79,6 +86,7 @@ class ImportPlan:
             "untouched": self.total - len(self.corrections) - len(self.left_out) - self.present,
             "corrected and accepted": fates["accepted"],
             "corrected, as drafts that nobody has checked": fates["draft"],
+            "corrected, with no new arc": fates["amended"],
             "in conflict, for an adjudicator": fates["conflict"],
             "already in the project": self.present,
             "left out": len(self.left_out),
@@ -96,41 +104,32 @@ class ImportPlan:
     def _detail(self, at: int) -> Detail:
         if at < 0:
             sentence, reason = self.left_out[at]
-            return Detail(_place(sentence), "", f"left out. {reason}", "")
+            place = f"{sentence.file}, line {sentence.line}"
+            return Detail(f"{sentence.id} ({place})" if sentence.id else place, "", f"left out. {reason}", "")
         one = self.corrections[at]
-        outcome = f"{_SAID[one.fate]}. {one.reason}".strip()
+        outcome = f"{_SAID[one.fate]}. {one.merged.reason}".strip()
         return Detail(one.entry.name, one.offer.author, outcome, "; ".join(one.changes()))
-
-
-def _place(sentence: Sentence) -> str:
-    place = f"{sentence.file}, line {sentence.line}"
-    return f"{sentence.id} ({place})" if sentence.id else place
-
-
-def stranger(memory: Memory, sentence: Sentence) -> LeftOut:
-    if memory.finder.has_id(sentence):
-        return LeftOut(sentence, "Its words are too unlike those of the project's sentence with this id.")
-    return LeftOut(sentence, "The project has no such sentence. New ones can be added to its source.")
 
 
 def plan_for(
     memory: Memory, offers: Sequence[Offer], files: Collection[Recognised], description: str, *, accept: bool
 ) -> ImportPlan:
-    judge, total = _Judge(memory, accept=accept), sum(len(file.everything) for file in files)
-    corrections = DiskList[Correction](among=total)
-    left_out = DiskList[LeftOut](among=total)
-    outcomes = []
+    total, renames = sum(len(file.everything) + file.spared for file in files), RenameLog(memory.transaction)
+    corrections, left_out = DiskList[Correction](among=total), DiskList[LeftOut](among=total)
+    outcomes, present = [], 0
     for offer in _one_for_each_sentence(offers):
-        if isinstance(one := offer if isinstance(offer, LeftOut) else judge(offer), Correction):
+        one = offer if isinstance(offer, LeftOut) else _judged(memory, renames, offer, accept=accept)
+        if isinstance(one, Correction):
             corrections.append(one)
-            outcomes.append((one.fate, one.reason))
+            outcomes.append((one.fate, one.merged.reason))
         elif one:
             left_out.append(one)
-    present = len(offers) - len(corrections) - len(left_out)
-    left_out.extend(stranger(memory, one) for file in files for one in file.strangers)
+        elif isinstance(offer, Offer):
+            present += all(version.sender for version in offer.returned.same)  # or else it is untouched
+    left_out.extend(_stranger(memory, one) for file in files for one in file.strangers)
     return ImportPlan(
         description=description,
-        guideline=judge.guideline,
+        guideline=memory.rules.guideline,
         source_version=properties.SOURCE_VERSION.get(memory.transaction),
         corrections=corrections,
         outcomes=outcomes,
@@ -155,8 +154,35 @@ def _one_for_each_sentence(offers: Sequence[Offer]) -> Iterator[Offer | LeftOut]
             yield LeftOut(one.returned.sentence, "The file has several corrected versions of it. Import one at a time.")
 
 
+def _judged(memory: Memory, renames: RenameLog, offer: Offer, *, accept: bool) -> Correction | LeftOut | None:
+    """Merge it from each possible base. It is taken only if all of them agree. None if it changes nothing."""
+    stored, theirs, view = offer.returned.stored, offer.returned.sentence, offer.returned.view
+    entry = memory.project.shown(stored, memory.rules)
+    readings = [Merge(memory, renames, entry, offer, base).result(accept=accept) for base in offer.bases]
+    if not readings or any(_outcome(one) != _outcome(readings[-1]) for one in readings):
+        is_ours = view.same(view.shown(entry.pair), theirs)
+        return None if is_ours else LeftOut(theirs, _TWO_READINGS if readings else offer.obstacle)
+    if not (merged := readings[-1]):
+        return None
+    if offer.bases[-1].exported.target and not merged.sent.target and not theirs.has_roles:
+        return LeftOut(theirs, f"It has no {memory.project.layers.target}.")
+    if obstacle := reserved(memory.transaction, [stored]).get(stored.id):
+        return LeftOut(theirs, obstacle)
+    return Correction(offer, entry, merged)
+
+
+def _outcome(merged: Merged | None) -> object:
+    return merged and (merged.fate, merged.after, merged.revision.fixed_words)
+
+
+def _stranger(memory: Memory, sentence: Sentence) -> LeftOut:
+    if memory.finder.has_id(sentence):
+        return LeftOut(sentence, "Its words are too unlike those of the project's sentence with this id.")
+    return LeftOut(sentence, "The project has no such sentence. New ones can be added to its source.")
+
+
 def reserved(transaction: Transaction, found: Collection[StoredSentence]) -> dict[int, str]:
-    """Why no import may change some of them now."""
+    """For those of these sentences that no import may change now, the reason."""
     audited = audits.in_open_audit(transaction)
     reasons = {}
     for one in found:
@@ -171,77 +197,3 @@ def reserved(transaction: Transaction, found: Collection[StoredSentence]) -> dic
         elif one.twice and revisions.private(transaction, one.id):
             reasons[one.id] = "Two people are annotating it blind. It can come in once they have finished."
     return reasons
-
-
-def _last_work(history: Sequence[Revision], up_to: int | None) -> Revision | None:
-    """Passing over a sentence is no work on it."""
-    standing = still_standing(one for one in history if one.id <= (up_to or 0) and not (one.refused or one.private))
-    for before, one in reversed(list(zip([None, *standing], standing, strict=False))):
-        is_as_before = (one.target, one.conllu) == ((before.target, before.conllu) if before else (None, None))
-        if one.cause or not (one.status in ("skipped", "draft") and is_as_before):
-            return one
-    return None
-
-
-class _Judge:
-    def __init__(self, memory: Memory, *, accept: bool) -> None:
-        self._memory, self._accept = memory, accept
-        self.guideline = properties.GUIDELINE.get(memory.transaction)
-
-    def __call__(self, offer: Offer) -> Correction | LeftOut | None:
-        """None if the project has it already."""
-        memory, base, stored = self._memory, offer.base, offer.returned.stored
-        theirs, view = offer.returned.sentence, offer.returned.view
-        [entry] = memory.project.entries([stored], rules=memory.rules)
-        if not base:
-            return None if view.same(view.shown(entry.pair), theirs) else LeftOut(theirs, offer.obstacle)
-        exported = memory.pair_of(stored, base)
-        sent = view.corrected(exported, theirs, self.guideline.root_label)
-        before, after = self._in_todays_labels(base, exported, sent)
-        broken = violations(after, self.guideline)
-        fate: Fate = "accepted" if self._accept and not broken else "draft"
-        dispute = self._dispute(entry, base, before)
-        is_so = view.same(view.shown(entry.pair), view.shown(after))
-        if (offer.is_known or is_so) and not (is_so and fate == "accepted" and not entry.accepted):
-            return None
-        if exported.target and not sent.target and not theirs.has_roles:
-            return LeftOut(theirs, f"It has no {memory.project.layers.target}.")
-        if obstacle := reserved(memory.transaction, [stored]).get(stored.id):
-            return None if offer.is_known else LeftOut(theirs, obstacle)
-        if offer.is_known and dispute:
-            return None
-        reason = broken[0].reason if broken else ""
-        if dispute and not is_so:
-            fate, reason = "conflict", dispute
-        elif fate == "draft" and entry.accepted:
-            reason = f"It was accepted, and must be checked again. {reason}".strip()
-        return Correction(offer, entry, base, before, after, sent.target, fate, reason)
-
-    def _in_todays_labels(self, base: Version, exported: Pair, sent: Pair) -> tuple[Pair, Pair]:
-        """A label that the file brings anew, and the guideline has today, is meant as it is today."""
-        renamed, old = renamed_since(self._memory.transaction, base.created), {arc.label for arc in exported.target}
-
-        def name(label: str) -> str:
-            if label in old:
-                return renamed(label)
-            return label if self.guideline.allows(label) else renamed.unless_deleted(label)
-
-        def today(pair: Pair) -> Pair:
-            return pair.with_target(
-                Graph.of((head, word, new) for head, word, label in pair.target if (new := name(label)))
-            )
-
-        return today(exported), today(sent)
-
-    def _dispute(self, entry: Entry, base: Version, before: Pair) -> str:
-        """What has happened to the sentence here, other than rounds, rules and renames."""
-        history = revisions.history(self._memory.transaction, entry.id)
-        then, now = (_last_work(history, up_to) for up_to in (base.revision_id, entry.revision_id))
-        if base.status == "conflict":
-            return "It was in conflict when this version was made."
-        if now != then:
-            who = now and (f"{now.cause.author}'s {now.cause.kind}" if now.cause else now.author)
-            return f"{who} has worked on it here since." if who else "What was exported has been undone here since."
-        if entry.pair.sentence.token_hash != before.sentence.token_hash:
-            return "A new release of the source has changed its words since."
-        return f"{entry.author} has approved it." if entry.stored.status == "approved" else ""

@@ -17,10 +17,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from g2g_core.exchange.data_sheet import sheet_on
-from g2g_core.exchange.export import Exported, each_exported, remember, version_of
+from g2g_core.exchange.export import Exported, each_exported, remember
 from g2g_core.exchange.guideline_page import guideline_page
 from g2g_core.exchange.release_parts import Member, Split, TestPart, split
 from g2g_core.exchange.release_reports import Origin, label_statistics, readme, validated, validation_report, warnings
+from g2g_core.exchange.version_marks import version_of
 from g2g_core.formats import conllu, guideline_toml
 from g2g_core.formats.disk_list import DiskList
 from g2g_core.formats.losses import Losses
@@ -117,7 +118,7 @@ def make_release(project: Project, progress: Progress = no_progress, test_part: 
         (folder / name).write_bytes(text.encode())
     (folder / "label-statistics.csv").write_bytes(label_statistics(guideline, parts))
     (folder / CHECKSUMS).write_bytes(_checksums(list(folder.iterdir())))
-    remember(project, (version_of(entry, moment) for entry in whole))
+    remember(project, (version_of(project.layers, entry, moment) for entry in whole))
     sizes = ", ".join(f"{len(own):,} in {part}" for part, own in made.parts.items())
     summary = f"Sentences: {sizes}. {' '.join(made.how)}"
     notes += ["The release states no licence, since none was given."] * (not origin.publishing.licence)

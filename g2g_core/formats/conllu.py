@@ -16,6 +16,7 @@ from g2g_core.formats.blocks import (
     is_comment,
     parse_blocks,
 )
+from g2g_core.formats.spreadsheet import is_date
 from g2g_core.graphs.errors import Fault, InputError
 from g2g_core.graphs.graph import Arc, Graph
 from g2g_core.graphs.guideline import is_writable_label
@@ -116,6 +117,8 @@ def sentence_from(comments: Sequence[str], rows: Sequence[Row], **origin: Any) -
             ranges.append((number, MultiwordToken(first, last, _word(fields, (6, 7, 8)))))
         else:
             hint = "; is a blank line missing before this sentence?" if fields[0] == "1" else ""
+            if is_date(fields[0]) and fields[6:8] == ["_", "_"] and fields[0].count(".") != 1:
+                hint = ". A spreadsheet seems to have made a date of a range such as 1-2: open the columns as text"
             raise LineError(number, f"expected the ID {count + 1}, found “{fields[0][:40]}”{hint}")
         if len(words) + len(empty) > MAX_WORDS:
             raise LineError(number, f"the sentence has more than {MAX_WORDS:,} words")

@@ -2,12 +2,19 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Mapping, Sequence
 
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 _NUMBER = re.compile(r"[0-9.]*")
 _TEXT = re.compile(r"#\s*text\s*=(.*)")
+_MONTH = r"[^\W\d_]{3,9}\.?"
+_DATE = re.compile(
+    rf"\d{{1,4}}(?:[-/.:]\d{{1,4}}){{1,2}}(?: [AP]M)?|\d{{1,2}}[-. ]+{_MONTH}(?:[- ]\d+)?|{_MONTH}[- ]\d{{1,4}}"
+)
+_AMOUNT = re.compile(r"[-+$€£]?(?:\d[\d,]*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?%?")
+_WORDS_OF_ITS_OWN = ("TRUE", "FALSE", "#NAME?", "#VALUE!")
 
 
 def to_csv(rows: Sequence[Mapping[str, object]]) -> bytes:
@@ -20,6 +27,28 @@ def to_csv(rows: Sequence[Mapping[str, object]]) -> bytes:
 
 def _harmless(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def may_be_retyped(cell: str) -> bool:
+    """A quick test that passes every cell which `is_retyped` could accept."""
+    return cell in _WORDS_OF_ITS_OWN or (not cell.isalpha() and any(map(str.isdigit, cell)))
+
+
+def is_retyped(text: str, cell: str) -> bool:
+    """Whether a spreadsheet that opens `text` may save `cell` for it: TRUE for true, 7 for 007, or 2-Jan for 1/2."""
+    if cell in _WORDS_OF_ITS_OWN:
+        return text.upper() == cell or (cell.startswith("#") and text.startswith(("=", "+", "-", "@")))
+    if _AMOUNT.fullmatch(text) and _AMOUNT.fullmatch(cell):
+        first, second = (float(one.strip("$€£%").replace(",", "")) for one in (text, cell))
+        return first == second or ("E" in cell and math.isclose(first, second, rel_tol=0.01))
+    # Which number is the month depends on the country, so only a change of the date's shape is a sign.
+    has_other_shape = re.sub(r"\d+", "0", text) != re.sub(r"\d+", "0", cell)
+    is_same = [*map(int, re.findall(r"\d+", text))] == [*map(int, re.findall(r"\d+", cell))]
+    return bool(_DATE.fullmatch(text) and is_date(cell)) and (has_other_shape or is_same)
+
+
+def is_date(cell: str) -> bool:
+    return bool(_DATE.fullmatch(cell))
 
 
 def has_quoted_cells(lines: Sequence[str]) -> bool:

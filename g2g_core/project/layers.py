@@ -2,7 +2,8 @@
 
     the round's prediction  →  the rules, in order  →  what people decided
 
-People's work is a revision. It holds either a whole graph, which hides the layers below, or the arcs of single words.
+People's work is a revision, which holds the words that were checked, edited or rewritten: see `word_states.py`. It
+hides the layers below altogether only if it is whole: accepted, annotated blind, or with other words than the source.
 """
 
 import re
@@ -23,7 +24,7 @@ from g2g_core.patterns.rule_set import Obstacle, Ruled, RuleSet
 from g2g_core.project.provenance import Provenance, provenance_of
 from g2g_core.store import revisions
 from g2g_core.store.database import Transaction
-from g2g_core.store.records import TRAINED_ON, Revision, StoredSentence, Text
+from g2g_core.store.records import TRAINED_ON, DatedArc, Revision, StoredSentence, Text
 
 _EMPTY_NODE = re.compile(r"^[0-9]+\.[0-9]+\t", re.MULTILINE)
 
@@ -60,8 +61,8 @@ class Entry:
 
     @property
     def fixed_words(self) -> Collection[int]:
-        """The words whose arcs no round or rule changes, since they were settled or rewritten."""
-        return (*self.settled, *self.stored.revision.held) if self.stored.revision else ()
+        """The words whose arcs no round or rule changes, since they were checked, edited or rewritten."""
+        return self.stored.revision.fixed_words if self.stored.revision else ()
 
     @property
     def accepted(self) -> bool:
@@ -105,7 +106,7 @@ def shown(
         decided = same_words.with_target(revision.target)
     else:
         decided = pair_at(layers, stored, revision)
-    if revision.settled is None or not predicted:  # the revision holds the whole graph
+    if revision.is_whole or not (predicted or stored.start):  # it hides the layers below, or there are none
         return Entry(stored, decided, None, rules.version)
 
     if revision.token_hash != stored.token_hash:  # it holds single words, and a source update has changed the words
@@ -113,11 +114,12 @@ def shown(
         pair, moved = _on_new_words(layers, stored, revision, decided, ruled.graph, rules.guideline)
         return Entry(stored._replace(revision=moved), pair, ruled, rules.version)
 
-    # Where the result would break the guideline, first the rules give way, and then the prediction.
-    ruled, fixed = rules.apply(decided.with_target(predicted)), {*revision.settled, *revision.held}
+    # Where the result would add a violation of the guideline, first the rules give way, and then the prediction.
+    ruled, fixed = rules.apply(decided.with_target(predicted)), revision.fixed_words
     for below in (ruled, _given_way(ruled, predicted)) if ruled.steps else (ruled,):
         together = decided.with_target(_overlaid(below.graph, decided.target, fixed))
-        if not violations(together, rules.guideline):
+        broken = {one[:2] for one in violations(together, rules.guideline)}
+        if not broken or broken <= {one[:2] for one in violations(decided, rules.guideline)}:
             return Entry(stored, together, below, rules.version)
     return Entry(stored, decided, None, rules.version)
 
@@ -195,7 +197,7 @@ def _on_new_words(
         for old, new in aligned(decided.sentence, pair.sentence).items()
         if new in whole and decided.sentence.word(old).form == pair.sentence.word(new).form
     }
-    kept = {numbers[word] for word in (*(revision.settled or ()), *revision.held) if word in numbers}
+    kept = {numbers[word] for word in revision.fixed_words if word in numbers}
 
     def faults(graph: Graph) -> int:
         return len(violations(pair.with_target(graph), guideline))
@@ -208,7 +210,8 @@ def _on_new_words(
                 graph = further
             else:
                 kept.remove(word)
-    numbers = {old: new for old, new in numbers.items() if new in kept}
+    numbers, nodes = {old: new for old, new in numbers.items() if new in kept}, aligned(decided.sentence, pair.sentence)
+    earlier_labels = (arc for arc in revision.earlier_labels if arc.dependent in numbers and arc.head in nodes)
     is_plain = pair.sentence == imported_pair(layers, stored.conllu).sentence
     return pair.with_target(graph), replace(
         revision,
@@ -219,6 +222,7 @@ def _on_new_words(
         settled=tuple(numbers[word] for word in revision.settled or () if word in numbers),
         held=tuple(numbers[word] for word in revision.held if word in numbers),
         marks=tuple(mark._replace(word=numbers[mark.word]) for mark in revision.marks if mark.word in numbers),
+        earlier_labels=tuple(DatedArc(nodes[head], nodes[word], *rest) for head, word, *rest in earlier_labels),
     )
 
 

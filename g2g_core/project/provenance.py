@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from g2g_core.graphs.prediction import Start
 from g2g_core.patterns.rule_set import Ruled
-from g2g_core.store.records import TRAINED_ON, Origin, ProvenanceKind, StoredSentence
+from g2g_core.store.records import OF_PEOPLE, TRAINED_ON, Origin, ProvenanceKind, Revision, StoredSentence
 
 Checking = Literal[
     "Checked by a person",
@@ -59,8 +59,7 @@ class Provenance(NamedTuple):
 def provenance_of(stored: StoredSentence, size: int, ruled: Ruled | None = None) -> list[Provenance]:
     """One for each node, from the first word on. Without `ruled`, a rule's arcs count as the round's."""
     revision = stored.revision
-    is_whole = revision and revision.target is not None and revision.settled is None
-    round_id = (revision.round_id if revision and is_whole else stored.round_id) or 0
+    round_id = (revision.round_id if revision and revision.is_whole else stored.round_id) or 0
     unchecked = Provenance("round", "", round_id, False, start=None if round_id else stored.start)
     provenance = [unchecked] * size
     for word, rule in ruled.words().items() if ruled else ():
@@ -69,15 +68,20 @@ def provenance_of(stored: StoredSentence, size: int, ruled: Ruled | None = None)
         return provenance
     is_suspended = stored.status in ("conflict", "retired")  # the authors stay, but nothing counts as checked
     if stored.status in TRAINED_ON or (is_suspended and revision.status in TRAINED_ON):
-        kind = _KINDS.get(revision.origin, "person")
-        provenance = [unchecked._replace(kind=kind, name=revision.author, is_gold=not is_suspended)] * size
+        kind, name = accepted_by(revision)
+        provenance = [unchecked._replace(kind=kind, name=name, is_gold=not is_suspended)] * size
     for word, kind, name, checked in revision.marks:
-        if word <= size and not (ruled and kind == "rule"):  # today's rules replace those that the revision saw
+        if word <= size and (kind in OF_PEOPLE or word in revision.held or not ruled):  # else today's layers made it
             provenance[word - 1] = unchecked._replace(kind=kind, name=name, is_gold=checked and not is_suspended)
     for word in revision.held:
         if word <= size:
             provenance[word - 1] = provenance[word - 1]._replace(rewritten=True)
     return provenance
+
+
+def accepted_by(revision: Revision) -> tuple[ProvenanceKind, str]:
+    """The kind and the name that an accepted revision gives to each word for which it has no mark."""
+    return _KINDS.get(revision.origin, "person"), revision.author
 
 
 def untouched(start: Start | None) -> Checking:

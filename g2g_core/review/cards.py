@@ -25,7 +25,7 @@ from g2g_core.review.queues import Queue
 from g2g_core.store import audits, claims, comments, predictions, rule_sets, sentences
 from g2g_core.store.claims import Claim
 from g2g_core.store.database import Transaction
-from g2g_core.store.records import Comment, Status
+from g2g_core.store.records import OF_PEOPLE, Comment, Status
 
 _LIKELY_WRONG, _MOST_LIKELY_WRONG = 0.55, 3  # the chance from which a word stands out, and how many may
 _STARTS = {
@@ -249,7 +249,9 @@ def _with_doubts(
     report = project.report(entry.stored.round_id)
     chances = report.error_model.probabilities(signals_of([entry.pair.source], [prediction], report.agreement))
     unsettled = sorted(set(range(1, len(chances) + 1)) - settled, key=lambda node: -chances[node - 1])
-    doubtful = [node for node in unsettled if chances[node - 1] >= DOUBTFUL] or unsettled[: 1 if spot else 0]
+    waiting = {node for node, one in enumerate(entry.provenance, 1) if one.kind in OF_PEOPLE and not one.is_gold}
+    doubtful = [node for node in unsettled if chances[node - 1] >= DOUBTFUL or (entry.settled and node in waiting)]
+    doubtful = doubtful or unsettled[: 1 if spot else 0]
     members = [set(graph) for graph in prediction.members.values()]
     disputed_words = prediction.disputed_words() - settled
     joined = {arc[:2] for arc in prediction.graph}

@@ -5,8 +5,9 @@ which an upgrade does not reach: so a new field needs a default, and no field ma
 """
 
 import time
+from collections.abc import Collection
 from dataclasses import replace
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
@@ -16,20 +17,30 @@ from g2g_core.formats import conllu
 from g2g_core.graphs.diff import aligned
 from g2g_core.graphs.document import Document, Triple, from_document, unwritable
 from g2g_core.graphs.errors import G2GError
-from g2g_core.graphs.graph import Graph, changed_nodes
+from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.sentence import token_hash_of, words_in
 from g2g_core.graphs.validation import violations
 from g2g_core.project.blind_audit import hidden_ids
 from g2g_core.project.layers import Entry
 from g2g_core.project.project import Project
+from g2g_core.project.word_states import (
+    Words,
+    arcs_by_word,
+    by_person,
+    have_same_nodes,
+    held_words,
+    shown_words,
+    with_words,
+)
 from g2g_core.review.double_annotation import is_private, own_view, take_in, with_ruling_provenance
 from g2g_core.store import audits, claims, comments, predictions, properties, revisions, rule_sets, sentences
 from g2g_core.store.database import Transaction
-from g2g_core.store.records import TRAINED_ON, Comment, Mark, Revision
+from g2g_core.store.records import TRAINED_ON, Comment, DatedArc, Revision
 from g2g_core.store.renames import RenameLog
 
-_OF_THE_GRAPH = ("token_hash", "source_version", "conllu", "target", "settled", "held", "marks")  # fields of a revision
+# The fields of a revision that hold the sentence.
+_OF_THE_GRAPH = ("token_hash", "source_version", "conllu", "target", "settled", "held", "marks", "earlier_labels")
 
 
 class _Change(BaseModel, frozen=True):
@@ -142,10 +153,21 @@ def _save_graph(project: Project, transaction: Transaction, entry: Entry, change
         revision, problem = _with_status(project, transaction, entry, pair, revision)
         if revision.status == "approved":
             revision = with_ruling_provenance(transaction, revision, pair.sentence.size)
-        elif revision.status != "accepted":  # accepting checks every word, which needs no marks
-            seen = _as_seen(project, transaction, entry, change.round, document)
-            pointed_out = set(change.settled if isinstance(change, Spot) else ())
-            revision = _with_provenance(transaction, seen, pair, revision, pointed_out)
+        elif revision.status == "accepted":  # it checks every word, which needs no marks
+            revision = replace(revision, earlier_labels=_labels_checked_before(entry, revision))
+        else:
+            seen, opened = _as_seen(project, transaction, entry, change, document)
+            words = _with_edits(seen, opened, pair, revision.author)
+            if revision.status == "spot" and isinstance(change, Spot):
+                words = _with_checks(words, change.settled, revision.author)
+            revision = _with_word_states(project, transaction, opened, revision, words)
+            if (
+                opened.revision_id != entry.revision_id
+                and pair == opened.pair
+                and revision.status != "spot"
+                and not is_hidden
+            ):
+                revision = _as_opened(opened, revision)
     elif entry.stored.revision:  # a skip decides nothing
         revision = replace(revision, **{name: getattr(entry.stored.revision, name) for name in _OF_THE_GRAPH})
 
@@ -255,79 +277,96 @@ def _with_status(
     return replace(revision, status="approved") if is_ruling else revision, ""
 
 
-class _Seen(NamedTuple):
-    entry: Entry  # the sentence as the editor showed it
-    automatic: Graph  # what the prediction and the rules gave it then, without people's work
+def _labels_checked_before(entry: Entry, revision: Revision) -> tuple[DatedArc, ...]:
+    """A word that was gold already is not decided anew, so undoing a merge still gives it its old label."""
+    if not (before := entry.stored.revision) or not have_same_nodes(before, revision):
+        return ()
+    checked = {word for word, state in held_words(before).items() if state.checked}
+    return tuple(arc for arc in before.earlier_labels if arc.dependent in checked)
 
 
 def _as_seen(
-    project: Project, transaction: Transaction, entry: Entry, round_id: int | None, document: Document
-) -> _Seen:
-    """A round or a rule may have come since the editor was opened, and its changes are not the person's."""
+    project: Project, transaction: Transaction, entry: Entry, change: GraphChange, document: Document
+) -> tuple[Entry, Entry]:
+    """The sentence as the editor showed it before this change, and before the first of the drafts that it has sent.
+
+    A round or a rule may have come since the editor was opened, and its changes are not the person's.
+    """
     if document.suggested is not None:  # unsent work from an older editor, which could show a graph of its own
         nodes = range(words_in(entry.stored.token_hash) + 1)
         predicted = Graph.of(arc for arc in document.suggested if arc[0] in nodes and arc[1] in nodes[1:])
-    elif prediction := predictions.of_sentence(transaction, round_id, entry.id):
-        predicted = prediction.graph
     else:
-        return _Seen(entry, Graph())
-    rules = rule_sets.in_force(transaction, up_to=document.rules)
-    automatic = rules.apply(project.imported_pair(entry.stored.conllu).with_target(predicted)).graph
-    return _Seen(project.shown(entry.stored, rules, predicted=predicted), automatic)
+        prediction = predictions.of_sentence(transaction, change.round, entry.id)
+        predicted = prediction.graph if prediction else entry.stored.predicted
+    rules, first = rule_sets.in_force(transaction, up_to=document.rules), entry.stored.revision
+    seen = project.shown(entry.stored, rules, predicted=predicted)
+    if not first or first.writer != change.writer or entry.stored.status == "conflict":
+        return seen, seen
+    history = {one.id: one for one in revisions.history(transaction, entry.id)}
+    while first and first.writer == change.writer and first.status == "draft":
+        first = history.get(first.parent_id or 0)
+    opened = entry.stored._replace(revision=first)
+    return seen, project.shown(opened._replace(status=opened.status_of_work), rules, predicted=predicted)
 
 
-def _with_provenance(
-    transaction: Transaction, seen: _Seen, pair: Pair, revision: Revision, pointed_out: set[int]
-) -> Revision:
-    """Mark the words that the person changed as theirs. The others keep the provenance that they were shown with."""
-    entry = seen.entry
-    if _leaves_the_target_open(transaction, entry, pair, revision):
-        earlier = entry.stored.revision or revision
-        return replace(revision, settled=entry.settled, held=earlier.held, marks=earlier.marks)
-    before, numbers = entry.pair, aligned(entry.pair.sentence, pair.sentence)
-    same = {new for old, new in numbers.items() if old and before.sentence.word(old) == pair.sentence.word(new)}
-    edited = changed_nodes(before.target.renumbered(numbers), pair.target)
-    provenance = {numbers[old]: made_by for old, made_by in enumerate(entry.provenance, 1) if old in numbers}
-    marks = {
-        word: Mark(word, made_by.kind, made_by.name, made_by.is_gold and not entry.accepted)
-        for word, made_by in provenance.items()
-        if made_by.kind != "round"
+def _with_edits(seen: Entry, opened: Entry, pair: Pair, author: str) -> Words:
+    """The words whose arcs the person changed become theirs, unchecked. One that they changed back is as it was."""
+
+    def renumbered(entry: Entry) -> Words:
+        old, numbers = entry.pair.sentence, aligned(entry.pair.sentence, pair.sentence)
+        return {
+            numbers[word]: state.renumbered(numbers)
+            for word, state in shown_words(entry).items()
+            if word in numbers and old.word(word).form == pair.sentence.word(numbers[word]).form
+            if all(arc.head in numbers for arc in state.arcs)
+        }
+
+    before, words = (renumbered(opened), renumbered(seen)), Words()
+    for word, arcs in arcs_by_word(pair.target, pair.sentence.size).items():
+        same = (states[word] for states in before if word in states and states[word].arcs == arcs)
+        words[word] = next(same, None) or by_person(arcs, author, checked=False)
+    return words
+
+
+def _with_checks(words: Words, pointed_out: Collection[int], author: str) -> Words:
+    """A spot review checks the words that were pointed out, and those that this person has edited."""
+    return {
+        word: by_person(state.arcs, author, checked=True)
+        if word in pointed_out or (state.kind, state.name, state.checked) == ("person", author, False)
+        else state
+        for word, state in words.items()
     }
-    for word in edited | (set(range(1, pair.sentence.size + 1)) - same):
-        marks[word] = Mark(word, "person", revision.author, word in marks and marks[word].checked)
-    held = {word for word, made_by in provenance.items() if made_by.rewritten} - edited
-    revision = replace(revision, held=tuple(sorted(held)), marks=tuple(sorted(marks.values())))
-    return _with_settled_words(revision, pair, seen.automatic, pointed_out) if revision.status == "spot" else revision
 
 
-def _leaves_the_target_open(transaction: Transaction, entry: Entry, pair: Pair, revision: Revision) -> bool:
-    """Whether only tags, comments or source arcs were corrected, so that later rounds may still change the target."""
-    current = entry.stored.revision
-    is_whole = current is not None and current.target is not None and current.settled is None
-    if is_whole or revision.status not in ("draft", "skipped") or revision.private or revision.origin != "editor":
-        return False
-    return (
-        pair.sentence != entry.pair.sentence
-        and pair.target in (entry.pair.target, current and current.target)
-        and revision.token_hash == entry.stored.token_hash
-        and pair.sentence.empty_nodes == entry.pair.sentence.empty_nodes
-        and entry.id not in audits.in_open_audit(transaction)
+def _with_word_states(
+    project: Project, transaction: Transaction, opened: Entry, revision: Revision, words: Words
+) -> Revision:
+    """If every word is checked, a spot review accepts the sentence, and an accepted one stays so."""
+    if all(state.checked for state in words.values()) and revision.origin == "editor":
+        if opened.accepted and opened.stored.revision:
+            revision = replace(revision, status=opened.stored.revision.status, round_id=opened.stored.revision.round_id)
+        elif revision.status == "spot":
+            revision = replace(revision, status="accepted")
+    source = project.imported_pair(opened.stored.conllu).sentence
+    is_whole = (
+        revision.private
+        or revision.origin == "adjudication"
+        or opened.id in audits.in_open_audit(transaction)
+        # No round has a graph for other words or empty nodes than the source's.
+        or revision.token_hash != source.token_hash
+        or (revision.conllu is not None and conllu.parse(revision.conllu)[0].node_ids() != source.node_ids())
     )
+    return with_words(revision, words, whole=is_whole)
 
 
-def _with_settled_words(revision: Revision, pair: Pair, automatic: Graph, pointed_out: set[int]) -> Revision:
-    """A spot review settles the words that were pointed out or corrected. If that is all of them, it accepts."""
-    words = set(range(1, len(pair.sentence.words) + 1))
-    of_rules = {mark.word: mark for mark in revision.marks if mark.kind == "rule" and mark.word not in pointed_out}
-    corrected = changed_nodes(automatic, pair.target) - of_rules.keys()
-    checked = {one.word: one._replace(checked=True) for one in revision.marks if one.checked or one.word in corrected}
-    checked |= {word: Mark(word, "person", revision.author, True) for word in pointed_out & words}
-    if checked.keys() == words:
-        return replace(revision, status="accepted", held=(), marks=())
-    held = tuple(word for word in revision.held if word not in pointed_out)
-    return replace(
-        revision, settled=tuple(sorted(checked)), held=held, marks=tuple(sorted((checked | of_rules).values()))
-    )
+def _as_opened(opened: Entry, revision: Revision) -> Revision:
+    """The person has taken back all their edits, so the sentence has its old words, status and author again."""
+    if not (earlier := opened.stored.revision):
+        return replace(revision, target=None, conllu=None, settled=None, marks=())
+    if earlier.private != revision.private:
+        return revision
+    fields = _OF_THE_GRAPH if revision.status == "skipped" else (*_OF_THE_GRAPH, "status", "author", "origin")
+    return replace(revision, round_id=earlier.round_id, **{name: getattr(earlier, name) for name in fields})
 
 
 def _follow_up(project: Project, transaction: Transaction, entry: Entry, revision: Revision) -> None:

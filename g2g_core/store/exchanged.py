@@ -1,10 +1,9 @@
 """The versions of each sentence that exports gave out and imports took in, so that a file can be compared with them."""
 
-import hashlib
 from collections.abc import Collection
 from typing import NamedTuple
 
-from sqlalchemy import delete, func, insert, select
+from sqlalchemy import delete, insert, select
 
 from g2g_core.graphs.graph import Graph
 from g2g_core.store.database import Transaction
@@ -19,6 +18,7 @@ class Version(NamedTuple):
     """See `tables.exchanged` for the fields."""
 
     sentence_id: int
+    digest: str
     status: Status
     round_id: int
     revision_id: int | None
@@ -31,27 +31,28 @@ class Version(NamedTuple):
     change_id: int | None = None
     id: int = 0  # given by the store
 
-    @property
-    def digest(self) -> str:
-        content = self.status, self.round_id, self.revision_id, self.source_version, self.conllu, self.ruled
-        arcs = sorted(map(tuple, self.target.arcs))
-        return hashlib.blake2b(repr((content, arcs)).encode(), digest_size=8).hexdigest()
+    def was_made_from(self, base: "Version") -> bool:
+        """Whether an import took it in as a correction of that version. Format 3 tells that only by the time."""
+        return bool(self.sender) and (self.digest == base.digest or self.created == base.created)
 
 
 def add(transaction: Transaction, new: Collection[Version]) -> None:
-    rows = [one._asdict() | {"target": one.target.arcs, "digest": one.digest} for one in new]
+    rows = [one._asdict() | {"target": one.target.arcs} for one in new]
     if rows:
         transaction.execute(insert(exchanged), [{key: row[key] for key in row if key != "id"} for row in rows])
 
 
-def last_digests(transaction: Transaction) -> dict[int, str]:
-    """The digest of each sentence's last exported version. An export that repeats it need not be stored."""
-    newest = select(func.max(_own.id)).where(_own.sender == "").group_by(_own.sentence_id)
-    return dict(transaction.execute(select(_own.sentence_id, _own.digest).where(_own.id.in_(newest))).all())
+def not_given_out(transaction: Transaction, versions: Collection[Version]) -> list[Version]:
+    """Those that no earlier export has had."""
+    ids = [one.sentence_id for one in versions]
+    query = select(_own.sentence_id, _own.digest).where(_own.sender == "", _own.sentence_id.in_(ids))
+    known = {(number, digest) for number, digest in transaction.execute(query)}
+    return [one for one in versions if (one.sentence_id, one.digest) not in known]
 
 
-def has_any(transaction: Transaction) -> bool:
-    return transaction.scalar(select(_own.id).limit(1)) is not None
+def taken_in(transaction: Transaction) -> set[int]:
+    """The sentences of which an import has brought a version."""
+    return set(transaction.scalars(select(_own.sentence_id).where(_own.sender != "")))
 
 
 def edited_texts(transaction: Transaction) -> dict[int, set[str]]:

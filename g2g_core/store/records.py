@@ -28,6 +28,7 @@ BulkKind = Literal[
     ResegmentationKind,
 ]
 ProvenanceKind = Literal["round", "rule", "given file", "person", "two people"]
+OF_PEOPLE: tuple[ProvenanceKind, ...] = ("given file", "person", "two people")  # the others are rounds' and rules'
 OF_LABELS: tuple[BulkKind, ...] = ("rename", "merge", "deletion")
 RESEGMENTATIONS: tuple[ResegmentationKind, ...] = ("split", "join", "removal")
 OPEN: tuple[Status, ...] = ("unreviewed", "draft", "skipped")
@@ -61,6 +62,20 @@ class Cause(NamedTuple):
     kind: BulkKind
     author: str
 
+    @property
+    def writer(self) -> str:
+        """Of the revisions and comments that it makes."""
+        return f"bulk-{self.change_id}"
+
+
+class DatedArc(NamedTuple):
+    """An arc with the label that it had at some moment: see `renames.py`."""
+
+    head: int
+    dependent: int
+    label: str
+    moment: float
+
 
 class Mark(NamedTuple):
     """The stored provenance of one word's arcs."""
@@ -91,18 +106,35 @@ class Revision:
     settled: tuple[int, ...] | None = None
     held: tuple[int, ...] = ()
     marks: tuple[Mark, ...] = ()
+    earlier_labels: tuple[DatedArc, ...] = ()
     writer: str
     number: int = 0
     refused: bool = False
     private: bool = False
 
     @property
+    def change_id(self) -> int:
+        """The bulk change that wrote it, or 0. An import's revisions have no `cause`, being their authors' own work."""
+        kind, _, number = self.writer.partition("-")
+        return int(number) if kind == "bulk" and number.isdecimal() else 0
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it holds every word's arcs, so that rounds and rules change none."""
+        return self.target is not None and self.settled is None
+
+    @property
+    def fixed_words(self) -> set[int]:
+        """The words whose arcs were checked, edited or rewritten. One that is not whole holds only these."""
+        return {*(self.settled or ()), *self.held, *(mark.word for mark in self.marks if mark.kind in OF_PEOPLE)}
+
+    @property
     def sentence_status(self) -> Status:
-        """Work in which nobody has seen the whole graph leaves the sentence unreviewed."""
-        if self.status == "spot":
-            return "unreviewed"
-        partial = self.target is None or self.settled is not None
-        return "unreviewed" if self.status == "draft" and partial else self.status
+        """Work on single words leaves the sentence unreviewed, unless one has an edit that nobody has checked."""
+        if self.status not in ("draft", "spot"):
+            return self.status
+        is_unfinished = any(mark.kind in OF_PEOPLE and not mark.checked for mark in self.marks)
+        return "draft" if is_unfinished or (self.is_whole and self.status == "draft") else "unreviewed"
 
 
 class Step(NamedTuple):
@@ -141,6 +173,11 @@ class StoredSentence(NamedTuple):
     @property
     def revision_id(self) -> int | None:
         return self.revision.id if self.revision else None
+
+    @property
+    def status_of_work(self) -> Status:
+        """Its status, were it neither in conflict nor retired."""
+        return self.revision.sentence_status if self.revision else "unreviewed"
 
     @property
     def version(self) -> tuple[Any, ...]:

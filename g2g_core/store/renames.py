@@ -6,12 +6,15 @@ the renames since. So a rename is one small write, undoing even a merge is exact
 
 import time
 from bisect import bisect_right
+from collections.abc import Iterable
 
 from sqlalchemy import select
 
+from g2g_core.graphs.graph import Arc, Graph
 from g2g_core.graphs.renames import Renaming, Renamings
 from g2g_core.store.database import Transaction
 from g2g_core.store.properties import RENAMES, Rename, note_new_source
+from g2g_core.store.records import DatedArc
 from g2g_core.store.tables import jobs, rounds
 
 _NONE = Renamings()
@@ -37,6 +40,19 @@ class RenameLog:
                     steps.append((one.undone, backwards))
             self._known[place] = Renamings(step for _, step in sorted(steps, key=lambda both: both[0]))
         return self._known[place]
+
+    def today(self, arcs: Iterable[DatedArc]) -> Graph:
+        """These arcs with the labels that they have now. Those of a deleted label are dropped."""
+        renamed = (Arc(head, word, self.since(moment)(label)) for head, word, label, moment in arcs)
+        return Graph(tuple(dict.fromkeys(arc for arc in renamed if arc.label)))
+
+    def has_touched(self, arc: DatedArc) -> bool:
+        return any(step(arc.label) != arc.label for step in self.since(arc.moment).steps)
+
+    def merged_into_at(self, moment: float) -> set[str]:
+        """The labels that stood for two at that moment, by a merge that has been undone since."""
+        undone = (one.renaming for one in self._renames if one.undone and one.created <= moment < one.undone)
+        return {renaming.new for renaming in undone if renaming.merges}
 
     def successor(self, label: str) -> str:
         """What a label that is gone is called now, if it is called anything."""

@@ -1,13 +1,24 @@
-"""People's work on sentences. Revisions are only ever appended."""
+"""People's work on sentences. Revisions are only ever appended; `project/word_states.py` reads them word by word."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, func, insert, select, update
+from sqlalchemy import Boolean, ColumnElement, bindparam, case, func, insert, select, update
 
+from g2g_core.graphs.graph import changed_nodes
 from g2g_core.store.database import Transaction
-from g2g_core.store.records import OF_LABELS, RESEGMENTATIONS, TRAINED_ON, Cause, Mark, Revision, Step, graph_from_json
+from g2g_core.store.records import (
+    OF_LABELS,
+    RESEGMENTATIONS,
+    TRAINED_ON,
+    Cause,
+    DatedArc,
+    Mark,
+    Revision,
+    Step,
+    graph_from_json,
+)
 from g2g_core.store.renames import RenameLog
 from g2g_core.store.tables import bulk_changes, revisions, sentences
 from g2g_core.store.token_hashes import check_revisions, in_parts
@@ -18,9 +29,8 @@ BY_HAND = revisions.c.change_id.is_(None)
 _DECISIONS = select(bulk_changes.c.id).where(bulk_changes.c.kind == "decision", ~bulk_changes.c.undone).correlate(None)
 LOOKED_AT = BY_HAND | revisions.c.change_id.in_(_DECISIONS)
 _RESEGMENTING = select(bulk_changes.c.id).where(bulk_changes.c.kind.in_(RESEGMENTATIONS)).correlate(None)
-INHERITED = revisions.c.change_id.in_(_RESEGMENTING) & (
-    revisions.c.origin != "model"
-)  # work from before a split or a join
+# Work from before a split or a join.
+INHERITED = revisions.c.change_id.in_(_RESEGMENTING) & (revisions.c.origin != "model")
 _NOT_OF_LABELS = BY_HAND | bulk_changes.c.kind.not_in(OF_LABELS)
 _NAMES = tuple(revisions.c.keys())
 _ALL = select(*COLUMNS).select_from(revisions.outerjoin(bulk_changes, CAUSED_BY)).order_by(revisions.c.id)
@@ -28,8 +38,16 @@ _ALL = select(*COLUMNS).select_from(revisions.outerjoin(bulk_changes, CAUSED_BY)
 
 def revision_from_row(row: Sequence[Any], renames: RenameLog) -> Revision:
     fields = dict(zip(_NAMES, row[:-2], strict=True))
-    if fields["target"] is not None:
-        fields["target"] = renames.since(fields["created"]).graph(graph_from_json(fields["target"]))
+    earlier, fields["earlier_labels"] = fields["earlier_labels"], ()
+    if fields["target"] is not None and (earlier or renames.since(fields["created"])):
+        words = {arc[1] for arc in earlier or ()}
+        own = ((*arc, fields["created"]) for arc in fields["target"] if arc[1] not in words)
+        arcs = list(map(DatedArc._make, (*(earlier or ()), *own)))
+        renamed = {arc.dependent for arc in arcs if renames.has_touched(arc)}
+        fields["target"] = renames.today(arcs)
+        fields["earlier_labels"] = tuple(arc for arc in arcs if arc.dependent in renamed)
+    elif fields["target"] is not None:
+        fields["target"] = graph_from_json(fields["target"])
     if fields["settled"] is not None:
         fields["settled"] = tuple(fields["settled"])
     fields["held"], fields["marks"] = tuple(fields["held"]), tuple(map(Mark._make, fields["marks"]))
@@ -37,10 +55,15 @@ def revision_from_row(row: Sequence[Any], renames: RenameLog) -> Revision:
     return Revision(**fields, cause=Cause(change_id, *row[-2:]) if change_id else None)
 
 
-def _row(revision: Revision) -> dict[str, object]:
+def _row(revision: Revision, renames: RenameLog) -> dict[str, object]:
     values = {name: getattr(revision, name) for name in _NAMES if name not in ("id", "change_id")}
-    target = None if revision.target is None else revision.target.arcs
-    return values | {"target": target, "change_id": revision.cause.change_id if revision.cause else None}
+    values |= {"earlier_labels": None, "change_id": revision.cause.change_id if revision.cause else None}
+    if revision.target is not None:
+        values["target"] = revision.target.arcs
+        if revision.earlier_labels:  # they hold only for the words that still have those arcs
+            changed = changed_nodes(renames.today(revision.earlier_labels), revision.target)
+            values["earlier_labels"] = [arc for arc in revision.earlier_labels if arc.dependent not in changed]
+    return values
 
 
 def append(transaction: Transaction, revision: Revision) -> Revision:
@@ -48,25 +71,28 @@ def append(transaction: Transaction, revision: Revision) -> Revision:
 
 
 def append_all(transaction: Transaction, new: Sequence[Revision]) -> list[Revision]:
-    """At most one for each sentence. It becomes current unless it is refused or private, or only records a rename.
+    """Each becomes current, and gives its sentence's status, unless it is refused or private or only records a rename.
 
-    A revision from a bulk change leaves the sentence's status as it is.
+    A bulk change neither ends a conflict nor brings a retired sentence back.
     """
     if not new:
         return []
     check_revisions(transaction, new)
-    adding = insert(revisions).returning(revisions.c.sentence_id, revisions.c.id)
-    ids: dict[int, int] = dict(transaction.execute(adding, [_row(one) for one in new]).all())
-    stored = [replace(one, id=ids[one.sentence_id]) for one in new]
+    adding = insert(revisions).returning(revisions.c.sentence_id, revisions.c.number, revisions.c.id)
+    renames = RenameLog(transaction)
+    ids = {row[:2]: row.id for row in transaction.execute(adding, [_row(one, renames) for one in new])}
+    stored = [replace(one, id=ids[one.sentence_id, one.number]) for one in new]
     current = [
-        {"number": one.sentence_id, "revision_id": one.id, "new_status": None if one.cause else one.sentence_status}
+        {"number": one.sentence_id, "revision_id": one.id, "own": one.sentence_status, "is_bulk": bool(one.cause)}
         for one in stored
         if not (one.refused or one.private or (one.cause and one.cause.kind in OF_LABELS))
     ]
     if current:
-        status = func.coalesce(bindparam("new_status", type_=sentences.c.status.type), sentences.c.status)
+        status = sentences.c.status
+        stays = bindparam("is_bulk", type_=Boolean) & ((status == "conflict") | (status == "retired"))
+        changed = update(sentences).where(sentences.c.id == bindparam("number"))
         transaction.execute(
-            update(sentences).where(sentences.c.id == bindparam("number")).values(status=status), current
+            changed.values(status=case((stays, status), else_=bindparam("own", type_=status.type))), current
         )
     return stored
 
@@ -87,14 +113,14 @@ def by_ids(transaction: Transaction, ids: Collection[int]) -> list[Revision]:
 
 
 def sentences_in_change(transaction: Transaction, change_id: int) -> list[int]:
-    query = select(revisions.c.sentence_id).where(revisions.c.change_id == change_id)
+    query = select(revisions.c.sentence_id).where(revisions.c.writer == f"bulk-{change_id}")
     return sorted(set(transaction.scalars(query)))
 
 
-def ever_current(transaction: Transaction, sentence_ids: Sequence[int]) -> list[Revision]:
+def not_refused(transaction: Transaction, sentence_ids: Sequence[int]) -> list[Revision]:
     """Oldest first."""
     wanted = revisions.c.sentence_id.in_(sentence_ids)
-    return _select(transaction, wanted, _NOT_OF_LABELS, ~revisions.c.refused, ~revisions.c.private)
+    return _select(transaction, wanted, _NOT_OF_LABELS, ~revisions.c.refused)
 
 
 def reviews_behind(transaction: Transaction) -> dict[int, int]:

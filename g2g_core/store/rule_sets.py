@@ -10,7 +10,7 @@ from g2g_core.patterns.rule_set import RuleSet
 from g2g_core.patterns.rules import Rule, parse_rule, relabelled
 from g2g_core.store import properties
 from g2g_core.store.database import Transaction
-from g2g_core.store.renames import renamed_since
+from g2g_core.store.renames import RenameLog
 from g2g_core.store.tables import rule_sets
 
 _NEWEST = select(rule_sets).order_by(rule_sets.c.id.desc()).limit(1)
@@ -25,8 +25,17 @@ class RuleVersion(NamedTuple):
 
 
 def add(transaction: Transaction, rules: Sequence[Rule], author: str, description: str) -> None:
-    row = {"id": newest_id(transaction) + 1, "author": author, "created": time.time(), "description": description}
-    transaction.execute(insert(rule_sets).values(**row, rules=[(rule.text, rule.is_on) for rule in rules]))
+    """A rule that one of the last two versions has keeps its stored text and time, so that a merge can be undone."""
+    now, log = time.time(), RenameLog(transaction)
+    last = list(transaction.scalars(select(rule_sets.c.rules).order_by(rule_sets.c.id.desc()).limit(2)))
+    known = {_as_today(text, moment, log).text: (text, moment) for one in last[::-1] for text, _, moment in one}
+    dated = [(text, rule.is_on, moment) for rule in rules for text, moment in [known.get(rule.text, (rule.text, now))]]
+    row = {"id": newest_id(transaction) + 1, "author": author, "created": now, "description": description}
+    transaction.execute(insert(rule_sets).values(**row, rules=dated))
+
+
+def _as_today(text: str, moment: float, log: RenameLog) -> Rule:
+    return relabelled(parse_rule(text), renamed.unless_deleted) if (renamed := log.since(moment)) else parse_rule(text)
 
 
 def newest_id(transaction: Transaction) -> int:
@@ -38,9 +47,8 @@ def newest(transaction: Transaction, *, up_to: int | None = None, before: float 
     row = transaction.execute(query if before is None else query.where(rule_sets.c.created <= before)).first()
     if not row:
         return RuleVersion()
-    rules = tuple(parse_rule(text).switched(is_on) for text, is_on in row.rules)
-    if renamed := renamed_since(transaction, row.created):
-        rules = tuple(relabelled(rule, renamed.unless_deleted) for rule in rules)
+    log = RenameLog(transaction)
+    rules = tuple(_as_today(text, moment, log).switched(is_on) for text, is_on, moment in row.rules)
     return RuleVersion(row.id, row.author, row.created, row.description, rules)
 
 

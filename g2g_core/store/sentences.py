@@ -97,6 +97,14 @@ def outlines(transaction: Transaction) -> list[Outline]:
     return [Outline(number, name, sys.intern(file), *rest) for number, name, file, *rest in transaction.execute(query)]
 
 
+def all_token_hashes(transaction: Transaction) -> Iterator[tuple[int, str, bool, bool, set[str]]]:
+    """In order: each sentence's id, its name, whether it is in the corpus or retired, and all its token hashes."""
+    columns = _own.id, _own.name, _own.in_corpus, ~_IS_PRESENT, _own.token_hash, revisions.c.token_hash, _own.earlier
+    query = select(*columns).select_from(_WITH_WORK).order_by(_own.position).execution_options(stream_results=True)
+    for number, name, in_corpus, is_retired, own, revised, earlier in transaction.execute(query):
+        yield number, name, in_corpus, is_retired, {own, revised or own, *(text[0] for text in earlier)}
+
+
 def with_work(transaction: Transaction) -> Iterator[StoredSentence]:
     """Those of the corpus whose graph is not the model's alone."""
     return _revised(transaction, sentences.c.in_corpus, revisions.c.origin != "model")
@@ -159,8 +167,10 @@ def parallel_set(transaction: Transaction) -> Iterator[StoredSentence]:
 
 
 def partly_settled(transaction: Transaction) -> Iterator[StoredSentence]:
-    """Those in which a spot review has settled some words."""
-    partial = _ALL.where(revisions.c.origin == "editor", revisions.c.settled.is_not(None), _IS_PRESENT)
+    """Those in which some words are checked, and the sentence as a whole is not."""
+    partial = _ALL.where(
+        revisions.c.origin != "model", _own.status != "conflict", revisions.c.settled.is_not(None), _IS_PRESENT
+    )
     return (one for one in _load(transaction, partial) if one.revision and one.revision.settled)
 
 

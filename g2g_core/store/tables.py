@@ -51,9 +51,11 @@ revisions = Table(
     Column("source_version", String, nullable=False),  # of the source's text that it was made from, if that is known
     Column("conllu", Text),  # null if it is that text unchanged
     Column("target", JSON(none_as_null=True)),  # null where the model's graph still stands
-    Column("settled", JSON(none_as_null=True)),  # the only words that people checked; null for a whole graph
+    Column("settled", JSON(none_as_null=True)),  # the words that people checked; null if it holds the whole graph
     Column("held", JSON, nullable=False),  # the words whose arcs a bulk change has set, and nobody has checked since
     Column("marks", JSON, nullable=False),  # until it is accepted, who made the arcs that are not the model's
+    # Its labels are those of its time, except in words that it took over unchanged from before a rename or a merge.
+    Column("earlier_labels", JSON(none_as_null=True)),  # their arcs, as (head, word, label, time)
     Column("writer", String, nullable=False),  # an editor tab or a bulk change
     Column("number", Integer, nullable=False),  # the writer's count of its changes
     Column("refused", Boolean, nullable=False),  # it began from a stale revision: kept, but never current
@@ -83,7 +85,7 @@ set_aside = Table(
     Column("row", JSON, nullable=False),
 )
 
-exchanged = Table(
+exchanged = Table(  # each different version of a sentence that an export gave out, or an import took in
     "exchanged",
     metadata,
     Column("id", Integer, primary_key=True),
@@ -98,7 +100,8 @@ exchanged = Table(
     Column("conllu", Text),  # null if it is that version of the source unchanged
     Column("target", JSON, nullable=False),
     Column("ruled", JSON, nullable=False),  # (word, the rule that made its arcs)
-    Column("digest", String, nullable=False),
+    Column("digest", String, nullable=False),  # its version mark or, if it was sent in, that of its base
+    Index("exchanged_sentence", "sentence_id"),
 )
 
 jobs = Table(
@@ -210,7 +213,7 @@ rule_sets = Table(  # the newest is the project's
     Column("author", Text, nullable=False),
     Column("created", Float, nullable=False),
     Column("description", Text, nullable=False),
-    Column("rules", JSON, nullable=False),  # in order, each one's text and whether it is on
+    Column("rules", JSON, nullable=False),  # in order: each one's text, whether it is on, and the time of its labels
 )
 
 accounts = Table(

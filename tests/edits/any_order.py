@@ -4,6 +4,7 @@ A test subclasses `Machine`, gives its corpus, and adds Hypothesis rules and inv
 methods, so that each machine chooses which to draw and what must hold after them.
 """
 
+import re
 import shutil
 from dataclasses import replace
 from itertools import count
@@ -15,8 +16,9 @@ from hypothesis.stateful import RuleBasedStateMachine, run_state_machine_as_test
 
 from g2g_core.conversion.guidelines import load_guideline
 from g2g_core.conversion.preparation import prepare
-from g2g_core.edits.undo import listed
+from g2g_core.edits.undo import listed, plan_undo
 from g2g_core.exchange.new_projects import create_project
+from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph
 from g2g_core.models.config import Settings
 from g2g_core.project import backups
@@ -125,7 +127,15 @@ class Machine(RuleBasedStateMachine):
         }
 
     def undoable(self):
-        return [one for one in listed(self.project) if not one.obstacle]
+        return [one for one in listed(self.project) if not one.obstacle and not self.in_the_way_of(one.record.id)]
+
+    def in_the_way_of(self, change):
+        """The change that a refusal to undo this one names, if it is refused."""
+        try:
+            plan_undo(self.project, change)
+        except G2GError as error:
+            return int(re.search(r"Undo change (\d+) first", str(error))[1])
+        return None
 
     def last_change(self):
         return listed(self.project)[0].record.id

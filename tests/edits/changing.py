@@ -31,10 +31,14 @@ def release(project, new, broken=()):
     return carry_out(project, source_change(project, plan_release(project, new, broken)))
 
 
-def planned(project, pattern, label, action="relabel"):
+def planned(project, pattern, label, action="relabel", **options):
     """The pattern names the arc's ends H and W."""
     hits = search(CorpusView(project).entries(), pattern)
-    return plan_rewrite(project, hits, pattern, Rewrite(action, "H", "W", label))
+    return plan_rewrite(project, hits, pattern, Rewrite(action, "H", "W", label), **options)
+
+
+def rewrite(project, pattern, label, **options):
+    return carry_out(project, planned(project, pattern, label, **options)[1])
 
 
 def set_rules(project, text):

@@ -42,6 +42,7 @@ from g2g_core.search.groups import line_rows
 from g2g_core.search.view import CorpusView
 from g2g_core.store import opinions, predictions, revisions, sentences
 from tests.edits.changing import decide, groups_of, longer, planned, relabel, release, set_rules, undo
+from tests.exchange.colleagues import unmarked
 from tests.samples import change_to, demo, entry_of, guesses_of, pair_of, submit, without_graphs
 
 RULE = "rule r { pattern { H -[source:nmod:poss]-> W; e: H -> W } commands { e.label = AGT } }"
@@ -152,14 +153,14 @@ main()
 
 
 def test_a_kill_before_or_after_the_commit_leaves_all_or_nothing(trained, tmp_path):
-    folder, before = trained.model_folder(1), list(export(trained))
+    folder, before = trained.model_folder(1), unmarked(export(trained))
     made = converted(folder)
     for place, new in (("mark_as_behind", "AGT"), ("write_renamings", "ACTOR")):
         command = [sys.executable, "-c", KILLED, "relabel", trained.folder, "AGT", "ACTOR", place]
         killed = subprocess.run(command, capture_output=True, text=True, check=False)
         assert killed.returncode == 9 and "AGT will be renamed to ACTOR" in killed.stdout
         assert converted(folder) == [named(graph, "AGT", new) for graph in made]
-        assert list(export(trained)) == [replace(one, graph=named(one.graph, "AGT", new)) for one in before]
+        assert unmarked(export(trained)) == [replace(one, graph=named(one.graph, "AGT", new)) for one in before]
         assert trained.guideline.allows(new) and len(listed(trained)) == (new == "ACTOR")
     Converter.load(shutil.copytree(folder, tmp_path / "copy")).save(tmp_path / "again")
     assert converted(tmp_path / "again") == converted(folder)

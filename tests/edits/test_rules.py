@@ -124,10 +124,9 @@ def test_a_rule_checks_nothing_and_people_overrule_it(converted):
     opened_before = entry_of(project, OWNED[4])
     set_rules(project, "")
     spot(opened_before, opened_before.pair.target)  # nor did this person choose it
-    for number in (spotted, late, OWNED[4]):
+    for number in (drafted, spotted, late, OWNED[4]):
         assert entry_of(project, number).pair.target == GOLD[number].target
         assert said(number) == "Made by round 1, not checked"
-    assert said(drafted) == "Made by the rule possessors, not checked"  # a draft keeps what its author saw
 
 
 def test_rules_give_way_where_they_do_not_fit_what_people_settled(converted):

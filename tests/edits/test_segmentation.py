@@ -36,7 +36,7 @@ from g2g_core.search.hits import search
 from g2g_core.search.view import CorpusView
 from g2g_core.store import properties
 from tests.edits.changing import longer, mend, relabel, release, set_rules, undo
-from tests.exchange.colleagues import edited, sent, take_in
+from tests.exchange.colleagues import changed, edited, sent, take_in
 from tests.exchange.test_sync import git
 from tests.samples import change_to, contents_of, demo, entry_of, submit, text_of, without_graphs
 
@@ -102,7 +102,7 @@ def test_a_team_s_roles_batches_comments_links_and_blind_work(team):
     queue, stale = keep_queue(team.one, Queue("Some", [1, number, 2])), plan(team.judge, Wish("split", number, 3))
     with pytest.raises(G2GError, match="Only an adjudicator"):
         store(team.one, stale)
-    submit(team.one, number, kind="draft")
+    submit(team.one, number, changed(demo()[number - 1].graph, which=-1), kind="draft")
     with pytest.raises(G2GError, match="has changed since it was shown"):
         store(team.judge, stale)
     parts = mend(team.judge, "split", number, at=3).new
@@ -150,7 +150,7 @@ def test_ids_documents_and_a_guideline_that_changed_meanwhile(project):
     }
 
 
-def test_a_release_keeps_mendings_unless_it_has_other_words_there(project):
+def test_a_release_keeps_mendings_also_where_it_has_other_words(project):
     parts = mend(project, "split", 60, at=3).new
     submit(project, parts[0], entry_of(project, parts[0]).pair.target)
     [both] = mend(project, "join", 62, link="eCOO").new
@@ -163,8 +163,8 @@ def test_a_release_keeps_mendings_unless_it_has_other_words_there(project):
 
     new = [longer(one) if at in (62, 70) else one for at, one in enumerate(SOURCE, 1) if at != 69]
     assert "Stay taken out: 1" in release(project, new)
-    assert entry_of(project, parts[0]).accepted and not entry_of(project, both).stored.in_corpus
-    assert [one.forms for one in sent(project)[62:64]] == [longer(SOURCE[61]).forms, SOURCE[62].forms]
+    assert entry_of(project, parts[0]).accepted and entry_of(project, both).stored.in_corpus
+    assert sent(project)[62].forms == longer(SOURCE[61]).forms + SOURCE[62].forms
     with pytest.raises(G2GError, match="Undo change 4 first"):
         undo(project, 1)
     undo(project)

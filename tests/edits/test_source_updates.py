@@ -55,9 +55,13 @@ def with_lemma(entry, lemma):
 @pytest.mark.parametrize("edit", [longer, shorter])
 def test_a_rewrite_is_undone_after_a_release(project, edit):
     carry_out(project, planned(project, STOPS, "mDEPD")[1])
+    release(project, edited(edit, 60))
     release(project, edited(edit, 1, 60))
     assert entry_of(project, 60).pair.target.arcs[-1].label == "mDEPD"
-    assert "Left alone" not in undo(project, 1)
+    with pytest.raises(G2GError, match="Undo change 3 first"):  # it has carried a rewritten graph over to other words
+        undo(project, 1)
+    undo(project, 3)
+    assert "stays" not in undo(project, 1)
     given, drafted = entry_of(project, 1), entry_of(project, 60)
     assert (given.pair.sentence.forms, given.pair.target) == (demo()[0].forms, demo()[0].graph)
     assert (drafted.pair.sentence, drafted.pair.target) == (edit(SOURCE[59]), drafted.stored.predicted)

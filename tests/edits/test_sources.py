@@ -59,15 +59,16 @@ def test_a_new_release_keeps_peoples_work_and_flags_what_changed(trained, new_ro
     assert list(exported) == [one.id for one in new] and exported[edited[80].id].comment("note")
     assert [number for number in range(1, 102) if entry_of(trained, number).stored.flagged] == [60, 61, 70]
     kept = [entry_of(trained, number) for number in (60, 61, 62)]
-    assert [(one.accepted, one.pair.target) for one in kept] == [(True, one.graph) for one in demo()[59:62]]
-    assert (kept[0].pair.source, kept[1].pair.sentence.forms) == (edited[60].tree, demo()[60].forms)
+    assert [(one.accepted, one.pair.target) for one in kept[::2]] == [(True, one.graph) for one in demo()[59:62:2]]
+    assert (kept[0].pair.source, kept[1].pair.sentence.forms) == (edited[60].tree, edited[61].forms)
+    assert [made_by.is_gold for made_by in kept[1].provenance] == [False] + [True] * len(demo()[60].words)
     assert "now read" in cards(trained, [61])[0].comments[0].text and versions(trained, kept[1])
     assert len(entry_of(trained, 70).pair.target.incoming()) == len(edited[70].words)
     assert 90 not in upcoming(trained, None, None, 99)
     assert not list(backups.faults(trained)) and AgreementView(CorpusView(trained)).current()
     assert "changed and flagged: 0; new: 0; gone: 0" in release(trained, new)
     report = new_round(trained)
-    assert (len(report.trained_on), len(report.spots)) == (43, 1)
+    assert (len(report.trained_on), len(report.spots)) == (42, 2)
 
 
 def test_nothing_is_imported_while_a_round_trains(project):

@@ -30,6 +30,11 @@ def sent(project, **options):
     return conllu.parse(conllu.serialize(recorded(project, **options)), "sent.conllu")
 
 
+def unmarked(sentences):
+    """Without version marks, as an earlier release exported them."""
+    return [one.with_comment("g2g_version", None) for one in sentences]
+
+
 def take_in(project, read, name="ann", accept=False):
     plan = plan_import(project, read, name, accept=accept)
     carry_out(project, import_change(project, plan))

@@ -53,12 +53,12 @@ def as_arborator_writes(sentence):
 TOOLS = {
     "text editor": lambda one: one,
     "reordering": as_arborator_writes,
+    "only words": lambda one: replace(one, words=tuple(Word(word.form) for word in one.words), tree=Graph()),
     "only ids": lambda one: replace(one, comments=(f"# sent_id = {one.id}",)),
-    "bare": lambda one: replace(one, comments=(), words=tuple(Word(word.form) for word in one.words), tree=Graph()),
 }
 
 
-@pytest.mark.parametrize("tool", TOOLS)
+@pytest.mark.parametrize("tool", ["text editor", "reordering", "only words"])
 def test_only_what_the_colleague_changed_comes_in_whatever_has_happened_since(project, tool):
     sent(project)
     another_round(project, "LOC")
@@ -75,20 +75,21 @@ def test_only_what_the_colleague_changed_comes_in_whatever_has_happened_since(pr
     with project.database.writing() as transaction:
         predictions.prune(transaction, [1])
     sent(project)
-    before = everything(project)
+    before, ours = everything(project), entry_of(project, 60).pair.target
 
     plan = take_in(project, theirs)
     assert fates(plan) == {60: "draft", 61: "conflict", 62: "draft"} and not plan.left_out and not plan.notes
     assert [one.id for one, now in zip(before, everything(project), strict=True) if one != now] == [60, 61, 62]
     entry = entry_of(project, 60)
-    assert entry.pair.target == theirs[59].graph and entry.pair.source == relabelled(demo()[59]).tree
+    assert entry.pair.source == relabelled(demo()[59]).tree
     assert entry.pair.sentence.words == demo()[59].words
     [word] = changed_nodes(exported[59].graph, theirs[59].graph)
     assert [at for at, made_by in enumerate(entry.provenance, 1) if made_by.name == "ann"] == [word]
+    assert changed_nodes(ours, entry.pair.target) == {word} and word not in changed_nodes(
+        entry.pair.target, theirs[59].graph
+    )
     provenance = entry.provenance + entry_of(project, 62).provenance
-    assert not any(made_by.is_gold for made_by in provenance) and {"round", "rule"} < {
-        made_by.kind for made_by in provenance
-    }
+    assert {(made_by.kind, made_by.is_gold) for made_by in provenance} == {("round", False), ("person", False)}
     assert "| Checked by a person | 1 |" in data_sheet(project)
 
     count = last_revision(project)
@@ -116,7 +117,7 @@ def test_accepting_checks_only_corrected_sound_sentences_and_an_undo_takes_all_b
     assert fates(take_in(project, theirs)) == {5: "draft", 60: "draft", 61: "draft", 62: "conflict"}
     assert fates(take_in(project, theirs, accept=True)) == {5: "accepted", 60: "accepted"}
     submit(project, 60)
-    assert "Left alone, having changed since the import: 1." in undo(project)
+    assert "In 1, what people have changed since stays." in undo(project)
     assert entry_of(project, 5).stored.status == "draft" and list(backups.faults(project)) == []
 
 
@@ -127,7 +128,7 @@ def test_an_adjudicator_settles_a_conflict_and_the_file_does_not_reopen_it(proje
     entry, [card] = entry_of(project, 60), cards(project, [60])
     assert entry.pair.target == demo()[59].graph and not any(made_by.is_gold for made_by in entry.provenance)
     assert card.mode == "adjudication" and "ann and ann (imported) differ" in card.reason
-    assert set(card.doubtful) == changed_nodes(entry.pair.target, theirs[59].graph)
+    assert card.doubtful == [1]  # the one word that both have worked on
     assert "waits for an adjudicator" in take_in(project, edited(theirs, 60, which=1)).left_out[0].reason
     save(project, change_to(entry, theirs[59].graph, "draft", adjudicating=True))
     assert cards(project, [60])[0].rivals == card.rivals
@@ -142,22 +143,25 @@ def test_a_colleague_goes_on_in_the_same_file_and_another_differs(project):
     original = sent(project, status_comments=False)
     take_in(project, first := edited(original, 60))
     assert fates(take_in(project, second := edited(original, 60, 61, label="LOC"))) == {60: "draft", 61: "draft"}
-    assert not take_in(project, first).corrections and entry_of(project, 60).pair.target == second[59].graph
+    assert entry_of(project, 60).pair.target == second[59].graph != first[59].graph
     assert fates(take_in(project, edited(original, 61, label="MANN"), "bob")) == {61: "conflict"}
     assert fates(take_in(project, edited(sent(project), 60, label="MANN"), "bob")) == {60: "draft"}
 
 
-def test_going_back_to_an_earlier_rounds_graph_is_a_correction(project):
-    first = sent(project, status_comments=False)
+def test_going_back_to_an_earlier_rounds_graph_is_a_correction_that_only_a_mark_tells(project):
+    first = sent(project)
     another_round(project)
-    theirs = sent(project, status_comments=False)
-    theirs[59] = first[59]
+    theirs = sent(project)
+    theirs[59] = replace(theirs[59], graph=first[59].graph)
+    plan = take_in(project, list(map(TOOLS["only ids"], theirs)), accept=True)
+    [left] = plan.left_out
+    assert not plan.corrections and left.sentence.id == theirs[59].id and "several versions" in left.reason
     assert fates(take_in(project, theirs)) == {60: "draft"}
-    assert not take_in(project, first[60:]).corrections
+    assert not take_in(project, first, "bob").corrections
 
 
 def test_a_file_of_no_export_is_compared_with_the_models_graphs(project):
-    submit(project, 60, changed(demo()[59].graph))
+    submit(project, 60, entry_of(project, 60).pair.target)
     submit(project, 61)
     found = fates(take_in(project, demo()[:100], accept=True))
     assert found.pop(60) == "conflict" and set(found.values()) == {"accepted"} and min(found) > 50 and 61 not in found
@@ -184,7 +188,7 @@ def test_changed_words_are_taken_or_listed(project):
         ),
     ]
     plan = take_in(project, theirs)
-    assert fates(plan) == dict.fromkeys((60, 61, 62, 79), "draft") and "a typo" in plan.notes[0]
+    assert fates(plan) == {60: "draft", 61: "amended", 62: "amended", 79: "draft"} and "a typo" in plan.notes[0]
     reasons = [one.reason.split(".")[0] for one in plan.left_out]
     assert [sum(part in reason for reason in reasons) for part in ("too unlike", "no graph", "several", "no such")] == [
         1,
@@ -209,12 +213,23 @@ def test_changed_words_are_taken_or_listed(project):
 def test_an_export_is_recorded_only_by_the_step_that_records_it(project):
     def count():
         with project.database.reading() as transaction:
-            return len(exchanged.last_digests(transaction))
+            return sum(map(len, exchanged.by_sentence(transaction, range(1, 101)).values()))
 
     versions = []
     assert len(list(export(project, given_out=versions))) == 100 and count() == 0
     record_export(project, versions)
     assert count() == 100
+    for _ in range(3):  # a version is kept once, however often it goes out
+        for text in (RULE, ""):
+            set_rules(project, text)
+            sent(project)
+    set_rules(project, RULE)
+    assert (
+        count()
+        == 100
+        + sum(one.digest != other.comment("g2g_version") for one, other in zip(versions, sent(project), strict=True))
+        < 150
+    )
 
 
 def test_other_formats_come_back_with_nothing_lost(project, tmp_path):
@@ -273,7 +288,9 @@ def test_an_earlier_versions_export_is_known_after_its_round_is_gone(tmp_path, v
         predictions.prune(transaction, range(max(one.round_id for one in waiting) + 1))
     sent(project)
     plan = take_in(project, edited(theirs, waiting[0].position), accept=True)
-    assert (fates(plan), plan.left_out, plan.present) == ({waiting[0].id: "accepted"}, [], 0)
+    doubtful = [one.forms for one in theirs if one.id in {other.name for other in waiting}] * (tool == "only ids")
+    assert fates(plan).keys() <= {waiting[0].id} and all(one.sentence.forms in doubtful for one in plan.left_out)
+    assert fates(plan) or theirs[waiting[0].position - 1].id in {one.sentence.id for one in plan.left_out}
 
 
 def test_roles_the_audit_a_stale_preview_and_a_failure_leave_the_project_as_it_was(project, monkeypatch):
@@ -306,7 +323,7 @@ def test_roles_the_audit_a_stale_preview_and_a_failure_leave_the_project_as_it_w
 def test_labels_come_back_under_the_names_that_they_have_now(project):
     theirs = edited(sent(project), 60, 61)
     relabel(project, "TIME", "WHEN")
-    submit(project, 61, kind="draft")
+    submit(project, 61, changed(entry_of(project, 61).pair.target, "LOC"), kind="draft")
     assert fates(take_in(project, theirs, accept=True)) == {60: "accepted", 61: "conflict"}
     assert "WHEN" in {arc.label for arc in entry_of(project, 60).pair.target}
     assert "WHEN" in {one.arc.label for one in cards(project, [61])[0].proposed}

@@ -84,7 +84,7 @@ def test_two_clones_exchange_only_the_lines_that_changed_under_their_authors_nam
     assert git(clones.ours, "show", "--numstat", "--format=") == f"1\t1\t{NAME}"
 
     pull(clones, "--rebase")
-    another_round(project, numbers=[60, 80])
+    another_round(project, numbers=[80])
     plan = sync(project, clones.data).taken_in
     assert fates(plan) == dict.fromkeys((60, 61, 63), "draft") and len(plan.left_out) == 1
     assert [entry_of(project, number).author for number in (60, 61, 63)] == ["Änn", "Änn and Bob", "Bob"]

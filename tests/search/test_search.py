@@ -57,7 +57,7 @@ def test_a_rewrite_checks_nothing(project):
     submit(project, 60, author="Ann")
     counts, effort = who_made(project), team_standing(project)
     assert list(counts.values()) == [1, 50, 49]
-    carry_out(by(project, "Bob"), planned(project, "pattern { H -[mPUNC]-> W }", "mDEPD")[1])
+    carry_out(by(project, "Bob"), planned(project, "pattern { H -[mPUNC]-> W }", "mDEPD", overrule=True)[1])
     assert (who_made(project), team_standing(project)) == (counts, effort)
     assert all(f"| {made} | {count} |" in data_sheet(project) for made, count in counts.items())
     said = [card.provenance[len(card.provenance)] for card in cards(project, [1, 60, 70])]

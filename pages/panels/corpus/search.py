@@ -120,20 +120,23 @@ def rewrite_form(project: Project, hits: Sequence[Hit], text: str) -> None:
             )
         if change == "delete" or (new_head if change == "re-attach" else label):
             rewrite = Rewrite(change, head, dependent, label or "", new_head or "")
-            _preview(project, *plan_rewrite(project, hits, text, rewrite))
+            overrule = st.checkbox("Also rewrite words that a person decided", **kept(f"overrule for {text}"))
+            _preview(project, *plan_rewrite(project, hits, text, rewrite, overrule=overrule), overrule=overrule)
 
 
-def _preview(project: Project, edits: Sequence[Edit], change: bulk.BulkChange) -> None:
-    blocked = sum(bool(edit.obstacle) for edit in edits)
+def _preview(project: Project, edits: Sequence[Edit], change: bulk.BulkChange, *, overrule: bool) -> None:
+    blocked, decided = sum(bool(edit.obstacle) for edit in edits), sum(edit.decided for edit in edits)
     rows = [
-        (entry.name, entry.stored.status, ";  ".join(diff(entry.pair, entry.pair.with_target(after)).lines), obstacle)
-        for entry, after, obstacle in edits[:_PREVIEWED]
+        (entry.name, entry.stored.status, ";  ".join(diff(entry.pair, entry.pair.with_target(after)).lines), own, why)
+        for entry, after, why, own, _ in edits[:_PREVIEWED]
     ]
     if rows:
-        frame = pd.DataFrame(rows, columns=["Sentence", "Status", "Change", "Left out because"])
+        frame = pd.DataFrame(rows, columns=["Sentence", "Status", "Change", "Decided words", "Left out because"])
         st.dataframe(frame, hide_index=True, height=min(280, 38 + 35 * len(rows)))
     st.caption(
         (f"The first {_PREVIEWED} are shown. " if len(edits) > _PREVIEWED else "")
+        + f"{counted(decided, 'word')} that a person decided will be {'rewritten' if overrule else 'kept'}. "
+        * bool(decided)
         + (f"{counted(blocked, 'sentence')} will be left out. " if blocked else "")
         + "A rewrite does not count as a review of the sentence."
     )
@@ -143,7 +146,7 @@ def _preview(project: Project, edits: Sequence[Edit], change: bulk.BulkChange) -
         f"Rewrite {counted(len(edits) - blocked, 'sentence')}",
         lambda: bulk.start(project, "The rewrite", lambda _: shown),
         key="rewrite all",
-        seen=(project.uid, change.description),
+        seen=(project.uid, change.description, overrule),
         working="Rewriting…",
         type="primary",
         disabled=len(edits) == blocked,

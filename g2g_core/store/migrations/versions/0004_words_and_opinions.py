@@ -16,6 +16,8 @@ def upgrade() -> None:
     _give_revisions_a_source_version()
     _list_pairs_of_members()
     _unescape_labels()
+    _date_labels()
+    op.create_index("exchanged_sentence", "exchanged", ["sentence_id"])
 
 
 def _respell_rules() -> None:
@@ -110,6 +112,15 @@ def _list_pairs_of_members() -> None:
             members = report.get("settings", {}).get("method", "ls+gglt").upper().split("+")
             pairs = [[*members[:2], 200 * agreed / (arcs or 1)]] if len(members) > 1 else []
             op.get_bind().execute(rounds.update().where(rounds.c.id == number).values(report=report | {"pairs": pairs}))
+
+
+def _date_labels() -> None:
+    """A word or a rule that a change leaves alone now keeps the time of its labels, so a merge is undone in it too."""
+    op.execute("ALTER TABLE revisions ADD COLUMN earlier_labels JSON")
+    rule_sets = table("rule_sets", column("id"), column("created"), column("rules", JSON))
+    for number, created, rules in op.get_bind().execute(select(rule_sets)).all():
+        dated = [[text, is_on, created] for text, is_on in rules]
+        op.get_bind().execute(rule_sets.update().where(rule_sets.c.id == number).values(rules=dated))
 
 
 def _unescape_labels() -> None:
