@@ -25,7 +25,7 @@ from g2g_core.search.groups import Line, reserved_in
 from g2g_core.search.hits import Hit
 from g2g_core.store import revisions, rule_sets, sentences
 from g2g_core.store.database import Transaction
-from g2g_core.store.records import Cause, Revision, StoredSentence
+from g2g_core.store.records import Cause, Revision, RevisionStatus, StoredSentence
 from g2g_core.store.renames import RenameLog
 
 _DECIDED = "A person has decided it."
@@ -202,7 +202,7 @@ def _decided(lines: Sequence[Line], label: str | None, guideline: Guideline, cau
 def _checked_at(entry: Entry, graph: Graph, words: Collection[int], cause: Cause) -> Revision:
     revision, arcs = caused(entry.stored.revision, entry.stored, cause), graph.incoming()
     if not revision.is_whole:  # it is this person's spot review
-        status = "skipped" if revision.status == "skipped" else "spot"
+        status: RevisionStatus = "skipped" if revision.status == "skipped" else "spot"
         revision = replace(revision, author=cause.author, origin="editor", status=status)
     checked = {word: by_person(arcs[word], cause.author, checked=True) for word in words}
     return with_words(revision, shown_words(entry) | checked, whole=revision.is_whole)

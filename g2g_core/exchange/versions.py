@@ -106,7 +106,7 @@ class Memory:
         One that an import has corrected is never passed over, since its author may be taking that back.
         """
         found, start = self.finder.find(read), len(self._recognised)
-        corrected, ids, lines, known = exchanged.taken_in(self.transaction), {}, {}, set()
+        corrected, ids, lines, known = exchanged.taken_in(self.transaction), {}, {}, set[int]()
         wanted = (
             (found.get(at, 0), sentence)
             for at, sentence in enumerate(read)

@@ -24,7 +24,7 @@ from g2g_core.patterns.rule_set import Obstacle, Ruled, RuleSet
 from g2g_core.project.provenance import Provenance, provenance_of
 from g2g_core.store import revisions
 from g2g_core.store.database import Transaction
-from g2g_core.store.records import TRAINED_ON, DatedArc, Revision, StoredSentence, Text
+from g2g_core.store.records import TRAINED_ON, Revision, StoredSentence, Text
 
 _EMPTY_NODE = re.compile(r"^[0-9]+\.[0-9]+\t", re.MULTILINE)
 
@@ -222,7 +222,9 @@ def _on_new_words(
         settled=tuple(numbers[word] for word in revision.settled or () if word in numbers),
         held=tuple(numbers[word] for word in revision.held if word in numbers),
         marks=tuple(mark._replace(word=numbers[mark.word]) for mark in revision.marks if mark.word in numbers),
-        earlier_labels=tuple(DatedArc(nodes[head], nodes[word], *rest) for head, word, *rest in earlier_labels),
+        earlier_labels=tuple(
+            arc._replace(head=nodes[arc.head], dependent=nodes[arc.dependent]) for arc in earlier_labels
+        ),
     )
 
 

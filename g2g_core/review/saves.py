@@ -161,6 +161,8 @@ def _save_graph(project: Project, transaction: Transaction, entry: Entry, change
             if revision.status == "spot" and isinstance(change, Spot):
                 words = _with_checks(words, change.settled, revision.author)
             revision = _with_word_states(project, transaction, opened, revision, words)
+            if document.suggested is not None and revision.status != "spot":  # no layer below has that graph
+                revision = with_words(revision, words, whole=True)
             if (
                 opened.revision_id != entry.revision_id
                 and pair == opened.pair

@@ -39,7 +39,7 @@ class Undoing(Machine):
     def begin_with_work_of_each_kind(self, seed):
         self.publish(
             {
-                number: original(number).with_target(star(0, "a top b c".split(), target="PAT").target)
+                number: original(number).with_target(star(0, ["a", "top", "b", "c"], target="PAT").target)
                 for number in (2, 3, 4)
             }
         )

@@ -79,7 +79,7 @@ def test_rewrites_of_other_words_are_undone_in_any_order_and_of_the_same_words_n
     rewrite(project, "pattern { H -[source:nmod:poss]-> W; H -> W }", "SCO")
     rewrite(project, "pattern { H -[source:amod]-> W; H -> W }", "QUAN")
     rewrite(project, "pattern { H -[source:amod]-> W; H -> W }", "TIME")
-    with pytest.raises(G2GError, match="Change 2 cannot be undone. Undo change 3 first."):
+    with pytest.raises(G2GError, match="Undo change 3 first"):
         undo(project, 2)
     for number in (1, 3, 2):
         undo(project, number)

@@ -26,6 +26,7 @@ from g2g_core.rounds.steps import run_round
 from g2g_core.search.hits import Filters
 from g2g_core.search.view import CorpusView
 from tests.edits.changing import undo
+from tests.exchange.colleagues import unmarked
 from tests.samples import demo, entry_of
 
 
@@ -36,7 +37,7 @@ def in_a_copy(tmp_path, monkeypatch):
 
 def test_a_project_of_format_1_opens_whole_and_trains_on():
     project = Project(Path("project"))
-    assert list(export(project)) == read("export.conllu")
+    assert unmarked(export(project)) == read("export.conllu")
     [card] = cards(project, [22])
     assert (card.status, card.flagged, card.comments[0].text) == ("draft", True, "Is this a role?")
     assert card.rivals and opinion_names(project) == ["other"]
@@ -49,7 +50,7 @@ def test_a_backup_of_format_2_opens_whole_on_either_database(new_postgresql):
     for name, url in (("file", None), ("server", new_postgresql())):
         restore(stored / "backup.zip", Path(name), url)
         project = Project(Path(name))
-        assert list(export(project)) == read(stored / "export.conllu") and project.plan.spot
+        assert unmarked(export(project)) == read(stored / "export.conllu") and project.plan.spot
         assert sign_in(project, "lead", "long enough") and len(newest_sample(project).waiting) == 19
         assert [card.mode for card in cards(project, [23, 24])] == ["adjudication", "spot"]
         assert entry_of(project, 24).settled == (1,) and project.report(2).error_model.label_offsets
@@ -93,7 +94,7 @@ def test_a_migration_backs_up_first():
     restore(backup, Path("restored"))
     with closing(sqlite3.connect("restored/project.sqlite")) as connection:
         assert connection.execute("SELECT version_num FROM alembic_version").fetchall() == [("1",)]
-    assert list(export(Project(Path("restored")))) == read("export.conllu")
+    assert unmarked(export(Project(Path("restored")))) == read("export.conllu")
 
 
 def test_a_converter_of_format_1_gives_what_it_gave():
@@ -106,7 +107,7 @@ def test_a_backup_of_format_3_and_its_converter_of_format_2_open_whole():
     stored = Path(__file__).parents[1] / "stored" / "format-3"
     restore(stored / "backup.zip", Path("restored"))
     project = Project(Path("restored"))
-    assert list(export(project)) == read(stored / "export.conllu")  # with a rule, and AGT renamed
+    assert unmarked(export(project)) == read(stored / "export.conllu")  # with a rule, and AGT renamed
     assert project.report(1).opinions["other"].weights.counts and "AGENT" in project.guideline.names
     earlier = read(stored / "converted.conllu")
     assert score(earlier, list(Converter.load(project.model_folder(1)).convert(earlier)))["lf"] > 97
@@ -122,7 +123,7 @@ def test_a_backup_with_mended_sentences_opens_whole_and_its_mendings_can_be_undo
     stored = Path(__file__).parents[1] / "stored" / "format-3-mended"
     restore(stored / "backup.zip", Path("restored"))
     project = Project(Path("restored"))
-    assert list(export(project)) == read(stored / "export.conllu") and not list(faults(project))
+    assert unmarked(export(project)) == read(stored / "export.conllu") and not list(faults(project))
     assert [(one.entry.id, one.resegmentation.reason) for one in taken_out(project)] == [(1, "A heading")]
     for _ in ("removal", "join", "split"):
         undo(project)

@@ -191,7 +191,9 @@ def _preview_corrections(project: Project, waiting: _WaitingCorrections, plan: I
         st.caption(f"The first {_PREVIEWED:,} of {len(rows):,} are shown. The CSV has all.")
     if drawn := plan.corrections[:_PREVIEWED]:
         at = st.selectbox("Draw the changes in", range(len(drawn)), format_func=lambda at: drawn[at].entry.name)
-        show_picture(Drawing.of_diff(drawn[at].after.sentence, diff(drawn[at].before, drawn[at].after)))
+        show_picture(
+            Drawing.of_diff(drawn[at].merged.after.sentence, diff(drawn[at].entry.pair, drawn[at].merged.after))
+        )
     with st.container(horizontal=True):
         if plan.corrections:
             action("Take them in", take_in, type="primary", working="Importing…")
