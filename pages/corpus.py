@@ -18,6 +18,8 @@ INCONSISTENCIES_SHOWN = 15
 workspace = enter()
 project = workspace.project
 st.title("Corpus", anchor=False)
+if hidden := workspace.corpus.count_hidden():
+    st.caption(f"Searches and rewrites leave out the {counted(hidden, 'sentence')} that a blind audit still hides.")
 follow_link()
 browse, consistency = st.tabs([BROWSE, "Consistency"], key=remembered(TABS), on_change="rerun")
 with st.spinner("Reading the corpus…"):

@@ -73,6 +73,10 @@ class CorpusView:
         with self.project.database.reading() as transaction:
             return self._cache.has_room(transaction)
 
+    def count_hidden(self) -> int:
+        with self.project.database.reading() as transaction:
+            return len(hidden_ids(transaction))
+
     def entries(self) -> Entries:
         """In corpus order, without the parallel set's examples that are not in the corpus."""
         with self.project.database.reading() as transaction:

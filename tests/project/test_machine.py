@@ -29,9 +29,9 @@ def test_a_stopped_command_leaves_nothing_for_good(tmp_path, stop):
     command = [sys.executable, "-m", "g2g_core.cli", "reformat", "/dev/stdin", "-o", tmp_path / "out.conllu"]
     with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
         process.stdin.write((tmp_path / "source.conllu").read_bytes() * 10)  # and it waits for more
-        eventually(lambda: list(tmp_path.glob(".*/out.conllu")))
+        eventually(lambda: list(tmp_path.glob(".*/.*/out.conllu")))
         write(demo()[:1], tmp_path / "other.conllu")
-        assert list(tmp_path.glob(".*/out.conllu")), "a living process's work was swept away"
+        assert list(tmp_path.glob(".*/.*/out.conllu")), "a living process's work was swept away"
         process.send_signal(stop)
         process.wait()
     if stop == signal.SIGKILL:
