@@ -141,7 +141,7 @@ def save(project: Project, change: Change) -> Receipt:
 def _save_graph(project: Project, transaction: Transaction, entry: Entry, change: GraphChange) -> Receipt:
     """Each step is one of the functions below, in this order."""
     refusal = _refusal(project, transaction, entry, change)
-    is_hidden = entry.id in hidden_ids(transaction)
+    is_hidden = entry.stored.status != "conflict" and entry.id in hidden_ids(transaction)
     if not change.document and (refusal or is_hidden or entry.accepted or entry.stored.status == "conflict"):
         return Receipt(outcome="saved", revision=change.base)  # passing over a sentence never takes anything back
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from g2g_core import G2GError, read, write
+from g2g_core import G2GError, Graph, read, write
 from g2g_core.conversion.preparation import prepare
 from g2g_core.exchange.export import export
 from g2g_core.project.project import Project
@@ -13,7 +13,7 @@ from tests.samples import demo, submit, without_graphs
 def test_only_an_exports_checked_graphs_are_given(project, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     submit(project, 60)
-    submit(project, 1, kind="draft")
+    submit(project, 1, Graph(demo()[0].graph.arcs[1:]), "draft")
     write(source := without_graphs(demo()[:100]), "source.conllu")
     g2g("export", project.folder, "-o", "export.conllu")
     assert set(prepare(source, read("export.conllu")).given) == {*range(1, 50), 59}

@@ -55,7 +55,8 @@ def test_a_release_is_whole_true_and_the_same_anywhere(project, tmp_path):
     assert +Counter({row["label"]: int(row["dev"]) for row in rows}) == Counter(
         a.label for s in parts[1] for a in s.graph
     )
-    assert sum(int(row["given"]) for row in rows) == sum(len(one.graph) for one in demo()[1:50])
+    edited_arcs = len(demo()[0].graph.incoming()[2])
+    assert sum(int(row["given"]) for row in rows) == sum(len(one.graph) for one in demo()[:50]) - edited_arcs
     assert newest_findings(project)[1].headline in text["data-sheet.md"] and newest_sample(project).day not in "".join(
         text.values()
     )
@@ -128,7 +129,7 @@ def test_a_sentence_keeps_its_part_and_the_test_part_is_checked(project):
         known = now
         add(project, without_graphs(demo()[start : start + 100]))
     first = parts["test"][0]
-    submit(project, [one.id for one in demo()].index(first.id) + 1, kind="draft")
+    submit(project, [one.id for one in demo()].index(first.id) + 1, Graph(first.graph.arcs[1:]), "draft")
     assert [one.id for one in parts_of(make_release(project))["test-unchecked"]] == [first.id]
     assert parts_of(make_release(project, test_part="any"))["test"][0].id == first.id
 
