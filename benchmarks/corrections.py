@@ -23,11 +23,11 @@ IN_SIGHT = """one => {
 
 
 def task(name: str, data: Path) -> tuple[list[Sentence], list[Sentence]]:
-    """The parallel set, and the sentences to correct."""
+    """The parallel set, and the other sentences of the corpus."""
     if name == "propbank":
-        return propbank_split(data, "parallel"), propbank_split(data, "valid")[:SENTENCES]
+        return propbank_split(data, "parallel"), propbank_split(data, "valid")
     sdg = read(data / "ewt-sdg" / "ewt-sdg.conllu")
-    return sdg[160:], sdg[:SENTENCES]
+    return sdg[160:], sdg[:160]
 
 
 class Annotator:
@@ -119,7 +119,10 @@ def main() -> None:
     for name in options.only:
         parallel, waiting = task(name, options.data)
         if not (trained := work / f"corrections-{name}").exists():
-            write((source[one.id] for one in (*waiting, *parallel)), work / "source.conllu")
+            write(
+                (source[one.id] for one in ((*parallel, *waiting) if name == "propbank" else (*waiting, *parallel))),
+                work / "source.conllu",
+            )
             write(parallel, work / "parallel.conllu")
             g2g("init", trained, work / "source.conllu", "--parallel", work / "parallel.conllu", home=work)
             g2g("train", trained, home=work)
@@ -131,9 +134,9 @@ def main() -> None:
                 page.set_viewport_size({"width": 1366, "height": 657})
                 annotator = Annotator(Review(page, server, 1))
                 page.get_by_role("button", name="Hide").click()
-                for number, sentence in enumerate(waiting, 1):
+                for sentence in waiting[:SENTENCES]:
                     annotator.review.keys(f"G{sentence.id}\n")
-                    page.wait_for_selector(f".editor[data-sentence='{number}']")
+                    page.locator(".name").get_by_text(sentence.id, exact=True).wait_for()
                     annotator.correct(sentence.graph)
         finally:
             server.kill()

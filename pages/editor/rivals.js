@@ -5,8 +5,9 @@ import { definitionOf } from "./labels.js";
 import { violations, warnings } from "./rules.js";
 
 const MOST_RIVALS = 9; // one for each digit
-const OTHER_WORDS = 4;
-const RIVALS_OF_OTHERS = 2;
+const OTHER_WORDS = 5;
+const RIVALS_OF_OTHERS = 3;
+const LETTERS_IN_A_LINE = 52;
 const NO_OTHER = "No other analysis is on offer. Change it with Label, Head or Add.";
 const NO_RIVALS = {
   whole: NO_OTHER,
@@ -63,9 +64,7 @@ function inWords(data, doc, { arcs }) {
   const words = arcs.flatMap(([head, label], at) => [
     at > 0 && " + ",
     html("b", { title: definitionOf(data, label)?.definition || null }, label),
-    " of ",
-    html("bdi", {}, formOf(doc, head)),
-    html("sub", {}, ids.get(head)),
+    ...(head ? [" ", html("bdi", {}, formOf(doc, head)), html("sub", {}, ids.get(head))] : []),
   ]);
   return words.length ? words : ["no head"];
 }
@@ -137,7 +136,12 @@ export function otherDoubts(editor, sheet) {
   const open = sheet.doubtful.filter((key) => key !== sheet.word.key && sheet.isUntouched(key));
   const lines = (sheet.card.mode === "adjudication" ? [] : open).slice(0, OTHER_WORDS).map((key) => {
     const rivals = rivalsOf(sheet, key, data.rulebook);
-    const others = rivals.filter((rival) => !isTaken(sheet.doc, key, rival)).slice(0, RIVALS_OF_OTHERS);
+    const best = rivals.filter((rival) => !isTaken(sheet.doc, key, rival)).slice(0, RIVALS_OF_OTHERS);
+    let letters = 0;
+    const others = best.filter(({ arcs }, at) => {
+      letters += Math.max(9, arcs.map(([head, label]) => `${label} ${formOf(sheet.doc, head)}00`).join(" + ").length);
+      return !at || letters <= LETTERS_IN_A_LINE;
+    });
     const take = (/** @type {Rival} */ rival) => () => {
       editor.actions?.select(key);
       editor.actions?.takeRival(rivals.indexOf(rival));
