@@ -63,7 +63,7 @@ def test_a_keyboard_review_of_the_queue(server, trained, page):
     review.keys("n")
     word = card.doubtful[1]
     expect(page.locator(".word.selected")).to_have_attribute("data-key", str(word))
-    expect(page.locator(".label.disputed").first).to_contain_text("Δ")
+    expect(page.locator(".label.disputed").first).to_contain_text("The parsers differ on this arc")
     button(page, "Each parser").click()
     expect(page.locator(".evidence")).to_contain_text("GGLT:")
     precedent = hand.evidence[[one.word for one in hand.evidence].index(word)].precedents[0]
