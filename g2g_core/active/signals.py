@@ -12,6 +12,7 @@ from g2g_core.graphs.prediction import Prediction
 from g2g_core.metrics.label_agreement import LabelAgreement
 
 Floats = NDArray[np.float64]
+_LEAST_SUPPORT = 0.005
 _LEAST = 1e-6  # confidences are stored with six decimals
 
 
@@ -25,6 +26,7 @@ class Signals:
     uncertainty: Floats
     member_doubt: Floats  # the most that any member has about one of the word's arcs, or for a rival arc
     dissent: Floats  # of outside opinions, as far as they have earned weight
+    support: Floats  # the parsers' own probability of the word's arcs; NaN where no opinion had a say
     disputed: Floats
     label_disagreement: Floats  # between the parsers on the word's labels, over the whole corpus
     label_rarity: Floats
@@ -57,12 +59,17 @@ class Signals:
         own = _log_odds(self.uncertainty)
         lengths = np.diff(self.starts)
         means = np.add.reduceat(self.uncertainty, self.starts[:-1]) / lengths if len(lengths) else np.zeros(0)
+        is_advised = ~np.isnan(self.support)
+        support = np.clip(np.where(is_advised, self.support, 0.5), _LEAST_SUPPORT, 1 - _LEAST_SUPPORT)
         return {
             "constant": np.ones_like(own),
             "uncertainty": own,
             "high uncertainty": np.maximum(own + 3, 0),
             "member doubt": np.sqrt(self.member_doubt),
             "outside dissent": self.dissent,
+            "advised": is_advised.astype(float),
+            # Where an opinion had a say, this moves weight from the joint confidence to the parsers' own.
+            "parsers' doubt": is_advised * (_log_odds(1 - support) - own),
             "disputed": self.disputed,
             "label disagreement": self.label_disagreement,
             "label rarity": self.label_rarity,
@@ -86,6 +93,9 @@ def signals_of(
     total = starts[-1]
     uncertainty = [1 - value for prediction in predictions for value in prediction.confidence]
     dissent = [value for one in predictions for value in one.dissent or [0.0] * len(one.confidence)]
+    support = [
+        value for one in predictions for value in (one.advice.support if one.advice else [None] * len(one.confidence))
+    ]
     labels, source_labels = [""] * total, [""] * total
     doubt, disputed, nearby, heads, new_head = ([0.0] * total for _ in range(5))
     arc_words, arc_labels = [], []
@@ -107,6 +117,8 @@ def signals_of(
             if head:
                 nearby[at] = max(nearby[at], uncertainty[before + head])
                 nearby[before + head] = max(nearby[before + head], uncertainty[at])
+        if prediction.advice and prediction.advice.by_stand_in:
+            continue  # the members only repeat what they trained on
         chosen = set(prediction.graph)
         for head, dependent, label, chance, by_member in prediction.options:
             chances = by_member or (chance,)  # the first conversion has no members
@@ -122,6 +134,7 @@ def signals_of(
         uncertainty=np.array(uncertainty, dtype=float),
         member_doubt=np.array(doubt, dtype=float),
         dissent=np.array(dissent, dtype=float),
+        support=np.array(support, dtype=float),
         disputed=np.array(disputed, dtype=float),
         label_disagreement=np.zeros(total),
         label_rarity=np.zeros(total),

@@ -24,7 +24,9 @@ def ask(
     url: Annotated[str | None, Option(help=f"A server's address, up to /v1. Its key is in {KEY_VARIABLE}.")] = None,
     model: Annotated[str | None, Option(metavar="NAME", help="The model, as its server calls it.")] = None,
     sentences: Annotated[int, Option(min=1, help="How many to ask about.")] = chat.USUAL_SENTENCES,
-    limit: Annotated[int | None, Option(min=1, metavar="TOKENS", help="Never use more. Default: by the estimate.")] = None,
+    limit: Annotated[
+        int | None, Option(min=1, metavar="TOKENS", help="Never use more. Default: by the estimate.")
+    ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show what would be done, and do nothing.")] = False,
     questions: Annotated[Path | None, Option(metavar="FOLDER", help="Write the questions as files for a chat.")] = None,
     answers: Annotated[list[Path] | None, Option(metavar="FILE...", help="Read a chat's replies.")] = None,

@@ -23,6 +23,7 @@ COMMANDS = {
     },
     "Improve the graphs": {
         "train": ("projects", "Run a round: retrain the parsers, and convert again."),
+        "ask": ("ask", "Ask a language model what the parsers doubt."),
         "opinion": ("agreement", "Add another parser's graphs."),
         "plan": ("audit", "Choose what is reviewed next."),
         "audit": ("audit", "Measure the corpus by a random sample."),

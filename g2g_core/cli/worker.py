@@ -8,6 +8,7 @@ from typing import Any
 
 from g2g_core.evaluation.experiments import COMPARISON, compare_on_project
 from g2g_core.graphs.errors import G2GError
+from g2g_core.llm.trial import DRAFTS, make_drafts
 from g2g_core.project import jobs
 from g2g_core.project.project import Project
 from g2g_core.rounds.schedule import ROUND
@@ -15,7 +16,11 @@ from g2g_core.rounds.steps import all_steps
 from g2g_core.store import jobs as stored
 from g2g_core.store import properties
 
-_WORK: dict[jobs.Kind[Any], jobs.Work[Any, object]] = {ROUND: all_steps, COMPARISON: compare_on_project}
+_WORK: dict[jobs.Kind[Any], jobs.Work[Any, object]] = {
+    ROUND: all_steps,
+    COMPARISON: compare_on_project,
+    DRAFTS: make_drafts,
+}
 _SECONDS_BETWEEN_LOOKS = 2
 _SECONDS_BETWEEN_SIGNS_OF_LIFE = 10
 

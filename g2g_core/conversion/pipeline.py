@@ -4,7 +4,7 @@ It gives plain text a source graph, and lets the committee predict. A "twin" of 
 same words and source graph, gets that sentence's graph instead.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -12,15 +12,16 @@ from typing import NamedTuple, TypeVar
 from g2g_core.active.acquisition import twin_key
 from g2g_core.conversion.source_graphs import SourceParser
 from g2g_core.formats.disk_list import chunks
-from g2g_core.graphs.graph import Graph
+from g2g_core.graphs.graph import Graph, changed_nodes
 from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.pair import Layers, Pair
 from g2g_core.graphs.prediction import Prediction
 from g2g_core.graphs.sentence import Sentence
 from g2g_core.models.config import Progress, Settings, no_progress
 from g2g_core.models.ensemble import Committee
-from g2g_core.models.rescorers.opinion import Opinion
-from g2g_core.models.training import train_committee
+from g2g_core.models.kinds import is_plain_average
+from g2g_core.models.rescorers.opinion import Opinion, sentence_key
+from g2g_core.models.training import train_committee, train_stand_in
 
 Item = TypeVar("Item")
 
@@ -36,9 +37,17 @@ class TrainingData:
     guideline: Guideline
     settings: Settings
     cache: Path
+    silver: Sequence[Pair] = ()  # with graphs that no person made
     held_out: Sequence[Pair] = ()  # to fit the weights on, and not to learn
     earlier: Committee | None = None  # to go on from
     checkpoints: Path | None = None
+
+    def without(self, forms: Container[tuple[str, ...]]) -> "TrainingData":
+        """For parsers that must never have seen the sentences with these words. They start from scratch."""
+        parallel, silver = (
+            [pair for pair in own if pair.sentence.forms not in forms] for own in (self.parallel, self.silver)
+        )
+        return replace(self, parallel=parallel, silver=silver, earlier=None, checkpoints=None)
 
 
 class Converted(NamedTuple):
@@ -55,10 +64,22 @@ class Pipeline:
     source_parser: SourceParser | None = None
     twins: Mapping[Hashable, Graph] = field(default_factory=dict)
     opinions: Sequence[Opinion] = ()
+    # A committee only repeats the silver that it trained on. So `routes` sends each such sentence, by its
+    # `sentence_key`, to a stand-in that did not.
+    stand_ins: Sequence[Committee] = ()
+    routes: Mapping[Hashable, int] = field(default_factory=dict)
 
     def advised_by(self, opinions: Sequence[Opinion]) -> "Pipeline":
-        """A copy whose committee is rescored by these opinions."""
-        return replace(self, committee=replace(self.committee, rescorers=opinions), opinions=opinions)
+        """A copy whose committees are rescored by these opinions."""
+        stand_ins = [
+            replace(
+                one.beside(self.committee),
+                rescorers=[replace(opinion, labels=one.labels, templates=one.templates) for opinion in opinions],
+            )
+            for one in self.stand_ins
+        ]
+        committee = replace(self.committee, rescorers=opinions)
+        return replace(self, committee=committee, stand_ins=stand_ins, opinions=opinions)
 
     def knowing(self, known: Iterable[Pair]) -> "Pipeline":
         """A copy that gives each twin of these sentences that sentence's graph."""
@@ -71,8 +92,13 @@ class Pipeline:
     def run(self, pairs: Iterable[Pair]) -> Iterator[Converted]:
         """In order. No target that comes in is looked at."""
         for chunk in chunks(self.with_sources(pair.without_target() for pair in pairs)):
-            for pair, prediction in zip(chunk, self.committee.predict(chunk), strict=True):
-                yield Converted(pair, self._or_twin(pair, self._with_dissent(pair, prediction)))
+            routes = [self.routes.get(sentence_key(pair), -1) if self.routes else -1 for pair in chunk]
+            predicted = [
+                committee.predict([pair for pair, route in zip(chunk, routes, strict=True) if route == at])
+                for at, committee in (*enumerate(self.stand_ins), (-1, self.committee))
+            ]
+            for pair, route in zip(chunk, routes, strict=True):
+                yield Converted(pair, self._or_twin(pair, self._with_advice(pair, next(predicted[route]), route >= 0)))
 
     def predict(self, pairs: Iterable[Pair]) -> list[Prediction]:
         return [prediction for _, prediction in self.run(pairs)]
@@ -80,16 +106,34 @@ class Pipeline:
     def predict_held_out(self, pairs: Iterable[Pair]) -> list[Prediction]:
         """For the sentences that the weights were fitted on: no sentence's own target has a say in its weights."""
         held_out = list(self.with_sources(pairs))
-        return list(map(self._with_dissent, held_out, self.committee.predict_held_out(held_out)))
+        return list(map(self._with_advice, held_out, self.committee.predict_held_out(held_out)))
 
-    def _with_dissent(self, pair: Pair, prediction: Prediction) -> Prediction:
-        """Records for each word how strongly any opinion disagrees, for the error model."""
-        said = [dissent for opinion in self.opinions if (dissent := opinion.dissent(pair, prediction.graph))]
-        return (
-            replace(prediction, dissent=tuple(round(max(own), 2) for own in zip(*said, strict=True)))
-            if said
-            else prediction
+    def _with_advice(self, pair: Pair, prediction: Prediction, by_stand_in: bool = False) -> Prediction:
+        """Records what each opinion said and made, and how strongly any disagrees with the graph.
+
+        An opinion made a word if its arcs stand there, and are not those of the parsers or of the draft that it saw.
+        """
+        if not (advice := prediction.advice):
+            return prediction
+        said = [(one, answer) for one in self.opinions if (answer := one.answers.get(sentence_key(pair)))]
+        if not said:
+            return replace(prediction, advice=None)
+        graph, size = prediction.graph, len(prediction.confidence)
+        makers, turned = dict[str, tuple[int, ...]](), changed_nodes(advice.unadvised, graph)
+        for opinion, answer in said:
+            own = (turned | answer.changed).difference(changed_nodes(answer.graph, graph), *makers.values())
+            if words := tuple(sorted(filter(answer.covers, own))):
+                makers[opinion.name] = words
+        heard = [any(answer.covers(word) for _, answer in said) for word in range(1, size + 1)]
+        advice = replace(
+            advice,
+            support=tuple(chance if is_heard else None for chance, is_heard in zip(advice.support, heard, strict=True)),
+            opinions={opinion.name: answer.over(graph) for opinion, answer in said},
+            makers=makers,
+            by_stand_in=by_stand_in,
         )
+        dissent = zip(*(opinion.dissent(answer, graph, size) for opinion, answer in said), strict=True)
+        return replace(prediction, advice=advice, dissent=tuple(round(max(own), 2) for own in dissent))
 
     def _or_twin(self, pair: Pair, prediction: Prediction) -> Prediction:
         if not self.twins or (graph := self.twins.get(twin_key(pair))) is None:
@@ -107,10 +151,35 @@ def train_pipeline(data: TrainingData, progress: Progress = no_progress) -> Pipe
         guideline=data.guideline,
         settings=data.settings,
         cache=data.cache,
+        silver=list(_with_sources(parser, data.silver)),
         held_out=list(_with_sources(parser, data.held_out)),
         earlier=data.earlier,
         checkpoints=data.checkpoints,
         progress=progress,
+    )
+    return Pipeline(committee, data.layers, parser)
+
+
+def stand_in_for(data: TrainingData, like: Pipeline | None = None) -> Pipeline:
+    """Parsers to predict what `data` leaves out. They train quickly, unless all the members are neural."""
+    parser = like.source_parser if like else None
+    parallel, silver, held_out = (
+        list(_with_sources(parser, own)) for own in (data.parallel, data.silver, data.held_out)
+    )
+    if is_plain_average(data.settings):
+        corpus = _with_sources(parser, data.corpus())
+        whole = train_committee(
+            parallel, corpus, guideline=data.guideline, settings=data.settings, cache=data.cache, silver=silver
+        )
+        return Pipeline(whole, data.layers, parser)
+    committee = train_stand_in(
+        parallel,
+        silver,
+        guideline=data.guideline,
+        settings=data.settings,
+        cache=data.cache,
+        held_out=held_out,
+        like=like.committee if like else None,
     )
     return Pipeline(committee, data.layers, parser)
 

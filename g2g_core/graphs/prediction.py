@@ -20,6 +20,41 @@ class Option(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
+class Answer:
+    """What an outside parser or a language model says about one sentence."""
+
+    graph: Graph  # a language model's is the draft that it saw, with its changes
+    words: frozenset[int] | None = None  # on which it has a say; None for all
+    changed: frozenset[int] = frozenset()  # those in which it overruled that draft
+    unsure: frozenset[int] = frozenset()  # words that it could not decide
+    trial_draft: Graph | None = None  # that draft, if the question was part of its trial
+
+    def covers(self, word: int) -> bool:
+        return self.words is None or word in self.words
+
+    def over(self, other: Graph) -> Graph:
+        """Its own arcs where it has a say, and the other graph's elsewhere."""
+        if self.words is None:
+            return self.graph
+        own = (arc for arc in self.graph if arc.dependent in self.words)
+        return Graph.of([*own, *(arc for arc in other if arc.dependent not in self.words)])
+
+
+@dataclass(frozen=True, slots=True)
+class Advice:
+    """How opinions bore on a prediction."""
+
+    unadvised: Graph  # the parsers' own
+    # For each word, the parsers' own probability of the arcs that it got. None where no opinion had a say.
+    support: tuple[float | None, ...]
+    opinions: Mapping[str, Graph] = field(default_factory=dict, hash=False)  # filled in where each one abstains
+    makers: Mapping[str, tuple[int, ...]] = field(default_factory=dict, hash=False)  # the words that each one made
+    by_stand_in: bool = (
+        False  # the members had trained on this sentence, so parsers that had not decided in their place
+    )
+
+
+@dataclass(frozen=True, slots=True)
 class Prediction:
     graph: Graph
     confidence: tuple[float, ...]  # for each word, the probability that its heads and labels are all right
@@ -27,7 +62,13 @@ class Prediction:
     options: tuple[Option, ...] = ()
     dissent: tuple[float, ...] = ()  # for each word, of the outside opinions that count; empty if none had a say
     start: Start | None = None  # if no model made it
+    advice: Advice | None = None  # if an opinion had a say
+
+    @property
+    def views(self) -> Mapping[str, Graph]:
+        """The graph of each member, and then of each opinion that had a say."""
+        return {**self.members, **self.advice.opinions} if self.advice else self.members
 
     def disputed_words(self) -> set[int]:
-        graphs = list(self.members.values())
+        graphs = list(self.views.values())
         return {node for graph in graphs[1:] for node in changed_nodes(graphs[0], graph)}

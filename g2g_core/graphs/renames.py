@@ -87,7 +87,10 @@ class Renamings:
                 key = option.head, option.dependent, label
                 options[key] = _added(options[key], option) if key in options else Option(*key, *option[3:])
         members = {name: graph if own is before.graph else self.graph(own) for name, own in before.members.items()}
-        return replace(before, graph=graph, members=members, options=tuple(options.values()))
+        if advice := before.advice:
+            opinions = {name: self.graph(own) for name, own in advice.opinions.items()}
+            advice = replace(advice, unadvised=self.graph(advice.unadvised), opinions=opinions)
+        return replace(before, graph=graph, members=members, options=tuple(options.values()), advice=advice)
 
     def guideline(self, guideline: Guideline) -> Guideline:
         for step in self.steps:

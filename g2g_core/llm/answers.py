@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from g2g_core.graphs.errors import G2GError
+from g2g_core.graphs.prediction import Answer
 from g2g_core.graphs.sentence import Sentence
 from g2g_core.llm.replies import Asked, Line, most_used, read_answers
 from g2g_core.models.kinds import KINDS
@@ -14,7 +15,6 @@ from g2g_core.rounds.opinions import SPACY
 from g2g_core.store import language_models, opinions, properties, sentences
 from g2g_core.store.database import Transaction
 from g2g_core.store.language_models import LanguageModel
-from g2g_core.graphs.prediction import Answer
 from g2g_core.store.questions import Question
 from g2g_core.store.renames import RenameLog
 
@@ -51,7 +51,10 @@ class Tally:
 
     @property
     def lines(self) -> list[str]:
-        said = f"Answers: {self.answered:,}, which change {self.changed:,} words" + f"; {self.trial:,} more for the trial" * bool(self.trial)
+        said = (
+            f"Answers: {self.answered:,}, which change {self.changed:,} words"
+            + f"; {self.trial:,} more for the trial" * bool(self.trial)
+        )
         return [f"{said}.", *faults(self.dropped, most_used(self.unknown_labels))]
 
 
@@ -132,4 +135,5 @@ def switch(project: Project, name: str, *, on: bool) -> str:
     with project.database.writing() as transaction:
         require_known(language_models.by_name(transaction), name)
         language_models.change(transaction, name, is_on=on)
-    return f"{name} is switched {'on' if on else 'off'}. The next round {'hears it again' if on else 'has no trace of it'}."
+    then = "hears it again" if on else "has no trace of it"
+    return f"{name} is switched {'on' if on else 'off'}. The next round {then}."

@@ -117,7 +117,9 @@ def ask(server: Server, project: Project, request: AskRequest, monitor: Monitor)
             said.append(f"{error} So the run stopped there; another goes on where it ended.")
         except G2GError as error:
             cause = str(error).removesuffix(" Nothing was changed.")
-            raise G2GError(" ".join([cause, *said, *run.account, "What came is kept, and is not asked again."])) from None
+            raise G2GError(
+                " ".join([cause, *said, *run.account, "What came is kept, and is not asked again."])
+            ) from None
     said += run.account + ["Train a round to use its answers."] * bool(run.tally.answered)
     with project.database.writing() as transaction:
         monitor.finish(transaction, "\n".join(said))
@@ -172,7 +174,9 @@ class _Run:
             ids = open_ids(transaction, self._name)
         wording, count = Wording.of(self._project), self._request.sentences
         self._useless = 0
-        self._send_all("Asking", wording, wording.worded(islice(questions_on(self._project, ids), count)), min(count, len(ids)))
+        self._send_all(
+            "Asking", wording, wording.worded(islice(questions_on(self._project, ids), count)), min(count, len(ids))
+        )
         if self._useless >= _MOST_USELESS:
             raise G2GError(f"{_MOST_USELESS} replies in a row had no answer that could be used.")
 
@@ -251,6 +255,8 @@ class _Run:
             self._room = min(_MOST_ROOM, self._room * (2 if dealt_with else 8))
         elif not self._useless:
             self._size = self._most
-        left = [one for one in group if one.question.sentence_id not in dealt_with and one.question.code not in repeated]
+        left = [
+            one for one in group if one.question.sentence_id not in dealt_with and one.question.code not in repeated
+        ]
         repeated.update(one.question.code for one in left)
         return left

@@ -119,7 +119,9 @@ class Client:
         )
         timeout = openai.Timeout(SECONDS_TO_REPLY, connect=_SECONDS_TO_CONNECT)
         url = server.url.rstrip("/").removesuffix("/chat/completions")
-        self._api = openai.OpenAI(base_url=url, api_key="unused", max_retries=RETRIES, timeout=timeout, http_client=http)
+        self._api = openai.OpenAI(
+            base_url=url, api_key="unused", max_retries=RETRIES, timeout=timeout, http_client=http
+        )
 
     def close(self) -> None:
         self._api.close()
@@ -153,7 +155,9 @@ class Client:
                 raise error.__cause__ from None
             raise G2GError(f"{self._server.url} could not be reached. Check the address, and that it runs.") from None
         except (openai.OpenAIError, AttributeError, LookupError, TypeError, ValueError):
-            raise G2GError(f"{self._server.url} did not reply in OpenAI's chat protocol. Should it end in /v1?") from None
+            raise G2GError(
+                f"{self._server.url} did not reply in OpenAI's chat protocol. Should it end in /v1?"
+            ) from None
         finally:
             self._settle(used)
 

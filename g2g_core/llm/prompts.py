@@ -194,19 +194,18 @@ def _guideline(guideline: Guideline, examples: Examples) -> str:
 def _precedents(pair: Pair, places: Sequence[tuple[int, int]], examples: Examples) -> list[str]:
     """Decided heads that are like the heads of these doubtful places, the closest first."""
     around = Surroundings(pair)
-    # For each decided head: how unlike it is, how late its place comes, and a word that it was left unjoined to.
-    found: dict[tuple[int, int], tuple[float, int, int]] = {}
-
-    def offer(key: tuple[int, int], *value: *tuple[float, int, int]) -> None:
-        found[key] = min(found.get(key, value), value)
-
+    offers = []  # how unlike it is, how late its place comes, our head, their sentence and head, a word left unjoined
     for turn, (head, word) in enumerate(places):
-        for rank, (place, likeness) in enumerate(examples.precedents.most_alike(around, head, word, ())[:2]):
+        for place, likeness in examples.precedents.most_alike(around, head, word, ())[:2]:
             if place.head and (distance := LIKENESSES.index(likeness)) < len(LIKENESSES) - 1:
                 unjoined = place.word if place.label == NO_ARC else 0
-                offer((place.sentence, place.head), distance + 1.5 * rank, turn, unjoined)
-        for rank, key in enumerate(examples.heads.get(around.lemmas[head], [])[:2]):
-            offer(key, 1.5 + 1.5 * rank, turn, 0)
+                offers.append((float(distance), turn, head, (place.sentence, place.head), unjoined))
+        offers += [(1.5, turn, head, key, 0) for key in examples.heads.get(around.lemmas[head], [])[:2]]
+    found, served = dict[tuple[int, int], tuple[float, int, int]](), Counter[str]()
+    for unlike, turn, head, key, unjoined in sorted(offers):
+        if key not in found:  # a second precedent for one head is worth less than a first for another
+            found[key] = unlike + 2 * served[around.lemmas[head]] + turn / 5, turn, unjoined
+            served[around.lemmas[head]] += 1
     closest = sorted(found, key=found.__getitem__)
     return list(dict.fromkeys(_quoted(examples.pairs[key[0]], key[1], found[key][2]) for key in closest))
 

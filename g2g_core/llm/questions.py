@@ -40,7 +40,9 @@ def round_to_ask_about(project: Project) -> int:
     return shown
 
 
-def question_about(project: Project, number: int, pair: Pair, draft: Prediction, labelled: float, style: Style) -> Question:
+def question_about(
+    project: Project, number: int, pair: Pair, draft: Prediction, labelled: float, style: Style
+) -> Question:
     """Its code depends on all that a reply is read against, so no reply fits another draft or another project."""
     words = tuple(word for word, chance in enumerate(draft.confidence, 1) if chance < style.doubt)
     about = project.uid, number, pair.sentence.token_hash, sorted(map(tuple, draft.graph)), words

@@ -12,8 +12,8 @@ from typing import Literal, NamedTuple
 from g2g_core.graphs.graph import Arc, Graph, changed_nodes
 from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.pair import Pair
-from g2g_core.graphs.validation import violations
 from g2g_core.graphs.prediction import Answer
+from g2g_core.graphs.validation import violations
 
 Fault = Literal["malformed", "cut off", "impossible", "for no open question"]
 _LONGEST_LABEL = 60

@@ -52,7 +52,9 @@ def make_drafts(project: Project, request: DraftsRequest, monitor: jobs.Monitor)
     with project.database.reading() as transaction:
         labelled = RenameLog(transaction).last_moment
     inputs = read_inputs(project, Request(), monitor)
-    held_out, others = ([one for one in part if _fit_for_trial(one)] for part in (inputs.data.held_out, inputs.data.training))
+    held_out, others = (
+        [one for one in part if _fit_for_trial(one)] for part in (inputs.data.held_out, inputs.data.training)
+    )
     random.Random(0).shuffle(others)
     others.sort(key=lambda entry: not entry.stored.in_corpus)
     chosen = [*held_out, *others][: min(SIZE, (len(held_out) + len(others)) // 2)]

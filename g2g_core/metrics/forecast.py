@@ -58,10 +58,16 @@ class Forecast(BaseModel, frozen=True):
         rows = {number: row for row, number in enumerate({one.sentence for one in sample})}
         table = np.zeros((len(rows), 2, 3))
         for number, is_advised, doubt, one in sample:
-            table[rows[number], int(is_advised)] += doubt, one.gold + one.system - 2 * one.correct, one.gold - one.system
+            table[rows[number], int(is_advised)] += (
+                doubt,
+                one.gold + one.system - 2 * one.correct,
+                one.gold - one.system,
+            )
         sums = totals(table.reshape(len(rows), -1)).reshape(-1, 2, 3)
         sums = np.where(sums[:, :, :1] > 0, sums, sums.sum(axis=1, keepdims=True))  # one kind stands in for the other
-        rates = (sums[:, :, 1:] + [1, 0]) / (sums[:, :, :1] + 0.5)  # a sample with no error does not prove there is none
+        rates = (sums[:, :, 1:] + [1, 0]) / (
+            sums[:, :, :1] + 0.5
+        )  # a sample with no error does not prove there is none
         errors = rates[:, :, 0] @ converted[:2] + 1e-9
         return cls(
             sentences=len(rows),

@@ -19,7 +19,7 @@ class LabelAgreement(NamedTuple):
 
 
 class MemberAgreement(NamedTuple):
-    """Between the members of a committee, on the sentences that it converted."""
+    """Between the members of a committee and the opinions that count, on the sentences that it converted."""
 
     confusion: list[tuple[str, str, int]]  # pooled over all pairs of members
     pairs: list[tuple[str, str, float]]  # two members, and the F1 between them
@@ -65,7 +65,7 @@ class MemberTally:
         """Gives the disputes: each a sentence, and the labels that two members give one of its items."""
         disputes: set[tuple[int, str, str]] = set()
         for number, prediction in predictions.items():
-            for (name, ours), (other, theirs) in combinations(prediction.members.items(), 2):
+            for (name, ours), (other, theirs) in combinations(prediction.views.items(), 2):
                 labels = label_pairs(ours, theirs)
                 self._confusions[name, other].update(labels)
                 if ours is not theirs:
@@ -83,5 +83,5 @@ class MemberTally:
 
 def words_in_dispute(prediction: Prediction, label: str) -> list[int]:
     """Those to which some members, but not all, give an arc with this label."""
-    arcs = [{arc for arc in graph if arc.label == label} for graph in prediction.members.values()]
+    arcs = [{arc for arc in graph if arc.label == label} for graph in prediction.views.values()]
     return sorted({arc.dependent for own in arcs for other in arcs for arc in own - other})

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,7 @@ from g2g_core.graphs.constraints import Checker
 from g2g_core.graphs.graph import ROOT, Arc, Graph
 from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.pair import Pair
-from g2g_core.graphs.prediction import Option, Prediction
+from g2g_core.graphs.prediction import Advice, Option, Prediction
 from g2g_core.graphs.renames import Renamings
 from g2g_core.models.config import Progress, Settings, no_progress
 from g2g_core.models.decoding import Candidates, choose_arcs, obey
@@ -51,6 +51,17 @@ class _Decoded:
     overruled: NDArray[np.bool_]  # [candidates] whether a constraint changed the committee's choice
     confidence: NDArray[np.float64]  # [sentences, nodes] the committee's
     graphs: list[Graph]  # the committee's
+    advice: list[Advice] | None  # if it has rescorers besides the kernel's
+
+
+class _Scored(NamedTuple):
+    """A batch's candidate arcs, with each scorer's choices and scores."""
+
+    arcs: Ints
+    choices: Ints  # the committee's own row is for `_decode` to fill
+    arc_scores: Floats  # [scorers, sentences, dependent, head]
+    label_scores: Floats  # [scorers, candidates, labels]
+    unadvised: tuple[Floats, Floats]  # the committee's two, before its `rescorers`
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -157,6 +168,7 @@ class Committee:
                 tuple(confidence[row][1:length]),
                 {name: graphs[row] for name, graphs in zip(self.members, members, strict=True)},
                 tuple(options[row]),
+                advice=decoded.advice[row] if decoded.advice else None,
             )
             for row, length in enumerate(batch.lengths.tolist())
         ]
@@ -175,40 +187,61 @@ class Committee:
         return list(map(SoftLabels, np.split(arcs, ends), np.split(probability, ends)))
 
     @property
-    def _one_head(self) -> bool:
+    def one_head(self) -> bool:
         """Whether the target is a tree, so that a word's heads compete in a softmax."""
         return self.guideline.rules.single_head and self.guideline.rules.connected
 
     def _arc_probability(self, scores: Floats) -> Floats:
-        probability: Floats = softmax(scores, axis=-1) if self._one_head else expit(scores)
+        probability: Floats = softmax(scores, axis=-1) if self.one_head else expit(scores)
         return probability
 
     def _decode(self, batch: Batch, fillers: Sequence[Filler]) -> _Decoded:
         """Chooses the committee's arcs and labels. A word's confidence is the chance that all its choices are right."""
-        arcs, choices, arc_scores, label_scores = self._score(batch)
-        places = tuple(arcs.T)
-        arc_probability, label_probability = self._arc_probability(arc_scores), softmax(label_scores, axis=-1)
-        probability = label_probability * arc_probability[:, *places, None]
-        if self.weights.threshold is None:
-            gains = arc_scores[0, *places, None] + (label_scores[0] - label_scores[0].max(axis=1, keepdims=True))
-        else:
-            gains = probability[0] - np.float32(self.weights.threshold)
-        gains[label_scores[0] <= IMPOSSIBLE] = IMPOSSIBLE
-        best = np.full(batch.possible_arcs.shape, IMPOSSIBLE, dtype=np.float32)
-        best[places] = gains.max(axis=1)
-        kept = choose_arcs(best, batch.lengths, self.guideline.rules)[places]
-        free = np.where(kept, label_scores[0].argmax(axis=1), -1)
+        arcs, choices, arc_scores, label_scores, unadvised = self._score(batch)
+        probability = self._probability(arcs, arc_scores, label_scores)
+        gains, free = self._choose(batch, arcs, arc_scores[0], label_scores[0], probability[0])
         choices[0], graphs = self._constrained(batch, arcs, gains, free, fillers)
+        advice = None
+        if self.rescorers:
+            own = self._probability(arcs, *unadvised)
+            own_graphs = self._graphs(
+                arcs, self._choose(batch, arcs, *unadvised, own)[1], fillers, np.arange(len(graphs))
+            )
+            support = self._confidence(arcs, choices[0], unadvised[0], own).round(4).tolist()
+            advice = [Advice(own_graphs[row], tuple(support[row][1:end])) for row, end in enumerate(batch.lengths)]
+        confidence = self._confidence(arcs, choices[0], arc_scores[0], probability[0])
+        return _Decoded(arcs, choices, probability, choices[0] != free, confidence, graphs, advice)
 
-        right = np.ones_like(best) if self._one_head else 1 - arc_probability[0]
-        chosen = np.flatnonzero(choices[0] >= 0)
-        right[tuple(arcs[chosen].T)] = probability[0, chosen, choices[0, chosen]]
-        return _Decoded(arcs, choices, probability, choices[0] != free, right.prod(axis=-1).astype(np.float64), graphs)
+    def _probability(self, arcs: Ints, arc_scores: Floats, label_scores: Floats) -> Floats:
+        """[..., candidates, labels] of the arc with that label."""
+        probability: Floats = softmax(label_scores, axis=-1) * self._arc_probability(arc_scores)[..., *arcs.T, None]
+        return probability
 
-    def _score(self, batch: Batch) -> tuple[Ints, Ints, Floats, Floats]:
-        """The candidate arcs; and for each scorer its choices, its scores of all pairs, and its scores of labels."""
-        rules, mixture, rescorers = self.guideline.rules, self.weights.members, self._all_rescorers
+    def _choose(
+        self, batch: Batch, arcs: Ints, arc_scores: Floats, label_scores: Floats, probability: Floats
+    ) -> tuple[Floats, Ints]:
+        """What each candidate gains with each label, and the best choice that has the guideline's shape."""
+        if self.weights.threshold is None:
+            gains = arc_scores[*arcs.T, None] + (label_scores - label_scores.max(axis=1, keepdims=True))
+        else:
+            gains = probability - np.float32(self.weights.threshold)
+        gains[label_scores <= IMPOSSIBLE] = IMPOSSIBLE
+        best = np.full(batch.possible_arcs.shape, IMPOSSIBLE, dtype=np.float32)
+        best[*arcs.T] = gains.max(axis=1)
+        kept = choose_arcs(best, batch.lengths, self.guideline.rules)[*arcs.T]
+        return gains, np.where(kept, label_scores.argmax(axis=1), -1)
+
+    def _confidence(self, arcs: Ints, choice: Ints, arc_scores: Floats, probability: Floats) -> NDArray[np.float64]:
+        """[sentences, nodes]"""
+        right = np.ones_like(arc_scores) if self.one_head else 1 - self._arc_probability(arc_scores)
+        chosen = np.flatnonzero(choice >= 0)
+        right[*arcs[chosen].T] = probability[chosen, choice[chosen]]
+        return np.asarray(right.prod(axis=-1), dtype=np.float64)
+
+    def _score(self, batch: Batch) -> _Scored:
+        rules, mixture = self.guideline.rules, self.weights.members
         scored = [member.scores(batch) for member in self.members.values()]
+        kernel = [KernelRescorer(self.kernel, both)] if self.kernel and (both := self.weights.with_analogy) else []
 
         def masked(scores: Floats) -> Floats:
             return np.where(batch.possible_arcs, scores, np.float32(IMPOSSIBLE))
@@ -216,26 +249,27 @@ class Committee:
         own_arcs, mixed = [masked(one.arcs) for one in scored], masked(mixture.mix_arcs([one.arcs for one in scored]))
         own_kept = np.stack([choose_arcs(scores, batch.lengths, rules) for scores in own_arcs])
         is_candidate = own_kept.any(axis=0) | self._likely(batch, mixed)
-        arc_scores, candidates = mixed, np.argwhere(is_candidate)
-        for rescorer in rescorers:
-            arc_scores = masked(rescorer.rescore_arcs(batch, candidates, arc_scores, own_arcs))
-        if (arc_scores != mixed)[~is_candidate].any():  # a rescorer may favour an arc that no member thought of
-            candidates = np.argwhere(is_candidate | self._likely(batch, arc_scores))
+        arc_steps, candidates = [mixed], np.argwhere(is_candidate)  # the scores before and after each rescorer
+        for rescorer in (*kernel, *self.rescorers):
+            arc_steps.append(masked(rescorer.rescore_arcs(batch, candidates, arc_steps[-1], own_arcs)))
+        if (arc_steps[-1] != mixed)[~is_candidate].any():  # a rescorer may favour an arc that no member thought of
+            candidates = np.argwhere(is_candidate | self._likely(batch, arc_steps[-1]))
 
         own_labels = [one.labels(candidates) for one in scored]
-        labelled = mixture.mix_labels(own_labels)
-        for rescorer in rescorers:
-            labelled = rescorer.rescore_labels(batch, candidates, labelled, own_labels)
-        label_scores = self._keep_root_label_for_tops(np.stack([labelled, *own_labels]), candidates[:, 2])
-        choices = np.full((len(label_scores), len(candidates)), -1)  # the committee's own row is for `_decode` to fill
-        choices[1:] = np.where(own_kept[:, *candidates.T], label_scores[1:].argmax(axis=-1), -1)
-        return candidates, choices, np.stack([arc_scores, *own_arcs]), label_scores
+        label_steps = [mixture.mix_labels(own_labels)]
+        for rescorer in (*kernel, *self.rescorers):
+            label_steps.append(rescorer.rescore_labels(batch, candidates, label_steps[-1], own_labels))
+        label_scores = self._keep_root_label_for_tops(np.stack([label_steps[-1], *own_labels]), candidates[:, 2])
+        unadvised = arc_steps[len(kernel)], self._keep_root_label_for_tops(label_steps[len(kernel)], candidates[:, 2])
 
-    @property
-    def _all_rescorers(self) -> Sequence[Rescorer]:
-        if self.kernel and self.weights.with_analogy:
-            return [KernelRescorer(self.kernel, self.weights.with_analogy), *self.rescorers]
-        return self.rescorers
+        choices = np.full((len(label_scores), len(candidates)), -1)
+        choices[1:] = np.where(own_kept[:, *candidates.T], label_scores[1:].argmax(axis=-1), -1)
+        return _Scored(candidates, choices, np.stack([arc_steps[-1], *own_arcs]), label_scores, unadvised)
+
+    def beside(self, other: "Committee") -> "Committee":
+        """A copy that also gives the graphs of the other's members, which have no say in its own."""
+        members = {**other.members, **self.members}
+        return replace(self, members=members, weights=self.weights.among(list(members)))
 
     def _likely(self, batch: Batch, arc_scores: Floats) -> Mask:
         """The arcs that decoding would keep, or nearly. Only these have their labels scored."""

@@ -54,7 +54,9 @@ class _Linear:
         """Always from scratch, which takes seconds."""
         from g2g_core.models.linear.parser import LinearParser
 
-        return LinearParser.train(data.config, data.parallel, progress)
+        return LinearParser.train(
+            data.config, data.parallel.part(data.epoch) if data.silver else data.parallel, progress
+        )
 
     def load(self, config: ModelConfig, saved: Arrays) -> Member:
         from g2g_core.models.linear.parser import LinearParser

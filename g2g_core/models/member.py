@@ -26,6 +26,7 @@ Arrays = Mapping[str, NDArray[Any]]
 IMPOSSIBLE = -1e4  # the score of an arc or a label that must not be chosen
 NO_ARC = -2  # in place of a label's number
 _PART_WORDS = 3000
+_GOLD_WEIGHT = 2  # against silver
 
 
 @dataclass(frozen=True)
@@ -161,6 +162,16 @@ class TrainingBatches:
     corpus: Batch  # a sample, with no targets
     checkpoints: Path | None = None
     distillation: Distillation | None = None  # only for a member that starts from an earlier one
+    silver: int = 0  # so many of `parallel`, the last ones, have graphs that no person made
+
+    @property
+    def gold(self) -> int:
+        return len(self.parallel.pairs) - self.silver
+
+    @property
+    def epoch(self) -> list[int]:
+        """The numbers of the sentences in one pass, in which gold comes more often than silver."""
+        return [*range(len(self.parallel.pairs)), *[*range(self.gold)] * (_GOLD_WEIGHT - 1) * bool(self.silver)]
 
 
 class Member(Protocol):

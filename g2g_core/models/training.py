@@ -26,6 +26,7 @@ from g2g_core.models.weights import Weights
 
 _LEAST_TO_SET_ASIDE = 60  # sentences; a smaller parallel set gets the default weights
 _MOST_SET_ASIDE = 100
+_STAND_IN_ARCS = 4000  # the most examples of its kernel model
 _REPLAYED = 1500  # soft-labelled sentences that keep distilled members from forgetting when they are trained further
 
 
@@ -36,12 +37,13 @@ def train_committee(
     guideline: Guideline,
     settings: Settings,
     cache: Path,
+    silver: Sequence[Pair] = (),
     held_out: Sequence[Pair] = (),
     earlier: Committee | None = None,
     checkpoints: Path | None = None,
     progress: Progress = no_progress,
 ) -> Committee:
-    """Train on the parallel set. Only the source side of `corpus` is read.
+    """Train on the parallel set and, with less weight, on `silver`. Only the source side of `corpus` is read.
 
     The weights are fitted on `held_out`. If there is none, some parallel sentences are set aside for them at first.
     """
@@ -54,13 +56,13 @@ def train_committee(
     first, to_distil, replayed = _samples(corpus, sizes, settings.seed + (len(parallel) if earlier else 0))
     if not earlier and not any(pair.source for pair in first):
         first = [pair.without_target() for pair in parallel]
-    decided = {pair.sentence.forms for pair in (*parallel, *held_out)}
+    decided = {pair.sentence.forms for pair in (*parallel, *silver, *held_out)}
     to_distil, replayed = (
         [pair for pair in one if pair.sentence.forms not in decided] for one in (to_distil, replayed)
     )
 
-    blank = _blank(parallel, first, guideline, settings, cache, earlier)
-    trainer = _Trainer(blank, first, checkpoints, progress)
+    blank = _blank(parallel, silver, first, guideline, settings, cache, earlier)
+    trainer = _Trainer(blank, first, silver, checkpoints, progress)
     is_weighed = len(settings.members) > 1 and not is_plain_average(settings)
     learned, aside = _set_aside(parallel, settings.seed) if is_weighed and not (held_out or earlier) else (parallel, [])
     committee = trainer.train(learned, earlier, trainer.labelled_by(earlier, replayed, 1)).weighed(held_out or aside)
@@ -74,8 +76,29 @@ def train_committee(
     return committee
 
 
+def train_stand_in(
+    parallel: Sequence[Pair],
+    silver: Sequence[Pair],
+    *,
+    guideline: Guideline,
+    settings: Settings,
+    cache: Path,
+    held_out: Sequence[Pair],
+    like: Committee | None,
+) -> Committee:
+    """A committee without its neural members. It trains in seconds and is nearly as good, which suits cross-fitting.
+
+    `like` is a committee whose labels and vocabulary it is to share.
+    """
+    blank = like or _blank(parallel, silver, (), guideline, settings, cache, None)
+    names = [kind.name for kind in kinds_of(settings) if not kind.is_neural]
+    size = min(_STAND_IN_ARCS, settings.recipe.analogy_arcs)
+    return _Trainer(blank, (), silver, None, no_progress).train(parallel, None, None, names, size).weighed(held_out)
+
+
 def _blank(
     parallel: Sequence[Pair],
+    silver: Sequence[Pair],
     sample: Sequence[Pair],
     guideline: Guideline,
     settings: Settings,
@@ -84,11 +107,11 @@ def _blank(
 ) -> Committee:
     """A committee with its labels, vocabulary, templates and constraints, but no members yet."""
     recipe, encoder = settings.recipe, frozen_encoder(settings, cache)
-    vocabulary, templates = None, Templates("", {})
+    vocabulary, templates, both = None, Templates("", {}), [*parallel, *silver]
     if recipe.read_source:
-        vocabulary = (earlier.vocabulary if earlier and earlier.vocabulary else Vocabulary()).extended(parallel, sample)
-        templates = Templates.induce(parallel) if guideline.subtypes else templates
-    labels = _labels([pair.with_target(templates.abstract(pair)) for pair in parallel], vocabulary, guideline)
+        vocabulary = (earlier.vocabulary if earlier and earlier.vocabulary else Vocabulary()).extended(both, sample)
+        templates = Templates.induce(both) if guideline.subtypes else templates
+    labels = _labels([pair.with_target(templates.abstract(pair)) for pair in both], vocabulary, guideline)
     has_no_source = settings.is_from_words and "read_source" in settings.overrides  # and not by the preset `paper`
     if recipe.induce_constraints and (has_no_source or not is_plain_average(settings)):
         guideline = guideline.with_induced_constraints(parallel)
@@ -109,24 +132,33 @@ def _set_aside(parallel: Sequence[Pair], seed: int) -> tuple[list[Pair], list[Pa
 class _Trainer:
     blank: Committee
     first_stage: Sequence[Pair]
+    silver: Sequence[Pair]
     checkpoints: Path | None
     progress: Progress
 
     def train(
-        self, parallel: Sequence[Pair], earlier: Committee | None, distillation: Distillation | None
+        self,
+        parallel: Sequence[Pair],
+        earlier: Committee | None,
+        distillation: Distillation | None,
+        only: Sequence[str] = (),
+        kernel_size: int = 0,
     ) -> Committee:
-        """Trains every member, from `earlier`'s if it is given, and the kernel model."""
+        """Trains every member or `only` some, from `earlier`'s if it is given, and the kernel model."""
         settings = self.blank.settings
         data = self._batches(parallel, earlier, distillation)
         selector = next((name for name in settings.members if not KINDS[name].is_neural), None)
-        size, kernels = settings.recipe.analogy_arcs if self.blank.encoder else 0, list[KernelModel | None]()
+        size, kernels = (
+            (kernel_size or settings.recipe.analogy_arcs) if self.blank.encoder else 0,
+            list[KernelModel | None](),
+        )
 
         def train_kernel(name: str, member: Member) -> None:
             if name == selector and size:  # it picks the kernel's examples, while the neural members still train
-                kernels.append(KernelModel.train(data.parallel, data.config.labels, member, size))
+                kernels.append(KernelModel.train(data.parallel, data.config.labels, member, size, data.silver))
 
         doing = "Retraining" if earlier else "Training"
-        members = self._members(settings.members, data, earlier, doing, train_kernel)
+        members = self._members(only or settings.members, data, earlier, doing, train_kernel)
         is_distilled = bool(earlier and earlier.is_distilled)
         return replace(self.blank, members=members, kernel=next(iter(kernels), None), is_distilled=is_distilled)
 
@@ -160,9 +192,10 @@ class _Trainer:
         folder = self.checkpoints
         if folder:
             labelled = distillation.batch.pairs if distillation else ()
-            folder /= _fingerprint(parallel, [*self.first_stage, *labelled], settings)
+            folder /= _fingerprint(parallel, [*self.silver, *self.first_stage, *labelled], settings)
+        corpus = read(self.first_stage if reads_corpus else [])
         return TrainingBatches(
-            self.blank.config, read(parallel), read(self.first_stage if reads_corpus else []), folder, distillation
+            self.blank.config, read([*parallel, *self.silver]), corpus, folder, distillation, len(self.silver)
         )
 
     def _members(

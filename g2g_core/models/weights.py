@@ -37,6 +37,16 @@ class Weights(BaseModel, frozen=True):
         how = f", fitted on {self.fitted_on:,} sentences" if self.fitted_on else ""
         return f"Weights for arcs and for labels{how}: {listed}."
 
+    def among(self, names: Sequence[str]) -> "Weights":
+        """For a committee of these members, in which those that it lacks have no say."""
+
+        def padded(mixture: Mixture) -> Mixture:
+            zeros = dict.fromkeys(names, 0.0)
+            return Mixture(arcs=zeros | mixture.arcs, labels=zeros | mixture.labels, bias=mixture.bias)
+
+        both = self.with_analogy and padded(self.with_analogy)
+        return self.model_copy(update={"members": padded(self.members), "with_analogy": both})
+
     @classmethod
     def equal(cls, names: Sequence[str]) -> "Weights":
         shares = dict.fromkeys(names, 1 / len(names))
@@ -51,7 +61,12 @@ class Weights(BaseModel, frozen=True):
             totals = {True: neural, False: others if any(kinds) else 0.8}
             return {name: totals[kind] / kinds.count(kind) for name, kind in zip(names, kinds, strict=True)}
 
-        if distilled:
+        if kernel and not any(KINDS[name].is_neural for name in names):  # a stand-in
+            members = Mixture(arcs=dict.fromkeys(names, 0.6), labels=dict.fromkeys(names, 0.55))
+            both = Mixture(
+                arcs=dict.fromkeys(names, 0.35) | {KERNEL: 1.5}, labels=dict.fromkeys(names, 0.15) | {KERNEL: 1.4}
+            )
+        elif distilled:
             members = Mixture(arcs=shared(0.7, 0.15), labels=shared(0.7, 0.05))
             both = Mixture(arcs=shared(0.75, 0.07) | {KERNEL: 1.1}, labels=shared(0.5, 0.02) | {KERNEL: 0.75})
         else:

@@ -10,6 +10,7 @@ from g2g_core.active.error_model import ErrorModel
 from g2g_core.active.plan import Plan
 from g2g_core.graphs.renames import Renamings
 from g2g_core.metrics.error_rates import ErrorRates
+from g2g_core.metrics.forecast import Forecast
 from g2g_core.metrics.label_agreement import LabelAgreement, agreement_on_labels, overall_f1
 from g2g_core.models.config import Preset, Settings
 from g2g_core.models.rescorers.opinion import OpinionWeights
@@ -44,6 +45,9 @@ class OpinionRecord(BaseModel, frozen=True):
     weights: OpinionWeights
     judged_on: int  # sentences that people decided
     passed_over: int  # others that they decided, whose answers the opinion may have been made from
+    version: float = 0  # as `opinions.versions` gives it
+    is_better: bool = False  # than the parsers, so that they may learn from it
+    silver: int = 0  # its sentences that they trained on
 
     def renamed(self, name: Renamings) -> "OpinionRecord":
         both = {"arc": self.weights.arc, "label": self.weights.label}
@@ -60,7 +64,8 @@ class OpinionRecord(BaseModel, frozen=True):
         else:
             said = f"it has no weight: on {sentences}, it knew no better than the parsers."
         why = f" {self.passed_over:,} were decided before it came, so it may have their answers; they do not count."
-        return said + why * bool(self.passed_over)
+        learned = f" The parsers learned from {self.silver:,} of its sentences."
+        return said + learned * bool(self.silver) + why * bool(self.passed_over)
 
 
 class Report(BaseModel, frozen=True):
@@ -72,6 +77,7 @@ class Report(BaseModel, frozen=True):
     trained_on: list[int] = []  # revisions
     spots: list[int] = []  # revisions of which only the settled words were trained on
     self_trained: list[int] = []  # sentences
+    silver: list[int] = []  # sentences, with an opinion's graphs
     held_out: list[int] = []  # revisions
     held_out_counts: list[tuple[int, int, int]] = []  # for each held-out revision: correct, gold and system arcs
     converted: int = 0
@@ -82,9 +88,10 @@ class Report(BaseModel, frozen=True):
     error_rates: ErrorRates | None = None  # on the held-out sentences
     error_model: ErrorModel = ErrorModel()
     expected_errors: float | None = None  # wrong words in the converted sentences; None with none to calibrate on
+    forecast: Forecast | None = None  # of the whole corpus, with the opinions and the rules
     confusion: list[tuple[str, str, int]] = []  # pooled over pairs of members, on the converted sentences
     pairs: list[tuple[str, str, float]] = []  # two members, and the F1 between them
-    opinions: dict[str, OpinionRecord] = {}  # these count in the graphs, but not in the scores above
+    opinions: dict[str, OpinionRecord] = {}  # these count in the graphs, but not in `lf`
 
     def renamed(self, name: Renamings) -> "Report":
         """In today's labels. The scores stay those that were measured."""

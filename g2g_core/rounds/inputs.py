@@ -15,10 +15,9 @@ from g2g_core.active.plan import Plan
 from g2g_core.conversion.source_graphs import needs_source
 from g2g_core.formats.disk_list import DiskIndex, chunks
 from g2g_core.graphs.errors import G2GError
-from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.pair import Pair
-from g2g_core.graphs.prediction import Prediction
+from g2g_core.graphs.prediction import Answer, Prediction
 from g2g_core.graphs.sentence import Layer
 from g2g_core.models.config import QUICK_METHOD, Progress, Settings
 from g2g_core.project.layers import Entry
@@ -26,7 +25,7 @@ from g2g_core.project.paths import DEMO_CORPUS
 from g2g_core.project.project import Project
 from g2g_core.project.round_record import Report, Request
 from g2g_core.rounds.opinions import SPACY
-from g2g_core.store import audits, opinions, predictions, properties, revisions, rounds, sentences
+from g2g_core.store import audits, language_models, opinions, predictions, properties, revisions, rounds, sentences
 from g2g_core.store.database import Transaction
 from g2g_core.store.records import StoredSentence
 
@@ -123,6 +122,8 @@ class FinishedAudit:
     """The open audit, once all its sentences are accepted."""
 
     frame: audits.Frame
+    drawn: float  # when
+    ids: list[int]
     strata: list[int]
     pairs: list[Pair]
 
@@ -139,7 +140,12 @@ class Checked(NamedTuple):
 
 class OutsideOpinion(NamedTuple):
     added: float  # when
-    graphs: Mapping[int, Graph]
+    answers: Mapping[int, Answer]
+    is_model: bool  # a language model that has passed its trial
+
+    def may_have_seen(self, decided: float) -> bool:
+        """Whether it may have been made from a decision of that time. No question holds its own sentence's."""
+        return not self.is_model and decided < self.added
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -153,9 +159,11 @@ class RoundInputs:
     data: RoundData
     corrections: Sequence[Checked]  # the recent ones
     opinions: Mapping[str, OutsideOpinion]
+    trusted: frozenset[str]  # those that have proved better than the parsers so far
     self_trained: Mapping[int, Pair]
     corpus: StoredCorpus
     waiting: Sequence[int]  # the sentences that nobody has accepted
+    undecided: Sequence[int]  # those of them that nobody has worked on, less the open audit's
     audit: FinishedAudit | None
     shown_id: int  # the round in use, or 0
     shown: Report
@@ -174,8 +182,13 @@ def read_inputs(project: Project, request: Request, progress: Progress) -> Round
         if request.quick:  # plain text would need a source parser, and so the encoder
             settings, corpus = settings.model_copy(update={"method": QUICK_METHOD}), corpus.only_with_sources()
         waiting = [number for number in corpus.ids if number not in accepted]
-        agreed = _agreed(transaction, corpus, waiting, len(data.training), settings.seed) if plan.self_training else {}
-        shown_id = rounds.newest_published(transaction)
+        free = set(sentences.untouched(transaction)) - set(audits.in_open_audit(transaction))
+        undecided, outside = [number for number in waiting if number in free], _opinions(transaction)
+        shown = project.report(shown_id := rounds.newest_published(transaction))
+        # Graphs that a withdrawn opinion had a hand in are not learned from.
+        is_clean = all(_is_kept(name, shown, outside) for name, one in shown.opinions.items() if one.weights.counts)
+        size = len(data.training) if plan.self_training and is_clean else 0
+        agreed = _agreed(transaction, corpus, undecided, size, settings.seed) if size else {}
         return RoundInputs(
             round_id=rounds.last(transaction).id,
             request=request,
@@ -185,23 +198,37 @@ def read_inputs(project: Project, request: Request, progress: Progress) -> Round
             trains_spacy=properties.TRAIN_SPACY.get(transaction) and not request.quick,
             data=data,
             corrections=list(_corrections(transaction, data)),
-            opinions={
-                name: OutsideOpinion(added, _opinion_graphs(transaction, name))
-                for name, added in opinions.versions(transaction).items()
-                if name != SPACY  # each round trains it anew on the decided sentences, so none can judge it
-            },
+            opinions=outside,
+            trusted=frozenset(
+                name
+                for name, one in outside.items()
+                if (shown.opinions[name].is_better if _is_kept(name, shown, outside) else one.is_model)
+            ),
+            undecided=undecided,
             self_trained=agreed,
             corpus=corpus,
             waiting=waiting,
             audit=_finished_audit(project, transaction),
             shown_id=shown_id,
-            shown=project.report(shown_id),
+            shown=shown,
         )
 
 
-def _opinion_graphs(transaction: Transaction, name: str) -> Mapping[int, Graph]:
-    parts = chunks(sentences.versions(transaction))
-    return DiskIndex(item for ids in parts for item in opinions.graphs(transaction, name, ids).items())
+def _opinions(transaction: Transaction) -> dict[str, OutsideOpinion]:
+    """Without a language model that is switched off or has not passed its trial."""
+    models, found = language_models.by_name(transaction), {}
+    for name, added in opinions.versions(transaction).items():
+        # Each round trains spaCy's parser anew on the decided sentences, so none can judge it.
+        if name != SPACY and (name not in models or models[name].counts):
+            parts = chunks(sentences.versions(transaction))
+            answers = DiskIndex(item for ids in parts for item in opinions.answers(transaction, name, ids).items())
+            found[name] = OutsideOpinion(added, answers, name in models)
+    return found
+
+
+def _is_kept(name: str, report: Report, outside: Mapping[str, OutsideOpinion]) -> bool:
+    """Whether the opinion that this round weighed is still there, and has not been replaced."""
+    return name in report.opinions and name in outside and report.opinions[name].version == outside[name].added
 
 
 def _current_data(project: Project, transaction: Transaction, request: Request) -> RoundData:
@@ -261,14 +288,13 @@ def _corrections(transaction: Transaction, data: RoundData) -> Iterator[Checked]
 
 
 def _agreed(
-    transaction: Transaction, corpus: StoredCorpus, waiting: Sequence[int], size: int, seed: int
+    transaction: Transaction, corpus: StoredCorpus, undecided: Sequence[int], size: int, seed: int
 ) -> dict[int, Pair]:
     """For self-training: some untouched sentences on which the last round's parsers agreed, with that graph."""
     shown = rounds.newest_published(transaction)
-    free = set(sentences.untouched(transaction)) - set(audits.in_open_audit(transaction))
     agreed = [
         number
-        for chunk in chunks(sorted(free.intersection(waiting)) if shown else ())
+        for chunk in chunks(sorted(undecided) if shown else ())
         for number, prediction in sorted(predictions.of_sentences(transaction, shown, chunk).items())
         if len(prediction.members) > 1 and not prediction.disputed_words()
     ]
@@ -286,4 +312,7 @@ def _finished_audit(project: Project, transaction: Transaction) -> FinishedAudit
     entries = project.entries(sentences.by_ids(transaction, strata))
     if not all(entry.accepted for entry in entries):
         return None
-    return FinishedAudit(audit.frame, [strata[entry.id] for entry in entries], [entry.pair for entry in entries])
+    ids = [entry.id for entry in entries]
+    return FinishedAudit(
+        audit.frame, audit.created, ids, [strata[number] for number in ids], [entry.pair for entry in entries]
+    )

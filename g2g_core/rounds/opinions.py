@@ -15,7 +15,7 @@ from g2g_core.metrics.alignment import align, project, stretches
 from g2g_core.models.kinds import KINDS
 from g2g_core.project.layers import Entry
 from g2g_core.project.project import Project
-from g2g_core.store import audits, opinions, predictions, properties, sentences
+from g2g_core.store import audits, language_models, opinions, predictions, properties, sentences
 
 SPACY = "spaCy"
 
@@ -84,7 +84,9 @@ def store_opinion(
     if not any(graphs.values()):
         raise G2GError("No sentence of this output is in the corpus with arcs. Nothing was changed.")
     with opened.database.writing() as transaction:
-        opinions.remove(transaction, name := name.strip())
+        if (name := name.strip()) in language_models.by_name(transaction):
+            raise G2GError(f"{name} is a language model of this project. Give the parser another name.")
+        opinions.remove(transaction, name)
         for part in chunks(graphs):
             words = {number: corpus[number] for number in part}
             kept = {key: relabelled(graphs[key].within(len(one.words)), label_map or {}) for key, one in words.items()}
@@ -100,7 +102,7 @@ def opinion_names(opened: Project) -> list[str]:
 def remove_opinion(opened: Project, name: str) -> None:
     opened.require("lead")
     with opened.database.writing() as transaction:
-        if name not in opinions.versions(transaction):
+        if name not in (*opinions.versions(transaction), *language_models.by_name(transaction)):
             raise G2GError(f"The project has no opinion named {name}.")
         opinions.remove(transaction, name)
 

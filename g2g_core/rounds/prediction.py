@@ -10,6 +10,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import tee
 
+from g2g_core.active import sampling
 from g2g_core.active.acquisition import AcquisitionFeatures, Candidate
 from g2g_core.active.error_model import ErrorModel, Outcomes
 from g2g_core.active.strategies import Ranker
@@ -17,13 +18,17 @@ from g2g_core.conversion.pipeline import Pipeline, counting
 from g2g_core.formats.disk_list import DiskList, chunks
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.prediction import Prediction
+from g2g_core.metrics.estimate import Floats
+from g2g_core.metrics.forecast import Forecast, Sampled, amounts, doubt_in
 from g2g_core.metrics.label_agreement import LabelAgreement, MemberAgreement, MemberTally, agreement_on_labels
+from g2g_core.metrics.scores import score_graph
 from g2g_core.models.config import Progress
 from g2g_core.project.accounts import members
 from g2g_core.project.project import Project
-from g2g_core.rounds.inputs import RoundInputs, Row
+from g2g_core.rounds.inputs import Checked, RoundInputs, Row
 from g2g_core.rounds.queue_order import priorities, stored_candidates
-from g2g_core.rounds.training import Weighed
+from g2g_core.rounds.training import on_audit
+from g2g_core.rounds.weighing import Weighed
 from g2g_core.store import predictions, properties
 from g2g_core.store.records import Text
 
@@ -38,6 +43,7 @@ class Conversion:
     parsed: Iterable[Mapping[int, Text]]  # plain text that now has a source graph
     by_spacy: Sequence[Mapping[int, Pair]]  # with its graphs as targets; no parts if it was not trained
     agreement: MemberAgreement
+    amounts: Floats  # for the forecast
 
 
 def convert(project: Project, inputs: RoundInputs, weighed: Weighed, progress: Progress) -> Conversion:
@@ -45,10 +51,11 @@ def convert(project: Project, inputs: RoundInputs, weighed: Weighed, progress: P
     data, corpus = inputs.data, inputs.corpus
     pipeline = weighed.pipeline.knowing(entry.pair for entry in (*data.training, *data.held_out))
     features_by_chunk, parsed = DiskList[AcquisitionFeatures](in_memory=0), DiskList[Mapping[int, Text]](in_memory=0)
-    tally, done = MemberTally(), 0
+    tally, done, total = MemberTally(), 0, amounts(())
     for found in _converted(pipeline, (list(corpus.rows(ids)) for ids in chunks(inputs.waiting))):
         _store(project, inputs.round_id, found, tally)
         features_by_chunk.append(AcquisitionFeatures.of(found, inputs.plan))
+        total += amounts(one.prediction for one in found)
         if pipeline.source_parser:
             parsed.append({one.id: Text.of(one.pair.sentence) for one in found if one.id in corpus.texts})
         progress("Converting", (done := done + len(found)) / len(inputs.waiting))
@@ -56,7 +63,9 @@ def convert(project: Project, inputs: RoundInputs, weighed: Weighed, progress: P
         pairs = pipeline.with_sources(corpus.pairs(chunk))
         parsed.append({number: Text.of(pair.sentence) for number, pair in zip(chunk, pairs, strict=True)})
     by_spacy = DiskList(_spacy_graphs(inputs, pipeline, progress) if inputs.trains_spacy else (), in_memory=0)
-    return Conversion(features_by_chunk=features_by_chunk, parsed=parsed, by_spacy=by_spacy, agreement=tally.agreement)
+    return Conversion(
+        features_by_chunk=features_by_chunk, parsed=parsed, by_spacy=by_spacy, agreement=tally.agreement, amounts=total
+    )
 
 
 def _converted(pipeline: Pipeline, parts: Iterable[list[Row]]) -> Iterator[list[Candidate]]:
@@ -101,13 +110,17 @@ class Ranked:
     error_model: ErrorModel
     priorities: Mapping[int, float]
     expected_errors: float | None
+    forecast: Forecast | None
+    on_audit: sampling.Estimate | None  # if one is finished but still open
 
 
 def rank(project: Project, inputs: RoundInputs, weighed: Weighed, converted: Conversion, progress: Progress) -> Ranked:
     """Fits the error model on what people have corrected, and orders the queue by it."""
     progress("Ordering the queue", 0)
     agreement = agreement_on_labels(converted.agreement.confusion, len(converted.agreement.pairs))
-    model = _fit_error_model(project, inputs, weighed.held_out, agreement)
+    model = _fit_error_model(project, inputs, weighed, agreement)
+    forecast = _forecast(project, inputs, weighed, converted) if weighed.held_out else None
+    audited = on_audit(inputs.audit, weighed.pipeline) if inputs.audit else None
     ranker = Ranker(model, agreement, inputs.settings.seed + len(inputs.data.training))
     expected = ranker.expected_errors(converted.features_by_chunk) if weighed.held_out else None
     with project.database.reading() as transaction:
@@ -115,18 +128,38 @@ def rank(project: Project, inputs: RoundInputs, weighed: Weighed, converted: Con
         if (plan.labels, plan.documents) != (inputs.plan.labels, inputs.plan.documents):
             found = stored_candidates(project, inputs.round_id, inputs.waiting)
             features_by_chunk = (AcquisitionFeatures.of(chunk, plan) for chunk in chunks(found))
-        return Ranked(model, priorities(transaction, features_by_chunk, ranker, plan), expected)
+        return Ranked(model, priorities(transaction, features_by_chunk, ranker, plan), expected, forecast, audited)
 
 
 def _fit_error_model(
-    project: Project, inputs: RoundInputs, held_out: Sequence[Prediction], agreement: Mapping[str, LabelAgreement]
+    project: Project, inputs: RoundInputs, weighed: Weighed, agreement: Mapping[str, LabelAgreement]
 ) -> ErrorModel:
-    """From the held-out sentences, and from what people made of earlier rounds' graphs before training on them."""
-    parts = [Outcomes.of([entry.pair for entry in inputs.data.held_out], held_out, agreement)]
+    """From this round's predictions for decided sentences, and from what people made of earlier rounds' graphs."""
+    fresh = [*weighed.held_out, *weighed.advised]
+    parts = [Outcomes.of([one.truth for one in fresh], [one.prediction for one in fresh], agreement)]
     by_round = defaultdict[int, list[tuple[Pair, Prediction]]](list)
-    for one in inputs.corrections:
+    for one in _earlier(inputs, weighed):
         by_round[one.round_id].append((one.truth, one.prediction))
     for age, round_id in enumerate(sorted(by_round, reverse=True), 1):
         pairs, predicted = zip(*by_round[round_id], strict=True)
         parts.append(Outcomes.of(pairs, predicted, project.report(round_id).agreement, _FADING**age))
     return ErrorModel.fit(parts)
+
+
+def _earlier(inputs: RoundInputs, weighed: Weighed) -> list[Checked]:
+    """The corrections of earlier rounds' graphs, less those that an opinion had a say in: its weights have changed."""
+    advised = {one.sentence_id for one in weighed.advised}
+    return [one for one in inputs.corrections if not one.prediction.advice and one.sentence_id not in advised]
+
+
+def _forecast(project: Project, inputs: RoundInputs, weighed: Weighed, converted: Conversion) -> Forecast:
+    """The checked sentences' predictions go through the rules first, as the corpus's do."""
+    rules, sample = project.rules, []
+    alone = {one.sentence_id: one for one in (*_earlier(inputs, weighed), *weighed.cross_fitted, *weighed.held_out)}
+    for number, truth, prediction, _, _ in (*alone.values(), *weighed.advised):
+        if truth.known is None and len(truth.sentence.words) == len(prediction.confidence):
+            graph = rules.apply(truth.with_target(prediction.graph)).graph
+            counts = score_graph(truth.target, graph, root=False).labelled
+            sample.append(Sampled(number, bool(prediction.advice), doubt_in(prediction), counts))
+    decided = (entry for entry in (*inputs.data.training, *inputs.data.held_out) if entry.stored.in_corpus)
+    return Forecast.fit(sample, converted.amounts, sum(bool(arc.head) for one in decided for arc in one.pair.target))

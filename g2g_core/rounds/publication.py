@@ -17,7 +17,9 @@ from g2g_core.rounds.opinions import SPACY
 from g2g_core.rounds.prediction import Conversion, Ranked
 from g2g_core.rounds.rollback import whole_rounds
 from g2g_core.rounds.schedule import all_rounds
-from g2g_core.rounds.training import Scored, Trained, Weighed, checkpoint_folder
+from g2g_core.rounds.silver import SELF
+from g2g_core.rounds.training import Scored, Trained, checkpoint_folder
+from g2g_core.rounds.weighing import Weighed
 from g2g_core.store import opinions, predictions, properties, rounds, sentences
 from g2g_core.store.database import Transaction
 
@@ -71,14 +73,16 @@ def _record(
         copy_of=inputs.request.like,
         trained_on=revision_ids(inputs.data.training),
         spots=revision_ids(inputs.data.spots),
-        self_trained=sorted(inputs.self_trained),
+        self_trained=sorted(number for number, one in trained.silver.items() if one.source == SELF),
+        silver=sorted(number for number, one in trained.silver.items() if one.source != SELF),
         held_out=revision_ids(inputs.data.held_out),
         held_out_counts=[(one.correct, one.gold, one.system) for one in scored.counts],
         converted=len(inputs.waiting),
         scores=dict(scored.scores),
         interval=scored.interval,
         gain=scored.gain,
-        on_audit=scored.on_audit,
+        on_audit=ranked.on_audit,
+        forecast=ranked.forecast,
         error_rates=scored.error_rates,
         error_model=ranked.error_model,
         expected_errors=ranked.expected_errors,

@@ -13,17 +13,23 @@ from g2g_core.rounds.inputs import read_inputs
 from g2g_core.rounds.prediction import convert, rank
 from g2g_core.rounds.publication import publish
 from g2g_core.rounds.schedule import ROUND
-from g2g_core.rounds.training import score, train, weigh
+from g2g_core.rounds.training import score, train
+from g2g_core.rounds.weighing import weigh
 from g2g_core.store.rounds import Round
 
 
 def all_steps(project: Project, request: Request, monitor: Monitor) -> Report:
     # inputs.py: a snapshot of the parallel set, the settings and the corpus's ids
     inputs = read_inputs(project, request, monitor)
-    # training.py: a committee, its held-out scores, and a weight for each outside opinion
-    trained = train(project, inputs, monitor)
+    # training.py: a committee, which also learns from the opinions that are trusted, and its held-out scores
+    trained = train(project, inputs, inputs.trusted, monitor)
     scored = score(inputs, trained, monitor)
+    # weighing.py: weights for each outside opinion; if that changes which are trusted, all three steps once more
     weighed = weigh(inputs, trained, scored, monitor)
+    if weighed.trusted != inputs.trusted:
+        trained = train(project, inputs, weighed.trusted, monitor)
+        scored = score(inputs, trained, monitor)
+        weighed = weigh(inputs, trained, scored, monitor)
     # prediction.py: a graph for each unaccepted sentence, stored out of sight, and a new order for the queue
     converted = convert(project, inputs, weighed, monitor)
     ranked = rank(project, inputs, weighed, converted, monitor)

@@ -1,80 +1,88 @@
-"""Steps 2 to 4 of a round: `train` the committee, `score` it on held-out sentences, and `weigh` the outside opinions.
+"""Steps 2 and 3 of a round: `train` the committee, and `score` it on held-out sentences.
 
-Scoring comes before weighing, so an opinion that has seen the answers cannot raise a round's score.
+No opinion has a say in that score, so one that has seen the answers cannot raise it.
 """
 
-import random
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-
-import numpy as np
 
 from g2g_core.active import sampling
 from g2g_core.conversion.pipeline import Pipeline, TrainingData, train_pipeline
-from g2g_core.formats.disk_list import DiskIndex
 from g2g_core.graphs.errors import G2GError
-from g2g_core.graphs.graph import Graph, changed_nodes
 from g2g_core.graphs.prediction import Prediction
 from g2g_core.metrics.error_rates import ErrorRates
 from g2g_core.metrics.scores import Counts, f1_interval, gain_interval, score_graph, score_graphs
 from g2g_core.models.converter_folder import load_committee
 from g2g_core.models.ensemble import Committee
-from g2g_core.models.rescorers.opinion import Opinion, Trial, fit_opinion, sentence_key
 from g2g_core.models.switching_table import SwitchingTable
 from g2g_core.project.jobs import Monitor
 from g2g_core.project.project import Project
-from g2g_core.project.round_record import OpinionRecord
-from g2g_core.rounds.inputs import Checked, FinishedAudit, OutsideOpinion, RoundInputs
+from g2g_core.rounds.inputs import FinishedAudit, RoundInputs
+from g2g_core.rounds.silver import SELF, Silver, choose_silver
 
 _MOST_GROWTH = 1.5  # a parallel set that has grown more is better learned from scratch
 _MOST_GROWTH_WHEN_DISTILLED = 2.5  # starting afresh would also lose what a thorough round has gained
 SWITCHED_LABELS = "Switched labels"
 _LEAST_HELD_OUT = 10  # sentences that two rounds must share to be compared
-# For `_is_alike_elsewhere`:
-_UNREVIEWED_SAMPLE = 300
-_LEAST_TO_COMPARE = 5  # sentences
-_STANDARD_ERRORS = 3
 
 
 @dataclass(frozen=True)
 class Trained:
     pipeline: Pipeline
     started_from: int | None  # the round whose parsers it went on training
+    data: TrainingData
+    trusted: Collection[str]  # the opinions that it was to learn from
+    silver: Mapping[int, Silver]
+    has_unlearned: bool  # whether the round in use had learned from an opinion that this one has not
 
 
 def checkpoint_folder(project: Project) -> Path:
     return project.folder / "checkpoints"
 
 
-def train(project: Project, inputs: RoundInputs, monitor: Monitor) -> Trained:
+def train(project: Project, inputs: RoundInputs, trusted: Collection[str], monitor: Monitor) -> Trained:
     """Starts from the parsers of the round in use where that is sound, and else from scratch."""
-    data, settings = inputs.data, inputs.settings
+    data, settings, silver = inputs.data, inputs.settings, choose_silver(inputs, trusted)
+    own = sum(one.source == SELF for one in silver.values())
     monitor.note(
-        f"{len(data.training):,} sentences to train on, {len(data.spots):,} spot-reviewed, "
-        f"{len(inputs.self_trained):,} for self-training, {len(data.held_out):,} held out. Seed {settings.seed}."
+        f"{len(data.training):,} sentences to train on, {len(data.spots):,} spot-reviewed, {len(silver) - own:,} from "
+        f"opinions, {own:,} for self-training, {len(data.held_out):,} held out. Seed {settings.seed}."
     )
-    found = _earlier_parsers(project, inputs)
+    unlearned = [
+        name
+        for name, record in inputs.shown.opinions.items()
+        if record.silver and not (name in trusted and inputs.opinions[name].added == record.version)
+    ]
+    found = (
+        f"they must forget {', '.join(unlearned)}"
+        if unlearned
+        else _earlier_parsers(project, inputs, len(silver) - own)
+    )
     earlier = None if isinstance(found, str) else found
     monitor.note(f"Going on from round {inputs.shown_id}." if earlier else f"Starting from scratch: {found}.")
-    training_data = TrainingData(
-        parallel=[*data.pairs, *inputs.self_trained.values()],
+    material = replace(training_data(project, inputs, silver), earlier=earlier)
+    pipeline = train_pipeline(material, monitor)
+    monitor.note(str(pipeline.committee.weights))
+    return Trained(pipeline, inputs.shown_id if earlier else None, material, trusted, silver, bool(unlearned))
+
+
+def training_data(project: Project, inputs: RoundInputs, silver: Mapping[int, Silver]) -> TrainingData:
+    return TrainingData(
+        parallel=inputs.data.pairs,
+        silver=[one.pair for one in silver.values()],
         corpus=inputs.corpus.pairs,
         has_text=bool(inputs.corpus.texts),
         layers=project.layers,
         guideline=inputs.guideline,
-        settings=settings,
+        settings=inputs.settings,
         cache=project.vector_cache,
-        held_out=[entry.pair for entry in data.held_out],
-        earlier=earlier,
-        checkpoints=checkpoint_folder(project) if settings.recipe.fine_tune else None,
+        held_out=[entry.pair for entry in inputs.data.held_out],
+        checkpoints=checkpoint_folder(project) if inputs.settings.recipe.fine_tune else None,
     )
-    pipeline = train_pipeline(training_data, monitor)
-    monitor.note(str(pipeline.committee.weights))
-    return Trained(pipeline, inputs.shown_id if earlier else None)
 
 
-def _earlier_parsers(project: Project, inputs: RoundInputs) -> Committee | str:
+def _earlier_parsers(project: Project, inputs: RoundInputs, silver: int) -> Committee | str:
     """The shown round's parsers, or else the reason for starting afresh."""
     data, round_id, report = inputs.data, inputs.shown_id, inputs.shown
     if inputs.request.from_scratch:
@@ -90,7 +98,7 @@ def _earlier_parsers(project: Project, inputs: RoundInputs) -> Committee | str:
     except G2GError:
         return f"the parsers of round {round_id} are missing or damaged"
     most_growth = _MOST_GROWTH_WHEN_DISTILLED if committee.is_distilled else _MOST_GROWTH
-    if len(data.training) > most_growth * len(report.trained_on):
+    if len(data.training) + silver > most_growth * (len(report.trained_on) + len(report.silver)):
         return "the parallel set has grown by more than half"
     return committee if committee.settings.trains_like(inputs.settings) else "the preset has changed"
 
@@ -105,14 +113,11 @@ class Scored:
     interval: tuple[float, float] | None = None
     gain: tuple[float, float] | None = None
     error_rates: ErrorRates | None = None
-    on_audit: sampling.Estimate | None = None
 
 
 def score(inputs: RoundInputs, trained: Trained, monitor: Monitor) -> Scored:
-    """On the held-out sentences, and on an audit that is finished but still open."""
-    data, on_audit = inputs.data, _on_audit(inputs.audit, trained.pipeline) if inputs.audit else None
-    if not data.held_out:
-        return Scored(on_audit=on_audit)
+    if not (data := inputs.data).held_out:
+        return Scored()
     pairs = [entry.pair for entry in data.held_out]
     gold, predicted = [pair.target for pair in pairs], trained.pipeline.predict_held_out(pairs)
     table = SwitchingTable([entry.pair for entry in data.training])
@@ -129,9 +134,8 @@ def score(inputs: RoundInputs, trained: Trained, monitor: Monitor) -> Scored:
         counts=counts,
         scores={name: score_graphs(zip(gold, own, strict=True), root=False).figures() for name, own in outputs.items()},
         interval=f1_interval(counts),
-        gain=_gain(inputs, counts),
+        gain=None if trained.has_unlearned else _gain(inputs, counts),  # that loss was asked for
         error_rates=ErrorRates.fit(zip(predicted, gold, strict=True)),
-        on_audit=on_audit,
     )
 
 
@@ -145,71 +149,11 @@ def _gain(inputs: RoundInputs, counts: Sequence[Counts]) -> tuple[float, float] 
     return gain_interval([then for then, _ in both], [now for _, now in both])
 
 
-def _on_audit(audit: FinishedAudit, pipeline: Pipeline) -> sampling.Estimate:
-    """Estimates these parsers' LF on all that was unreviewed at the audit's draw. Its sample is kept from them."""
+def on_audit(audit: FinishedAudit, pipeline: Pipeline) -> sampling.Estimate:
+    """Estimates this pipeline's LF on all that was unreviewed at the audit's draw. Its sample is kept from them."""
     both = zip(audit.pairs, pipeline.predict(audit.pairs), strict=True)
     counts = (score_graph(pair.target, prediction.graph, root=False).labelled for pair, prediction in both)
     found = [one.gold + one.system - 2 * one.correct for one in counts]
     outside = sampling.total_outside(audit.frame.sizes, audit.strata, found)
     errors = sampling.Estimate(*(count + sum(found) for count in outside))
     return sampling.labelled_f1(errors, 2 * audit.frame.unreviewed_arcs)
-
-
-@dataclass(frozen=True)
-class Weighed:
-    pipeline: Pipeline  # with the opinions that count
-    records: Mapping[str, OpinionRecord]
-    held_out: Sequence[Prediction]  # as that pipeline makes them, for the error model
-
-
-def weigh(inputs: RoundInputs, trained: Trained, scored: Scored, monitor: Monitor) -> Weighed:
-    """Fits each opinion's weights on sentences that people decided, leaving out those whose answer it may have seen."""
-    entries, committee = inputs.data.held_out, trained.pipeline.committee
-    held_out = [
-        Checked(entry.id, entry.pair, prediction, inputs.round_id, entry.stored.revision.created)
-        for entry, prediction in zip(entries, scored.predicted, strict=True)
-        if entry.stored.revision
-    ]
-    records, opinions = dict[str, OpinionRecord](), []
-    for name, opinion in inputs.opinions.items():
-        monitor("Weighing the outside opinions", len(records) / len(inputs.opinions))
-        covered = [one for one in (*held_out, *inputs.corrections) if one.sentence_id in opinion.graphs]
-        suspect = {one.sentence_id for one in covered if one.decided < opinion.added}
-        if suspect and _is_alike_elsewhere(opinion, held_out, inputs, trained.pipeline):
-            suspect -= {one.sentence_id for one in held_out}
-        fair = [one for one in covered if one.sentence_id not in suspect]
-        weights = fit_opinion(Trial(one.truth, opinion.graphs[one.sentence_id], one.prediction) for one in fair)
-        records[name] = OpinionRecord(weights=weights, judged_on=len(fair), passed_over=len(suspect))
-        monitor.note(f"{name}: {records[name].summary}")
-        if weights.counts:
-            heard = (number for number in opinion.graphs if number in inputs.corpus and number not in suspect)
-            graphs = DiskIndex((sentence_key(row.pair), opinion.graphs[row.id]) for row in inputs.corpus.rows(heard))
-            opinions.append(Opinion(graphs, weights, committee.labels, committee.templates))
-    pipeline = trained.pipeline.advised_by(opinions)
-    predicted = pipeline.predict_held_out(entry.pair for entry in entries) if opinions else scored.predicted
-    return Weighed(pipeline, records, predicted)
-
-
-def _is_alike_elsewhere(
-    opinion: OutsideOpinion, held_out: Sequence[Checked], inputs: RoundInputs, pipeline: Pipeline
-) -> bool:
-    """Whether the opinion differs from our parsers as often on the held-out sentences as on undecided ones.
-
-    If not, it has probably copied or learned people's answers, which a file made after them can have done.
-    """
-    there = [(opinion.graphs[one.sentence_id], one.prediction) for one in held_out if one.sentence_id in opinion.graphs]
-    waiting = [number for number in inputs.waiting if number in opinion.graphs]
-    if min(len(there), len(waiting)) < _LEAST_TO_COMPARE:
-        return False
-    sample = random.Random(0).sample(waiting, min(len(waiting), _UNREVIEWED_SAMPLE))
-    predicted = pipeline.predict(inputs.corpus.pairs(sample))
-    elsewhere = [(opinion.graphs[number], prediction) for number, prediction in zip(sample, predicted, strict=True)]
-    (ours, our_variance), (theirs, their_variance) = _differing(there), _differing(elsewhere)
-    return bool(abs(ours - theirs) <= _STANDARD_ERRORS * (our_variance + their_variance) ** 0.5)
-
-
-def _differing(both: Sequence[tuple[Graph, Prediction]]) -> tuple[float, float]:
-    """The share of words on which the two differ, and its variance, with sentences as the units."""
-    differing, words = np.array([(len(changed_nodes(said, one.graph)), len(one.confidence)) for said, one in both]).T
-    share = differing.sum() / words.sum()
-    return share, len(both) * (differing - share * words).var(ddof=1) / words.sum() ** 2

@@ -84,13 +84,17 @@ def weigh(inputs: RoundInputs, trained: Trained, scored: Scored, monitor: Monito
         return Weighed(trained.pipeline, records, held_out, cross_fitted, ())
     learned = [one.pair for one in trained.silver.values() if one.source != SELF] + [one.truth for one in cross_fitted]
     routes = {sentence_key(pair): fold_of(pair) for pair in learned}
-    pipeline = replace(trained.pipeline, stand_ins=[one.committee for one in stand_ins], routes=routes).advised_by(opinions)
+    pipeline = replace(trained.pipeline, stand_ins=[one.committee for one in stand_ins], routes=routes).advised_by(
+        opinions
+    )
     predicted = [
         *pipeline.predict_held_out(one.truth for one in held_out),
         *pipeline.predict(one.truth for one in cross_fitted),
     ]
     both = zip((*held_out, *cross_fitted), predicted, strict=True)
-    return Weighed(pipeline, records, held_out, cross_fitted, [one._replace(prediction=new) for one, new in both if new.advice])
+    return Weighed(
+        pipeline, records, held_out, cross_fitted, [one._replace(prediction=new) for one, new in both if new.advice]
+    )
 
 
 def _cross_fit(inputs: RoundInputs, trained: Trained, monitor: Monitor) -> tuple[list[Pipeline], list[Checked]]:
@@ -141,13 +145,19 @@ def _is_alike_elsewhere(
 
     If not, it has probably copied or learned people's answers, which a file made after them can have done.
     """
-    there = [(opinion.answers[one.sentence_id].graph, one.prediction) for one in held_out if one.sentence_id in opinion.answers]
+    there = [
+        (opinion.answers[one.sentence_id].graph, one.prediction)
+        for one in held_out
+        if one.sentence_id in opinion.answers
+    ]
     waiting = [number for number in inputs.waiting if number in opinion.answers]
     if min(len(there), len(waiting)) < _LEAST_TO_COMPARE:
         return False
     sample = random.Random(0).sample(waiting, min(len(waiting), _UNREVIEWED_SAMPLE))
     predicted = pipeline.predict(inputs.corpus.pairs(sample))
-    elsewhere = [(opinion.answers[number].graph, prediction) for number, prediction in zip(sample, predicted, strict=True)]
+    elsewhere = [
+        (opinion.answers[number].graph, prediction) for number, prediction in zip(sample, predicted, strict=True)
+    ]
     (ours, our_variance), (theirs, their_variance) = _differing(there), _differing(elsewhere)
     return bool(abs(ours - theirs) <= _STANDARD_ERRORS * (our_variance + their_variance) ** 0.5)
 

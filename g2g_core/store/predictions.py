@@ -22,7 +22,7 @@ from sqlalchemy import (
 )
 
 from g2g_core.graphs.graph import Graph
-from g2g_core.graphs.prediction import Option, Prediction, Start
+from g2g_core.graphs.prediction import Advice, Option, Prediction, Start
 from g2g_core.graphs.sentence import Sentence
 from g2g_core.store.database import Transaction
 from g2g_core.store.records import TRAINED_ON, graph_from_json
@@ -52,7 +52,7 @@ def add(
             "round_id": round_id,
             "sentence_id": number,
             "graph": prediction.graph.arcs,
-            "detail": _detail(prediction),
+            "detail": detail_of(prediction),
             "labelled": labelled,
             "token_hash": token_hashes[number],
         }
@@ -99,10 +99,17 @@ def prune(transaction: Transaction, round_ids: Collection[int]) -> None:
     transaction.execute(delete(disputes).where(disputes.c.round_id.in_(round_ids)))
 
 
-def _detail(prediction: Prediction) -> dict[str, object]:
+def detail_of(prediction: Prediction) -> dict[str, object]:
+    """All of it but its graph, for JSON."""
     members = {name: None if graph is prediction.graph else graph.arcs for name, graph in prediction.members.items()}
     detail: dict[str, object] = {"confidence": prediction.confidence, "members": members, "options": prediction.options}
-    rare = {"dissent": prediction.dissent, "start": prediction.start}
+    rare: dict[str, object] = {"dissent": prediction.dissent, "start": prediction.start}
+    if advice := prediction.advice:
+        own, *others = (
+            None if one == prediction.graph else one.arcs for one in (advice.unadvised, *advice.opinions.values())
+        )
+        rare["advice"] = own, advice.support, dict(zip(advice.opinions, others, strict=True)), advice.by_stand_in
+        rare["makers"] = advice.makers
     return detail | {name: value for name, value in rare.items() if value}
 
 
@@ -132,19 +139,30 @@ def count_starts(transaction: Transaction) -> Counter[Start | None]:
 def _read(transaction: Transaction, query: Select[*tuple[Any, ...]]) -> dict[int, Prediction]:
     renames = RenameLog(transaction)
     return {
-        number: renames.since(labelled).prediction(_prediction(graph_from_json(arcs), detail))
+        number: renames.since(labelled).prediction(prediction_from(graph_from_json(arcs), detail))
         for number, arcs, detail, labelled in transaction.execute(query)
     }
 
 
-def _prediction(graph: Graph, detail: dict[str, Any]) -> Prediction:
+def prediction_from(graph: Graph, detail: dict[str, Any]) -> Prediction:
+    def other(arcs: list[Any] | None) -> Graph:
+        return graph if arcs is None else graph_from_json(arcs)
+
+    advice = None
+    if "advice" in detail:
+        unadvised, support, said, by_stand_in = detail["advice"]
+        makers = {name: tuple(words) for name, words in detail.get("makers", {}).items()}
+        advice = Advice(
+            other(unadvised), tuple(support), {name: other(said[name]) for name in said}, makers, by_stand_in
+        )
     return Prediction(
         graph,
         tuple(detail["confidence"]),
-        {name: graph if arcs is None else graph_from_json(arcs) for name, arcs in detail["members"].items()},
+        {name: other(arcs) for name, arcs in detail["members"].items()},
         tuple(Option._make((*option[:-1], tuple(option[-1]))) for option in detail["options"]),
         tuple(detail.get("dissent", ())),
         detail.get("start"),
+        advice,
     )
 
 

@@ -157,6 +157,20 @@ opinions = Table(
     Column("sentence_id", ForeignKey("sentences.id"), primary_key=True),
     Column("graph", JSON, nullable=False),
     Column("token_hash", String, nullable=False),
+    Column("detail", JSON(none_as_null=True)),  # the rest of a language model's `Answer`, and its labels' time
+)
+
+# A row outlives its sentence and its words; a reply to it is then dropped.
+questions = Table(
+    "questions",
+    metadata,
+    Column("code", String, primary_key=True),
+    Column("sentence_id", Integer, nullable=False),
+    Column("token_hash", String, nullable=False),
+    Column("draft", JSON, nullable=False),  # a graph and its detail, as in `predictions`
+    Column("words", JSON, nullable=False),
+    Column("labelled", Float, nullable=False),
+    Column("trial_round", Integer),
 )
 
 comments = Table(

@@ -26,6 +26,7 @@ from g2g_core.models.member import Arrays, Batch, Floats, Member, ModelConfig, S
 
 _FIRST_STAGE_SHARE = 0.2  # of the progress bar
 _STATISTICS_SENTENCES = 500
+_STEPS_WITH_SILVER = 1.5  # times as many as on the gold alone, however much silver there is
 _GOLD_SHARE = 0.1  # in distillation, the parallel set is repeated until it is this share of the soft-labelled data
 
 
@@ -94,10 +95,14 @@ class Stages:
         if parser.reader and parallel.sources:
             parser.reader.fit_dropout(parallel.sources)
 
-        enough = math.ceil(recipe.least_steps * recipe.batch_words / parallel.lengths.sum())
+        gold_words = parallel.lengths[: self.data.gold].sum()
+        enough = math.ceil(recipe.least_steps * recipe.batch_words / gold_words)
         epochs = max(recipe.epochs, min(enough, recipe.most_epochs))
         rate = method.rate(recipe)
         items = _with_gold(parallel, [pair.target for pair in parallel.pairs], config.labels)
+        if self.data.silver:
+            items = [items[number] for number in self.data.epoch]
+            epochs = math.ceil(_STEPS_WITH_SILVER * epochs * gold_words / parallel.lengths[self.data.epoch].sum())
         if earlier:
             epochs, rate = math.ceil(epochs * recipe.warm_share), rate / 2
         if distillation := self.data.distillation:

@@ -24,7 +24,7 @@ KERNEL = "analogy"  # its name in weights and in saved converters
 _SURE = 0.98  # it is asked only about arcs and labels that are less certain
 _UNITS = 128  # principal components of the encoder's vectors
 _SAMPLE_SENTENCES = 500  # for the PCA
-_NOISE = 0.1  # the ridge penalty
+_NOISE, _SILVER_NOISE = 0.1, 0.3  # the ridge penalty
 _FLOOR = 0.03  # added to a label's regression output before its log is taken
 _ARC_SHARE = 0.7  # examples for arcs, as a share of those for labels
 _ROWS_AT_A_TIME = 256
@@ -148,12 +148,12 @@ class _Regression:
         return found
 
     @classmethod
-    def fit(cls, kernel: Kernel, examples: _Places, targets: Floats) -> "_Regression":
+    def fit(cls, kernel: Kernel, examples: _Places, targets: Floats, noise: NDArray[Any]) -> "_Regression":
         halved = examples._replace(vectors=examples.vectors.astype(np.float16))  # as they are saved
         likeness = np.empty((len(targets), len(targets)), dtype=np.float32)
         for some, rows in cls(kernel, halved, targets)._likeness(halved._replace(vectors=halved.vectors.astype("f4"))):
             likeness[some] = rows
-        likeness[np.diag_indices(len(targets))] += _NOISE
+        likeness[np.diag_indices(len(targets))] += noise.astype(np.float32)
         factor = cho_factor(likeness.T, overwrite_a=True, check_finite=False)
         return cls(kernel, halved, np.ascontiguousarray(cho_solve(factor, targets, check_finite=False)))
 
@@ -176,8 +176,13 @@ class KernelModel:
         return scores
 
     @classmethod
-    def train(cls, parallel: Batch, labels: Sequence[str], selector: Member, size: int) -> "KernelModel | None":
-        """Fits on the `size` places that `selector` scores worst. None if all arcs are tops."""
+    def train(
+        cls, parallel: Batch, labels: Sequence[str], selector: Member, size: int, silver: int = 0
+    ) -> "KernelModel | None":
+        """Fits on the `size` places that `selector` scores worst. None if all arcs are tops.
+
+        The last `silver` sentences are trusted less.
+        """
         hard_arcs, hard_labels = _hardest(parallel, labels, selector)
         if not len(hard_labels):
             return None
@@ -185,7 +190,10 @@ class KernelModel:
         projection = _Projection.fit(parallel)
 
         def fit(kernel: Kernel, places: Ints, targets: NDArray[Any]) -> _Regression:
-            return _Regression.fit(kernel, projection.places(parallel, places[:, :3]), targets.astype(np.float32))
+            noise = np.where(places[:, 0] < len(parallel.pairs) - silver, _NOISE, _SILVER_NOISE)
+            return _Regression.fit(
+                kernel, projection.places(parallel, places[:, :3]), targets.astype(np.float32), noise
+            )
 
         for_arcs = fit(_FOR_ARCS, hard_arcs, np.where(hard_arcs[:, 3:] == NO_ARC, -1, 1))
         return cls(projection, for_arcs, fit(_FOR_LABELS, hard_labels, hard_labels[:, 3:] == np.arange(len(labels))))

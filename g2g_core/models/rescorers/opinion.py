@@ -1,30 +1,33 @@
-"""An outside parser's graphs as a rescorer, and the fitting of its weights.
+"""An outside parser's graphs or a language model's answers as a rescorer, and the fitting of its weights.
 
-An opinion adds a weight to the score of each arc and label that it has, and abstains on sentences that it lacks. Its
-weights are zero unless it proves right, on sentences that people decided, more often than the committee expected.
+An opinion raises the log-odds of what it says: each arc, its label, and the lack of any other arc into that word. It
+abstains on the sentences and words that it does not cover. Its weights are zero unless it proves right, on sentences
+that people decided, more often than the committee expected.
 """
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from statistics import fmean
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 from scipy.optimize import minimize
-from scipy.special import expit, logit
+from scipy.special import expit, logit, logsumexp
 
-from g2g_core.graphs.graph import Graph, changed_nodes
+from g2g_core.graphs.graph import Arc, Graph, changed_nodes
 from g2g_core.graphs.guideline import without_subtype
 from g2g_core.graphs.pair import Pair
-from g2g_core.graphs.prediction import Prediction
+from g2g_core.graphs.prediction import Answer, Prediction
 from g2g_core.models.features import Ints
 from g2g_core.models.member import Batch, Floats
 from g2g_core.models.templates import Templates
 
 _UNLISTED = 0.005  # the probability of an arc or a label that the committee did not list
 _SPREAD, _LABEL_SPREAD = 3.0, 1.5  # how far a weight may stray from 0, and one label's from the others'
+_SLOPE_SPREAD = 0.5  # how far the slope may stray from 1
+_BOUND = float(-logit(_UNLISTED))
 _LEAST_GAIN = 3.0  # in log-likelihood; chance seldom gives as much
 _FULL_TRUST = 3.0
 
@@ -32,6 +35,7 @@ _FULL_TRUST = 3.0
 class LabelWeights(BaseModel, frozen=True):
     usual: float = 0
     by_label: dict[str, float] = {}  # without subtypes
+    slope: float = 1  # what the committee's own log-odds still count for, once the opinion has spoken
 
     def of(self, label: str) -> float:
         return self.by_label.get(without_subtype(label), self.usual)
@@ -47,6 +51,7 @@ class OpinionWeights(BaseModel, frozen=True):
     arc: LabelWeights = LabelWeights()  # that there is an arc, where it has one
     label: LabelWeights = LabelWeights()  # that the arc has its label
     no_arc: float = 0
+    no_arc_slope: float = 1
 
     @property
     def counts(self) -> bool:
@@ -57,53 +62,84 @@ def sentence_key(pair: Pair) -> Hashable:
     return pair.sentence.id, hash(pair.sentence.forms)
 
 
+def _revised(odds: NDArray[Any], slope: float, weight: NDArray[Any] | float) -> NDArray[Any]:
+    """The log-odds of a claim, given the committee's. They are bounded, since its smallest chances are too small."""
+    raised = np.maximum(odds, slope * np.clip(odds, -_BOUND, _BOUND) + weight)
+    return np.where(np.greater(weight, 0), raised, odds)
+
+
+def _raise(scores: Floats, at: int, slope: float, weight: float) -> None:
+    """In place, for one of several choices that compete in a softmax."""
+    others = logsumexp(np.delete(scores, at)) if len(scores) > 1 else 0
+    scores[at] = others + _revised(scores[at] - others, slope, weight)
+
+
 @dataclass(frozen=True)
 class Opinion:
-    graphs: Mapping[Hashable, Graph]  # by `sentence_key`
+    name: str
+    answers: Mapping[Hashable, Answer]  # by `sentence_key`
     weights: OpinionWeights
     labels: Sequence[str]  # the committee's, as are the templates
     templates: Templates
+    one_head: bool  # whether a word's heads compete
 
     def rescore_arcs(self, batch: Batch, candidates: Ints, scores: Floats, by_member: Sequence[Floats]) -> Floats:
-        added = np.zeros_like(scores)
-        for row, graph in self._graphs_for(batch):
-            added[row] = -self.weights.no_arc
-            for head, dependent, label in graph:
-                added[row, dependent, head] = self.weights.arc.of(label)
-        return scores + added
+        new, weights = scores.copy(), self.weights
+        for row, words, arcs in self._answers_for(batch):
+            if self.one_head:
+                for head, word, label in arcs:
+                    _raise(new[row, word], head, weights.arc.slope, weights.arc.of(label))
+                continue
+            new[row, words] = -_revised(-scores[row, words], weights.no_arc_slope, weights.no_arc)
+            heads, nodes = [arc.head for arc in arcs], [arc.dependent for arc in arcs]
+            own = np.array([weights.arc.of(arc.label) for arc in arcs])
+            new[row, nodes, heads] = _revised(scores[row, nodes, heads], weights.arc.slope, own)
+        return new
 
     def rescore_labels(self, batch: Batch, candidates: Ints, scores: Floats, by_member: Sequence[Floats]) -> Floats:
-        added, numbers = np.zeros_like(scores), {label: at for at, label in enumerate(self.labels)}
-        said = {(row, node, head): label for row, graph in self._graphs_for(batch) for head, node, label in graph}
-        for at, (row, node, head) in enumerate(candidates.tolist()):
-            if (label := said.get((row, node, head), "")) in numbers:
-                added[at, numbers[label]] = self.weights.label.of(label)
-        return scores + added
+        said = {(row, node, head): label for row, _, arcs in self._answers_for(batch) for head, node, label in arcs}
+        found = [(at, said[key]) for at, key in enumerate(map(tuple, candidates.tolist())) if key in said]
+        if not found or len(self.labels) == 1:
+            return scores
+        rows, columns = [at for at, _ in found], [self._numbers[label] for _, label in found]
+        new = scores.copy()
+        new[rows, columns] = -np.inf
+        others, own = logsumexp(new[rows], axis=1), np.array([self.weights.label.of(label) for _, label in found])
+        new[rows, columns] = others + _revised(scores[rows, columns] - others, self.weights.label.slope, own)
+        return new
 
-    def _graphs_for(self, batch: Batch) -> Iterator[tuple[int, Graph]]:
-        """The batch's rows that it has a graph for, each with that graph in the committee's label templates."""
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {label: at for at, label in enumerate(self.labels)}
+
+    def _answers_for(self, batch: Batch) -> Iterator[tuple[int, list[int], list[Arc]]]:
+        """The batch's rows that it covers, each with the words that it has a say on, and their arcs as templates.
+
+        It has none on a word to which it gives a label that the committee cannot choose.
+        """
         for row, pair in enumerate(batch.pairs):
-            if (graph := self.graphs.get(sentence_key(pair))) is not None:
-                yield row, self.templates.abstract(pair.with_target(graph))
+            if answer := self.answers.get(sentence_key(pair)):
+                graph = self.templates.abstract(pair.with_target(answer.graph))
+                unknown = {arc.dependent for arc in graph if arc.label not in self._numbers}
+                words = [word for word in range(1, batch.lengths[row]) if answer.covers(word) and word not in unknown]
+                yield row, words, [arc for arc in graph if arc.dependent in words]
 
-    def dissent(self, pair: Pair, graph: Graph) -> list[float] | None:
-        """For each word, 0 if it agrees with the graph there, or else its weight scaled to 0–1. None if it abstains."""
-        if (own := self.graphs.get(sentence_key(pair))) is None:
-            return None
-        differing, arcs = changed_nodes(own, graph), own.incoming()
+    def dissent(self, answer: Answer, graph: Graph, size: int) -> list[float]:
+        """For each word, 0 if it agrees with the graph there or abstains, or else its weight scaled to 0–1."""
+        differing, arcs = changed_nodes(answer.over(graph), graph), answer.graph.incoming()
 
         def trust(node: int) -> float:
             weights = [max(self.weights.arc.of(arc.label), self.weights.label.of(arc.label)) for arc in arcs[node]]
             return min(1.0, max(weights, default=self.weights.no_arc) / _FULL_TRUST)
 
-        return [trust(node) if node in differing else 0.0 for node in range(1, len(pair.sentence.words) + 1)]
+        return [trust(node) if node in differing else 0.0 for node in range(1, size + 1)]
 
 
-class Trial(NamedTuple):
-    """A decided sentence, with the graph of the opinion and that of a committee that had not trained on it."""
+class Case(NamedTuple):
+    """A decided sentence, with the opinion's answer and the prediction of parsers that had not trained on it."""
 
     truth: Pair
-    said: Graph
+    said: Answer
     prediction: Prediction
 
 
@@ -115,26 +151,29 @@ class _Claim(NamedTuple):
     is_right: bool
 
 
-def fit_opinion(trials: Iterable[Trial]) -> OpinionWeights:
+def fit_opinion(cases: Iterable[Case]) -> OpinionWeights:
     """Fits one logistic regression for each sort of claim."""
     claims: dict[str, list[_Claim]] = {"arc": [], "label": [], "no arc": []}
-    for trial in trials:
-        for kind, claim in _claims(trial):
+    for case in cases:
+        for kind, claim in _claims(case):
             claims[kind].append(claim)
     arc = _fit(claims["arc"])
     # Lacking an arc says nothing in an opinion whose own arcs say nothing.
-    return OpinionWeights(arc=arc, label=_fit(claims["label"]), no_arc=_fit(claims["no arc"]).of("") if arc.most else 0)
+    no_arc = _fit(claims["no arc"]) if arc.most else LabelWeights()
+    return OpinionWeights(arc=arc, label=_fit(claims["label"]), no_arc=no_arc.of(""), no_arc_slope=no_arc.slope)
 
 
-def _claims(trial: Trial) -> Iterator[tuple[str, _Claim]]:
-    truth, said = ({arc[:2]: arc.label for arc in graph} for graph in (trial.truth.target, trial.said))
-    chances = _chances(trial.prediction)
+def _claims(case: Case) -> Iterator[tuple[str, _Claim]]:
+    truth, said = ({arc[:2]: arc.label for arc in graph} for graph in (case.truth.target, case.said.graph))
+    chances = _chances(case.prediction)
     for ends in sorted(truth.keys() | said.keys() | chances.keys()):
-        if trial.truth.known is None or ends[1] in trial.truth.known:
+        if case.said.covers(ends[1]) and (case.truth.known is None or ends[1] in case.truth.known):
             by_label = chances.get(ends, {})
             any_label = sum(by_label.values())
             if ends not in said:
-                yield "no arc", _Claim("", 1 - any_label, ends not in truth)
+                # Of the pairs that nobody lists, only those with a true arc would come here, and tilt the fit.
+                if any_label:
+                    yield "no arc", _Claim("", 1 - any_label, ends not in truth)
                 continue
             label = said[ends]
             yield "arc", _Claim(label, any_label, ends in truth)
@@ -143,36 +182,36 @@ def _claims(trial: Trial) -> Iterator[tuple[str, _Claim]]:
 
 
 def _chances(prediction: Prediction) -> dict[tuple[int, int], dict[str, float]]:
-    """The probability of each listed arc's labels. If opinions had a say in it, the members' mean is used."""
+    """The probability of each listed arc's labels."""
     chances: dict[tuple[int, int], dict[str, float]] = {}
     for option in prediction.options:
-        chance = fmean(option.by_member) if prediction.dissent else option.probability
-        chances.setdefault((option.head, option.dependent), {})[option.label] = chance
+        chances.setdefault((option.head, option.dependent), {})[option.label] = option.probability
     for head, dependent, label in prediction.graph:
         chances.setdefault((head, dependent), {label: prediction.confidence[dependent - 1]})
     return chances
 
 
 def _fit(claims: Sequence[_Claim]) -> LabelWeights:
-    """Logistic regression, with the committee's log-odds as the offset."""
+    """Logistic regression on the committee's log-odds, with an intercept for each label."""
     if not claims:
         return LabelWeights()
     names, numbers = np.unique([without_subtype(claim.label) for claim in claims], return_inverse=True)
     offsets = logit(np.clip([claim.expected for claim in claims], _UNLISTED, 1 - _UNLISTED))
     right = np.array([claim.is_right for claim in claims], dtype=float)
-    spreads = np.array([_SPREAD, *[_LABEL_SPREAD] * len(names)])
+    spreads = np.array([_SLOPE_SPREAD, _SPREAD, *[_LABEL_SPREAD] * len(names)])
 
     def loss(weights: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
-        odds = offsets + weights[0] + weights[1:][numbers]
-        by_label = np.bincount(numbers, expit(odds) - right, len(names))
+        odds = (1 + weights[0]) * offsets + weights[1] + weights[2:][numbers]
+        by_label = np.bincount(numbers, excess := expit(odds) - right, len(names))
         value = (np.logaddexp(0, odds) - right * odds).sum() + ((weights / spreads) ** 2).sum() / 2
-        return value, np.array([by_label.sum(), *by_label]) + weights / spreads**2
+        return value, np.array([excess @ offsets, by_label.sum(), *by_label]) + weights / spreads**2
 
     found = minimize(loss, np.zeros(len(spreads)), jac=True, method="L-BFGS-B").x
     # An opinion that is reliably wrong is ignored, and not inverted.
-    usual, own = max(0.0, found[0]), np.maximum(0, found[0] + found[1:])
-    odds = offsets + own[numbers]
-    gain = (np.logaddexp(0, offsets) - np.logaddexp(0, odds) + right * own[numbers]).sum()
+    slope, usual, own = max(0.0, 1 + found[0]), max(0.0, found[1]), np.maximum(0, found[1] + found[2:])
+    odds = _revised(offsets, slope, own[numbers])
+    gain = (np.logaddexp(0, offsets) - np.logaddexp(0, odds) + right * (odds - offsets)).sum()
     if gain < _LEAST_GAIN + np.count_nonzero(own) / 4:
         return LabelWeights()
-    return LabelWeights(usual=round(usual, 2), by_label=dict(zip(names.tolist(), own.round(2).tolist(), strict=True)))
+    by_label = dict(zip(names.tolist(), own.round(2).tolist(), strict=True))
+    return LabelWeights(usual=round(usual, 2), by_label=by_label, slope=round(slope, 2))
