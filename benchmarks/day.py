@@ -61,14 +61,14 @@ def seconds_for(shown: Graph, gold: Pair) -> int:
     return SECONDS_A_SENTENCE + SECONDS_A_WORD * len(gold.sentence.words) + SECONDS_A_CHANGED_ARC * len(changed)
 
 
-def review(project: Project, gold: Mapping[int, Pair]) -> Iterator[str]:
+def review(project: Project, gold: Mapping[int, Pair], seconds_an_hour: float = 3600) -> Iterator[str]:
     """Stops at the end of each hour, to say how far it has come."""
     seconds = done = wrong = 0
     for hour in range(1, HOURS + 1):
         while True:
             [card] = cards(project, upcoming(project, None, None, 1))
             cost = seconds_for(Graph.of(card.document.target), gold[card.id])
-            if seconds + cost > 3600 * hour:
+            if seconds + cost > seconds_an_hour * hour:
                 break
             wrong += len(changed_nodes(Graph.of(card.document.target), gold[card.id].target))
             document = to_document(gold[card.id])

@@ -64,7 +64,7 @@ class Weights(BaseModel, frozen=True):
         if kernel and not any(KINDS[name].is_neural for name in names):  # a stand-in
             members = Mixture(arcs=dict.fromkeys(names, 0.6), labels=dict.fromkeys(names, 0.55))
             both = Mixture(
-                arcs=dict.fromkeys(names, 0.35) | {KERNEL: 1.5}, labels=dict.fromkeys(names, 0.15) | {KERNEL: 1.4}
+                arcs=dict.fromkeys(names, 0.33) | {KERNEL: 1.7}, labels=dict.fromkeys(names, 0.14) | {KERNEL: 1.5}
             )
         elif distilled:
             members = Mixture(arcs=shared(0.7, 0.15), labels=shared(0.7, 0.05))
