@@ -13,6 +13,7 @@ run_page(
             st.Page("pages/corpus.py", title="Corpus", icon=":material/search:"),
             st.Page("pages/rules.py", title="Rules", icon=":material/rule:"),
             st.Page("pages/rounds.py", title="Rounds", icon=":material/autorenew:"),
+            st.Page("pages/ask.py", title="Language model", icon=":material/forum:", url_path="ask"),
             st.Page("pages/agreement.py", title="Agreement", icon=":material/compare_arrows:"),
             st.Page("pages/audit.py", title="Audit", icon=":material/fact_check:"),
             st.Page("pages/team.py", title="Team", icon=":material/group:"),

@@ -150,7 +150,12 @@ class AgreementView:
         with self._lock:
             with self._corpus.project.database.reading() as transaction:
                 shown = rounds.newest_published(transaction)
-                version = shown, opinions.versions(transaction), properties.SOURCE_VERSION.get(transaction)
+                version = (
+                    shown,
+                    opinions.versions(transaction),
+                    opinions.sizes(transaction),
+                    properties.SOURCE_VERSION.get(transaction),
+                )
             if version != self._version:
                 self._kept, self._version = {}, version
             key = frozenset(without), labelled

@@ -12,7 +12,7 @@ from g2g_core.llm.replies import Asked, Line, most_used, read_answers
 from g2g_core.models.kinds import KINDS
 from g2g_core.project.project import Project
 from g2g_core.rounds.opinions import SPACY
-from g2g_core.store import language_models, opinions, properties, sentences
+from g2g_core.store import language_models, opinions, properties, rounds, sentences
 from g2g_core.store.database import Transaction
 from g2g_core.store.language_models import LanguageModel
 from g2g_core.store.questions import Question
@@ -109,6 +109,7 @@ class Standing(NamedTuple):
     name: str
     model: LanguageModel
     answers: int  # the trial's included
+    awaits_round: bool  # the graphs that are shown are not yet what its answers and its switch would make them
 
     @property
     def lines(self) -> list[str]:
@@ -120,8 +121,13 @@ class Standing(NamedTuple):
 
 def models_of(project: Project) -> list[Standing]:
     with project.database.reading() as transaction:
-        sizes = opinions.sizes(transaction)
-        return [Standing(name, one, sizes.get(name, 0)) for name, one in language_models.by_name(transaction).items()]
+        sizes, models = opinions.sizes(transaction), language_models.by_name(transaction)
+        records = project.report(rounds.newest_published(transaction)).opinions
+    heard = {name: record.sentences for name, record in records.items()}
+    return [
+        Standing(name, one, sizes.get(name, 0), heard.get(name, 0) != sizes.get(name, 0) * one.counts)
+        for name, one in models.items()
+    ]
 
 
 def require_known(known: Collection[str], name: str) -> None:

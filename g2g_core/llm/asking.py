@@ -18,14 +18,16 @@ from pydantic import BaseModel, PositiveInt
 from g2g_core.graphs.errors import G2GError
 from g2g_core.llm import answers, trial
 from g2g_core.llm.answers import Tally
+from g2g_core.llm.chat import NOTHING_TO_ASK, needs_trial
 from g2g_core.llm.client import Budget, Client, LimitError, Reply, Server, TooLongError, most_tokens
 from g2g_core.llm.prompts import asking_all
 from g2g_core.llm.questions import Worded, Wording, estimated_tokens, open_ids, questions_on, round_to_ask_about
 from g2g_core.llm.replies import answer_lines
 from g2g_core.project import jobs
+from g2g_core.project.corpus import ProjectState
 from g2g_core.project.jobs import Monitor
 from g2g_core.project.project import Project
-from g2g_core.store import language_models, opinions
+from g2g_core.store import audits, language_models, opinions
 
 _AT_A_TIME = 3  # requests
 _FIRST_QUESTIONS, _MOST_QUESTIONS = 5, 30  # in one request; they are few until the server has shown that it can answer
@@ -74,7 +76,7 @@ def preview(project: Project, name: str, count: int) -> Preview:
     with project.database.reading() as transaction:
         ids, passed = open_ids(transaction, name), trial.has_passed(transaction, name)
     if not (found := list(islice(questions_on(project, ids), count))):
-        raise G2GError("There is nothing to ask: every sentence is decided, answered, or beyond doubt.")
+        raise G2GError(NOTHING_TO_ASK)
     wording = Wording.of(project)
     texts = [one.text for one in wording.worded(found[:: -(-len(found) // _SAMPLED)])]
     tried = 0 if passed else min(trial.SIZE, len(project.parallel_set()) // 2)
@@ -85,13 +87,23 @@ def preview(project: Project, name: str, count: int) -> Preview:
     return Preview(len(found), tried, _rounded(tokens), _rounded(1.5 * tokens + largest), opening, texts[0])
 
 
+def state_of(project: Project) -> object:
+    """It changes whenever a preview may."""
+    with project.database.reading() as transaction:
+        known = opinions.sizes(transaction), language_models.by_name(transaction), audits.in_open_audit(transaction)
+        return repr((project.folder, ProjectState.of(transaction), hash(project.guideline), known))
+
+
 def _rounded(number: float) -> int:
     return int(float(f"{number:.2g}"))
 
 
 def start(project: Project, server: Server, count: int, limit: int) -> Thread:
     """In this process, since the key is in its memory alone."""
-    return jobs.start_in_thread(project, ASKING, request_for(project, server, count, limit), partial(ask, server))
+    request = request_for(project, server, count, limit)
+    if needs_trial(project, request.model):
+        trial.start_drafts(project)
+    return jobs.start_in_thread(project, ASKING, request, partial(ask, server))
 
 
 def request_for(project: Project, server: Server, count: int, limit: int) -> AskRequest:
@@ -127,11 +139,6 @@ def ask(server: Server, project: Project, request: AskRequest, monitor: Monitor)
 
 
 def _wait_for_drafts(project: Project, monitor: Monitor) -> None:
-    """They are made in another process, since the web server must not load the encoder."""
-    if trial.has_drafts(project):
-        return
-    if not (job := jobs.latest(project, trial.DRAFTS)) or job.finished:
-        jobs.launch(project, trial.reserve_drafts(project))
     while (job := jobs.latest(project, trial.DRAFTS)) and not job.finished:
         monitor("Preparing the trial", job.progress)
         time.sleep(0.5)

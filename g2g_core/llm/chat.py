@@ -16,6 +16,7 @@ from g2g_core.store import language_models, opinions, questions
 
 USUAL_SENTENCES = 1500  # enough for the parsers to learn most of what they can from a model
 HOW = "Give each file to a new chat with the same model, the trial's first, and save the replies as text."
+NOTHING_TO_ASK = "There is nothing to ask: every sentence is decided, answered, or beyond doubt."
 _LONGEST_REPLY = 20_000_000  # characters
 _FILE_BYTES = 100_000  # of questions, after the opening: about 40,000 tokens
 _FILE_QUESTIONS = 150  # whose answers still fit in one reply
@@ -26,6 +27,12 @@ def needs_trial(project: Project, name: str | None) -> bool:
     with project.database.reading() as transaction:
         names = [name] if name else language_models.by_name(transaction)
         return not any(trial.has_passed(transaction, one) for one in names)
+
+
+def has_questions(project: Project, name: str | None) -> bool:
+    with project.database.reading() as transaction:
+        ids = open_ids(transaction, name)
+    return bool(name and needs_trial(project, name)) or any(questions_on(project, ids))
 
 
 def question_files(project: Project, count: int = USUAL_SENTENCES, name: str | None = None) -> dict[str, str]:
@@ -39,8 +46,8 @@ def question_files(project: Project, count: int = USUAL_SENTENCES, name: str | N
     wording = Wording.of(project, without=[one.sentence_id for one, _ in tried])
     with project.database.reading() as transaction:
         ids = open_ids(transaction, name)
-    if not (usual := list(wording.worded(islice(questions_on(project, ids), count)))):
-        raise G2GError("There is nothing to ask: every sentence is decided, answered, or beyond doubt.")
+    if not (usual := list(wording.worded(islice(questions_on(project, ids), count)))) and not (name and tried):
+        raise G2GError(NOTHING_TO_ASK)
     with project.database.writing() as transaction:
         questions.add(transaction, [*(one for one, _ in tried), *(one.question for one in usual)])
     return files_of(wording.opening, "trial", wording.worded(tried)) | files_of(wording.opening, "questions", usual)

@@ -81,6 +81,12 @@ def reserve_drafts(project: Project) -> int:
     return jobs.reserve(project, DRAFTS, DraftsRequest(round_id=round_to_ask_about(project)))
 
 
+def start_drafts(project: Project) -> None:
+    """In another process, since the web server must not load the encoder. Not if they are there, or on their way."""
+    if not has_drafts(project) and (not (job := jobs.latest(project, DRAFTS)) or job.finished):
+        jobs.launch(project, reserve_drafts(project))
+
+
 def trial_questions(project: Project) -> list[tuple[Question, Pair]]:
     """Those of the shown round that are still fit to ask, each with its words and source alone."""
     with project.database.reading() as transaction:

@@ -70,6 +70,7 @@ def weigh(inputs: RoundInputs, trained: Trained, scored: Scored, monitor: Monito
             judged_on=len(cases),
             passed_over=len(suspect),
             version=opinion.added,
+            sentences=len(opinion.answers),
             is_better=weights.counts and _is_better(cases, so_far=name in trained.trusted),
             silver=sum(one.source == name for one in trained.silver.values()),
         )
