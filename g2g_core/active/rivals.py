@@ -16,6 +16,7 @@ from g2g_core.graphs.prediction import Option, Prediction
 from g2g_core.metrics.label_agreement import LabelAgreement
 
 MOST_RIVALS = 12  # the editor lists the nine likeliest that fit the guideline
+UNADVISED = "the parsers alone"
 _LEAST_CHANCE = 0.001
 _PRECEDENTS_WEIGHT = 0.1
 Analysis = tuple[tuple[int, str], ...]  # all of a word's heads, each with its label
@@ -31,15 +32,18 @@ class Rival:
 
 
 def rivals(prediction: Prediction, rules: Rules, votes: Mapping[int, Votes]) -> dict[int, list[Rival]]:
-    """For each word in `votes` with a choice: the committee's analysis, each member's, then the likeliest others."""
+    """For each word in `votes`: the graph's analysis, each member's and opinion's, then likely others."""
     options = defaultdict[int, list[Option]](list)
     for option in prediction.options:
         options[option.dependent].append(option)
     chosen = prediction.graph.incoming()
-    members = {name: graph.incoming() for name, graph in prediction.members.items()}
+    members = {name: graph.incoming() for name, graph in prediction.views.items()}
+    unadvised = prediction.advice.unadvised.incoming() if prediction.advice else chosen
     found = {}
     for word, own_votes in votes.items():
         theirs = {name: analysis_of(arcs[word]) for name, arcs in members.items()}
+        if set(unadvised[word]) != set(chosen[word]):
+            theirs[UNADVISED] = analysis_of(unadvised[word])
         offered = _of_word(analysis_of(chosen[word]), theirs, options[word], own_votes, rules)
         if len(offered) > 1:
             found[word] = offered
@@ -53,7 +57,7 @@ def analysis_of(arcs: Iterable[Arc]) -> Analysis:
 def _of_word(
     own: Analysis, theirs: dict[str, Analysis], options: list[Option], votes: Votes, rules: Rules
 ) -> list[Rival]:
-    """`own` is the committee's analysis, and `theirs` each member's."""
+    """`own` is the committee's analysis, and `theirs` each member's, followed by the others'."""
     # The parsers list no options for a word that they are sure of.
     believed = {(option.head, option.label): option.probability for option in options} or dict.fromkeys(own, 1.0)
     mixed = {
@@ -68,7 +72,9 @@ def _of_word(
             {name: chance(analysis, member=at) for at, name in enumerate(theirs) if theirs[name] == analysis},
             analysis not in theirs.values() and any(arc not in believed for arc in analysis),
         )
-        for analysis in list(dict.fromkeys([own, *theirs.values(), *_likeliest(mixed, rules)]))[:MOST_RIVALS]
+        for analysis in list(
+            dict.fromkeys([own, theirs.get(UNADVISED, own), *theirs.values(), *_likeliest(mixed, rules)])
+        )[:MOST_RIVALS]
     ]
 
 
@@ -98,6 +104,8 @@ def _is_tree(rules: Rules) -> bool:
 
 def _probability(analysis: Analysis, *, options: list[Option], rules: Rules, member: int | None = None) -> float | None:
     """That these arcs are there with these labels and no other head is, taking a graph's arcs as independent."""
+    if member is not None and any(member >= len(option.by_member) for option in options):
+        return None  # an opinion has no probabilities
     by_arc, by_head = defaultdict[tuple[int, str], float](float), defaultdict[int, float](float)
     for option in options:
         chance = option.probability if member is None else option.by_member[member]
@@ -120,7 +128,7 @@ def reason(prediction: Prediction, doubtful: int, agreement: Mapping[str, LabelA
     if not prediction.members:
         parts.append("from the first conversion: no round has seen it yet")
     if disputed := len(prediction.disputed_words()):
-        *others, last = prediction.members
+        *others, last = prediction.views
         parts.append(f"{', '.join(others)} and {last} differ on {_counted_words(disputed)}")
     parts.append(f"{_counted_words(doubtful)} in doubt")
     share, weakest = min(

@@ -26,7 +26,6 @@ from g2g_core.models.weights import Weights
 
 _LEAST_TO_SET_ASIDE = 60  # sentences; a smaller parallel set gets the default weights
 _MOST_SET_ASIDE = 100
-_STAND_IN_ARCS = 4000  # the most examples of its kernel model
 _REPLAYED = 1500  # soft-labelled sentences that keep distilled members from forgetting when they are trained further
 
 
@@ -92,8 +91,7 @@ def train_stand_in(
     """
     blank = like or _blank(parallel, silver, (), guideline, settings, cache, None)
     names = [kind.name for kind in kinds_of(settings) if not kind.is_neural]
-    size = min(_STAND_IN_ARCS, settings.recipe.analogy_arcs)
-    return _Trainer(blank, (), silver, None, no_progress).train(parallel, None, None, names, size).weighed(held_out)
+    return _Trainer(blank, (), silver, None, no_progress).train(parallel, None, None, names).weighed(held_out)
 
 
 def _blank(
@@ -142,14 +140,13 @@ class _Trainer:
         earlier: Committee | None,
         distillation: Distillation | None,
         only: Sequence[str] = (),
-        kernel_size: int = 0,
     ) -> Committee:
         """Trains every member or `only` some, from `earlier`'s if it is given, and the kernel model."""
         settings = self.blank.settings
         data = self._batches(parallel, earlier, distillation)
         selector = next((name for name in settings.members if not KINDS[name].is_neural), None)
         size, kernels = (
-            (kernel_size or settings.recipe.analogy_arcs) if self.blank.encoder else 0,
+            settings.recipe.analogy_arcs if self.blank.encoder else 0,
             list[KernelModel | None](),
         )
 

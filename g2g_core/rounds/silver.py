@@ -14,7 +14,7 @@ from g2g_core.graphs.prediction import Answer
 from g2g_core.rounds.inputs import RoundInputs
 
 SELF = ""  # the source of self-training
-FOLDS = 3
+FOLDS = 4
 _MOST_WORDS = 30_000  # from opinions. More gains little, and a round would take over three times as long
 _LONGEST = 80  # words in a sentence
 

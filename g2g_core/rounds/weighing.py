@@ -65,13 +65,15 @@ def weigh(inputs: RoundInputs, trained: Trained, scored: Scored, monitor: Monito
             if one.sentence_id not in suspect
         ]
         weights = fit_opinion(cases)
+        if is_better := weights.counts and _is_better(cases, so_far=name in trained.trusted):
+            weights = weights.deferring()
         records[name] = OpinionRecord(
             weights=weights,
             judged_on=len(cases),
             passed_over=len(suspect),
             version=opinion.added,
             sentences=len(opinion.answers),
-            is_better=weights.counts and _is_better(cases, so_far=name in trained.trusted),
+            is_better=is_better,
             silver=sum(one.source == name for one in trained.silver.values()),
         )
         monitor.note(f"{name}: {records[name].summary}")

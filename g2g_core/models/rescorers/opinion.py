@@ -25,11 +25,12 @@ from g2g_core.models.member import Batch, Floats
 from g2g_core.models.templates import Templates
 
 _UNLISTED = 0.005  # the probability of an arc or a label that the committee did not list
-_SPREAD, _LABEL_SPREAD = 3.0, 1.5  # how far a weight may stray from 0, and one label's from the others'
+_SPREAD, _LABEL_SPREAD = 3.0, 0.8  # how far a weight may stray from 0, and one label's from the others'
 _SLOPE_SPREAD = 0.5  # how far the slope may stray from 1
 _BOUND = float(-logit(_UNLISTED))
 _LEAST_GAIN = 3.0  # in log-likelihood; chance seldom gives as much
 _FULL_TRUST = 3.0
+_DEFERENCE = 2.0  # see `OpinionWeights.deferring`
 
 
 class LabelWeights(BaseModel, frozen=True):
@@ -56,6 +57,20 @@ class OpinionWeights(BaseModel, frozen=True):
     @property
     def counts(self) -> bool:
         return self.arc.most > 0 or self.label.most > 0
+
+    def deferring(self) -> "OpinionWeights":
+        """Raised, for an opinion that is better than the parsers. A label that has earned nothing still has nothing.
+
+        Weights from a hundred sentences are too rough for a vote to beat such an opinion alone: on validation data,
+        the parsers were right in one of six disputes that the fitted weights let them win.
+        """
+
+        def raised(own: LabelWeights) -> LabelWeights:
+            by_label = {label: round(_DEFERENCE * weight, 2) for label, weight in own.by_label.items()}
+            return own.model_copy(update={"usual": round(_DEFERENCE * own.usual, 2), "by_label": by_label})
+
+        no_arc = round(max(_DEFERENCE * self.no_arc, _DEFERENCE * self.arc.usual), 2)
+        return self.model_copy(update={"arc": raised(self.arc), "label": raised(self.label), "no_arc": no_arc})
 
 
 def sentence_key(pair: Pair) -> Hashable:
