@@ -3,6 +3,7 @@
 import streamlit as st
 
 from g2g_core.evaluation.effort import accuracy_of
+from g2g_core.evaluation.estimate import corpus_estimate
 from g2g_core.evaluation.overview import standing, who_made
 from g2g_core.rounds.inputs import LEAST_TO_HOLD_OUT
 from pages.shared.frame import enter
@@ -14,7 +15,7 @@ BEFORE_ROUNDS = {None: "Drafts", "copy": "The source", "empty": "–"}
 project = enter().project
 state = standing(project)
 report = project.report(state.shown)
-accuracy = accuracy_of(project, report)
+accuracy, estimate = accuracy_of(project, report), corpus_estimate(project)
 
 st.title(plain(project.name), anchor=False)
 task = f"converted from their source {project.layers.source}s" if state.has_drafts else "annotated from their words"
@@ -43,13 +44,19 @@ before_rounds = BEFORE_ROUNDS[state.start if state.has_drafts else "empty"]
 columns[3].metric("Graphs from", f"Round {state.shown}" if state.shown else before_rounds, border=True)
 columns[4].metric(
     "Accuracy (LF)",
-    f"{accuracy.lf:.1f}" if accuracy else "–",
+    f"{estimate.lf:.1f}" if estimate else f"{accuracy.lf:.1f}" if accuracy else "–",
     border=True,
-    help="Labelled F1, from 0 to 100, on accepted sentences that the parsers were not trained on.",
+    help="Labelled F1, from 0 to 100, without root arcs.",
 )
+if estimate:
+    st.caption(
+        f"Accuracy is an estimate for the whole corpus as it is exported, in which what people decided counts as "
+        f"right; its 95% interval is {estimate.low:.1f}–{estimate.high:.1f}. It rests on "
+        f"{counted(estimate.sentences, 'decided sentence')}. An audit measures it."
+    )
 st.caption(
-    f"Accuracy was measured on {counted(accuracy.sentences, 'held-out sentence')}; its 95% interval is "
-    f"{accuracy.low:.1f}–{accuracy.high:.1f}. For the quality of the whole corpus, use an audit."
+    f"The parsers alone score {accuracy.lf:.1f} ({accuracy.low:.1f}–{accuracy.high:.1f}) on "
+    f"{counted(accuracy.sentences, 'held-out sentence')}."
     if accuracy
     else f"Accuracy is measured by a full round, once at least {LEAST_TO_HOLD_OUT} of your own sentences are accepted."
 )

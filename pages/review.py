@@ -15,6 +15,7 @@ from pages import editor
 from pages.editor.exchange import Found, PageData, Panel
 from pages.panels.review.segmentation import GO_TO, offer_way_on, segmentation_panel
 from pages.panels.review.sentence import inspection_panel, offer_similar_places
+from pages.panels.review.why import why_panel
 from pages.shared.frame import enter
 from pages.shared.jobs import show_training
 
@@ -109,7 +110,9 @@ editor.mount(
 # The editor leaves room in the window for these two; see frame.css.
 if panel and current:
     with st.container(key="review-panel"):
-        if panel != "segmentation":
+        if panel == "why":
+            why_panel(project, current, message.word if message else 0)
+        elif panel != "segmentation":
             inspection_panel(project, current, visit.queue, panel)
         elif not is_retired:
             segmentation_panel(project, current, all_saved=all(one.outcome != "error" for one in receipts.values()))

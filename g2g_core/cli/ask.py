@@ -14,6 +14,7 @@ from g2g_core.llm import answers as stored
 from g2g_core.llm import asking, chat, trial
 from g2g_core.llm.client import KEY_VARIABLE, Server
 from g2g_core.project import jobs
+from g2g_core.project.outputs import refuse_in_project
 from g2g_core.project.project import Project
 from g2g_core.rounds.opinions import remove_opinion
 
@@ -50,7 +51,7 @@ def ask(
     elif questions:
         _write_questions(opened, questions, sentences, name or None)
     elif answers:
-        replies = [chat.reply_in(path.open("rb"), str(path)) for path in (*answers, *(more or ()))]
+        replies = [_reply_in(path) for path in (*answers, *(more or ()))]
         tell(*chat.take_replies(opened, name, replies, only_look=True))
         if not dry_run:
             ask_first(f"They will be stored as the answers of {name}.", yes=yes)
@@ -82,6 +83,11 @@ def _ask_server(opened: Project, server: Server, count: int, limit: int | None, 
     print(*said, sep="\n")
 
 
+def _reply_in(path: Path) -> str:
+    with path.open("rb") as file:
+        return chat.reply_in(file, str(path))
+
+
 def _prepare_trial(opened: Project) -> None:
     if not trial.has_drafts(opened):
         with progress_bars() as progress:
@@ -91,8 +97,7 @@ def _prepare_trial(opened: Project) -> None:
 def _write_questions(opened: Project, folder: Path, count: int, name: str | None) -> None:
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise G2GError(f"{folder} is not empty. Name a new folder for the questions.")
-    if folder.resolve().is_relative_to(opened.folder):
-        raise G2GError(f"{folder} is inside the project. Name a folder elsewhere.")
+    refuse_in_project(folder)
     if chat.needs_trial(opened, name):
         _prepare_trial(opened)
     files = chat.question_files(opened, count, name)
@@ -100,4 +105,4 @@ def _write_questions(opened: Project, folder: Path, count: int, name: str | None
     for file, text in files.items():
         (folder / file).write_text(text, "utf-8")
     print(f"Wrote {', '.join(files) if len(files) < 6 else f'{len(files)} files'} to {folder}. {chat.HOW}")
-    print(f"Then: g2g ask {opened.folder.name} --answers FILE... --model NAME")
+    print("Then: g2g ask PROJECT --answers FILE... --model NAME")

@@ -6,6 +6,7 @@ from typing import Literal
 
 from g2g_core.graphs.prediction import Start
 from g2g_core.graphs.sentence import words_in
+from g2g_core.llm.answers import models_of
 from g2g_core.project.double_share import waiting_versions
 from g2g_core.project.project import Project
 from g2g_core.project.provenance import Checking, checking, provenance_of, untouched
@@ -32,6 +33,7 @@ class Standing:
     start: Start | None  # of a project that began with nothing to learn from
     until_quick: int | None  # sentences to review before the next quick round, if more of those come
     has_full_round: bool  # whether the graphs that are shown are a full round's
+    has_new_answers: bool  # a language model's, which no round has heard
     has_drafts: bool  # for the time before the first round; they need a source
 
     @property
@@ -55,6 +57,8 @@ class Standing:
             return "data", "Every sentence is accepted. Export the corpus."
         if self.start and not self.has_full_round:
             return self._early_step()
+        if self.has_new_answers and not self.training:
+            return "rounds", "The language model's answers have changed since the last round. Train one."
         if self.shown and not self.training and (new := self.new_accepted + self.new_spots) >= _WORTH_A_ROUND:
             return "rounds", f"No round has learned yet from {new:,} sentences that were reviewed. Train one."
         if not self.shown and not self.accepted + self.examples:
@@ -149,5 +153,6 @@ def standing(project: Project) -> Standing:
         start=project.start,
         until_quick=until_quick_round(project),
         has_full_round=bool(shown) and not project.report(shown).quick,
+        has_new_answers=any(one.awaits_round for one in models_of(project)),
         has_drafts=not project.settings.is_from_words,
     )

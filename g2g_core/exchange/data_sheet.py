@@ -56,6 +56,7 @@ def sheet_on(project: Project, entries: Iterable[Entry], accepted_only: bool = F
         lines += [
             "## The model",
             _model(project),
+            *_opinions(project, provenance),
             *_rules(project, provenance),
             "## Estimated quality",
             *_quality(project, dated=dated),
@@ -79,8 +80,29 @@ def _model(project: Project) -> str:
     encoder = "" if report.quick else f" encoder {escaped(title_of(settings.encoder))},"
     return (
         f"Round {round_id}: {settings.method.upper()},{encoder} preset {settings.preset}, seed {settings.seed}, "
-        f"trained on {len(report.trained_on):,} sentences."
+        f"trained on {len(report.trained_on):,} sentences"
+        + f", and on {len(report.silver) + len(report.self_trained):,} model-labelled ones"
+        * bool(report.silver or report.self_trained)
+        + "."
     )
+
+
+def _opinions(project: Project, provenance: Counter[Provenance]) -> list[str]:
+    """Those that had a say in the shown round, even if they have been removed since."""
+    words = Counter(made_by.name for made_by in provenance.elements() if made_by.kind == "round")
+    records = latest[1].opinions if (latest := latest_report(project)) else {}
+    rows = [
+        f"| {escaped(name)} | {'language model' if one.trial else 'outside parser'} | {words[name]:,} | {one.silver:,} | "
+        f"{one.trial or f'None. It was weighed on {one.judged_on:,} decided sentences.'} |"
+        for name, one in records.items()
+        if one.weights.counts or one.silver
+    ]
+    said = "These also had a say in the graphs. What they made is model-labelled, and counts above as not checked."
+    head = [
+        "| name | kind | words whose arcs it made | sentences that the parsers learned | trial |",
+        "|---|---|--:|--:|---|",
+    ]
+    return ["## Language models and other opinions", said, "\n".join([*head, *rows])] if rows else []
 
 
 def _rules(project: Project, provenance: Counter[Provenance]) -> list[str]:

@@ -106,6 +106,8 @@ def store(transaction: Transaction, name: str, taken: Taken) -> None:
 
 
 class Standing(NamedTuple):
+    """A model as the lead sees it."""
+
     name: str
     model: LanguageModel
     answers: int  # the trial's included

@@ -46,6 +46,7 @@ class OpinionRecord(BaseModel, frozen=True):
     judged_on: int  # sentences that people decided
     passed_over: int  # others that they decided, whose answers the opinion may have been made from
     version: float = 0  # as `opinions.versions` gives it
+    trial: str = ""  # how it went, for a language model
     sentences: int = 0  # that it covered
     is_better: bool = False  # than the parsers, so that they may learn from it
     silver: int = 0  # its sentences that they trained on

@@ -141,11 +141,11 @@ class Checked(NamedTuple):
 class OutsideOpinion(NamedTuple):
     added: float  # when
     answers: Mapping[int, Answer]
-    is_model: bool  # a language model that has passed its trial
+    trial: str  # how a language model passed its trial; empty for a parser
 
     def may_have_seen(self, decided: float) -> bool:
         """Whether it may have been made from a decision of that time. No question holds its own sentence's."""
-        return not self.is_model and decided < self.added
+        return not self.trial and decided < self.added
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -202,7 +202,7 @@ def read_inputs(project: Project, request: Request, progress: Progress) -> Round
             trusted=frozenset(
                 name
                 for name, one in outside.items()
-                if (shown.opinions[name].is_better if _is_kept(name, shown, outside) else one.is_model)
+                if (shown.opinions[name].is_better if _is_kept(name, shown, outside) else one.trial)
             ),
             undecided=undecided,
             self_trained=agreed,
@@ -222,7 +222,8 @@ def _opinions(transaction: Transaction) -> dict[str, OutsideOpinion]:
         if name != SPACY and (name not in models or models[name].counts):
             parts = chunks(sentences.versions(transaction))
             answers = DiskIndex(item for ids in parts for item in opinions.answers(transaction, name, ids).items())
-            found[name] = OutsideOpinion(added, answers, name in models)
+            trial = models[name].trial if name in models else None
+            found[name] = OutsideOpinion(added, answers, trial.summary if trial else "")
     return found
 
 

@@ -72,6 +72,7 @@ def weigh(inputs: RoundInputs, trained: Trained, scored: Scored, monitor: Monito
             judged_on=len(cases),
             passed_over=len(suspect),
             version=opinion.added,
+            trial=opinion.trial,
             sentences=len(opinion.answers),
             is_better=is_better,
             silver=sum(one.source == name for one in trained.silver.values()),

@@ -19,7 +19,7 @@ from g2g_core.review.tagsets import Tagset
 SentChange = Annotated[Change | dict[str, Any], Field(union_mode="left_to_right")]
 
 
-Panel = Literal["", "history", "segmentation", "picture", "parsers"]  # what the page shows below the editor
+Panel = Literal["", "history", "segmentation", "picture", "parsers", "why"]  # what the page shows below the editor
 
 
 class Message(BaseModel, frozen=True):

@@ -64,6 +64,7 @@ export const MENUS = {
     [["+", "="], "+", "Zoom in", (a) => a.editor.view.zoomBy(1)],
     [["-"], "−", "Zoom out", (a) => a.editor.view.zoomBy(-1)],
     panelEntry("parsers", "All parsers on one drawing"),
+    panelEntry("why", "Ask the language model why"),
     [["tour"], "", "Show the first steps again", (a) => a.editor.view.tour.start()],
   ],
   Go: [

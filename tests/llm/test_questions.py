@@ -5,6 +5,8 @@ from dataclasses import replace
 import pytest
 
 from g2g_core import G2GError, Graph, Word
+from g2g_core.edits.bulk import carry_out
+from g2g_core.edits.labels import plan_relabelling
 from g2g_core.graphs.guideline import TREE_RULES, Guideline, Label
 from g2g_core.graphs.prediction import Prediction
 from g2g_core.llm import chat, prompts, trial
@@ -118,7 +120,8 @@ def test_no_question_shows_what_it_must_not(ready):
 
 
 def test_replies_are_read_against_their_own_drafts_and_labels(ready, new_round):
-    from g2g_core.edits.labels import rename_label
+    def rename_label(project, old, new):
+        carry_out(project, plan_relabelling(project, old, new).change)
 
     files = chat.question_files(ready, 10)
     replies = [stand_in.reply_to(text, gold) for text in files.values()]
