@@ -92,8 +92,8 @@ def _opinions(project: Project, provenance: Counter[Provenance]) -> list[str]:
     words = Counter(made_by.name for made_by in provenance.elements() if made_by.kind == "round")
     records = latest[1].opinions if (latest := latest_report(project)) else {}
     rows = [
-        f"| {escaped(name)} | {'language model' if one.trial else 'outside parser'} | {words[name]:,} | {one.silver:,} | "
-        f"{one.trial or f'None. It was weighed on {one.judged_on:,} decided sentences.'} |"
+        f"| {escaped(name)} | {'language model' if one.trial else 'outside parser'} | {words[name]:,} | "
+        f"{one.silver:,} | {one.trial or f'None. It was weighed on {one.judged_on:,} decided sentences.'} |"
         for name, one in records.items()
         if one.weights.counts or one.silver
     ]

@@ -33,6 +33,7 @@ _AT_A_TIME = 3  # requests
 _FIRST_QUESTIONS, _MOST_QUESTIONS = 5, 30  # in one request; they are few until the server has shown that it can answer
 _ANSWER_TOKENS = 20  # as expected for one question
 _ROOM, _MOST_ROOM = 80, 2560  # tokens that a reply may have for each question; more for a model that thinks first
+_LONGEST_REPLY = 32_000  # tokens; many models refuse to allow more
 _MOST_USELESS = 3  # replies in a row
 _SAMPLED = 100  # questions, for an estimate of the size of all
 
@@ -220,7 +221,8 @@ class _Run:
     def _send(self, opening: str, group: list[Worded]) -> tuple[Reply, set[int]]:
         """On a thread of its own. Also gives the sentences that the reply dealt with, well or badly."""
         try:
-            reply = self._client.complete(opening, asking_all([one.text for one in group]), self._room * len(group))
+            room = min(_LONGEST_REPLY, self._room * len(group))
+            reply = self._client.complete(opening, asking_all([one.text for one in group]), room)
             lines = list(answer_lines(reply.text, is_whole=not reply.is_cut_off))
             with self._project.database.writing() as transaction:
                 taken = answers.take(self._project, transaction, lines, [one.question for one in group])

@@ -46,6 +46,7 @@ export class Editor {
     this.deafUntil = 0;
     /** @type {Panel} */
     this.panel = this.data.panel;
+    this.askedAbout = 0;
     this.seeking = ""; // the id or number of a sentence that the server is looking for
     /** @type {Repeatable | null} */
     this.lastEdit = null;
@@ -115,6 +116,12 @@ export class Editor {
 
   render() {
     this.view.render();
+    // That panel is about the selected word, so the page must hear of each new one.
+    const word = this.panel === "why" ? (this.sheet?.selection.node ?? 0) : 0;
+    if (word !== this.askedAbout) {
+      this.askedAbout = word;
+      if (word) this.outbox.send();
+    }
   }
 
   /** @param {number} id */
