@@ -18,6 +18,7 @@ DOUBTFUL = 0.1  # from here on, a word is pointed out to the annotator
 # The prior, which prevails while corrections are few, stays near the committee's own probabilities.
 # The other signals start from zero, since on validation data what they say in one conversion misleads in another.
 _PRIOR = {"constant": -0.2, "uncertainty": 1.0, "member doubt": 0.4, "outside dissent": 1.0}
+_PRIOR |= {"advised": -0.3, "unlikely advice": -0.8}
 _PULL = {"constant": 0.5, "uncertainty": 30.0}
 _USUAL_PULL, _OFFSET_PULL = 15.0, 6.0
 

@@ -12,7 +12,6 @@ from g2g_core.graphs.prediction import Prediction
 from g2g_core.metrics.label_agreement import LabelAgreement
 
 Floats = NDArray[np.float64]
-_LEAST_SUPPORT = 0.005
 _LEAST = 1e-6  # confidences are stored with six decimals
 
 
@@ -26,7 +25,7 @@ class Signals:
     uncertainty: Floats
     member_doubt: Floats  # the most that any member has about one of the word's arcs, or for a rival arc
     dissent: Floats  # of outside opinions, as far as they have earned weight
-    support: Floats  # the parsers' own probability of the word's arcs; NaN where no opinion had a say
+    advised: Floats  # whether an opinion had a say
     disputed: Floats
     label_disagreement: Floats  # between the parsers on the word's labels, over the whole corpus
     label_rarity: Floats
@@ -59,17 +58,15 @@ class Signals:
         own = _log_odds(self.uncertainty)
         lengths = np.diff(self.starts)
         means = np.add.reduceat(self.uncertainty, self.starts[:-1]) / lengths if len(lengths) else np.zeros(0)
-        is_advised = ~np.isnan(self.support)
-        support = np.clip(np.where(is_advised, self.support, 0.5), _LEAST_SUPPORT, 1 - _LEAST_SUPPORT)
         return {
             "constant": np.ones_like(own),
             "uncertainty": own,
-            "high uncertainty": np.maximum(own + 3, 0),
+            "high uncertainty": np.maximum(own + 3, 0) * (1 - self.advised),
             "member doubt": np.sqrt(self.member_doubt),
             "outside dissent": self.dissent,
-            "advised": is_advised.astype(float),
-            # Where an opinion had a say, this moves weight from the joint confidence to the parsers' own.
-            "parsers' doubt": is_advised * (_log_odds(1 - support) - own),
+            "advised": self.advised,
+            # Once the parsers find an opinion's answer unlikely, it says little more that they find it very unlikely.
+            "unlikely advice": self.advised * np.maximum(own, 0),
             "disputed": self.disputed,
             "label disagreement": self.label_disagreement,
             "label rarity": self.label_rarity,
@@ -93,11 +90,8 @@ def signals_of(
     total = starts[-1]
     uncertainty = [1 - value for prediction in predictions for value in prediction.confidence]
     dissent = [value for one in predictions for value in one.dissent or [0.0] * len(one.confidence)]
-    support = [
-        value for one in predictions for value in (one.advice.support if one.advice else [None] * len(one.confidence))
-    ]
     labels, source_labels = [""] * total, [""] * total
-    doubt, disputed, nearby, heads, new_head = ([0.0] * total for _ in range(5))
+    doubt, disputed, nearby, heads, new_head, advised = ([0.0] * total for _ in range(6))
     arc_words, arc_labels = [], []
     for start, source, prediction in zip(starts, sources, predictions, strict=False):
         size, before = len(prediction.confidence), start - 1
@@ -117,6 +111,8 @@ def signals_of(
             if head:
                 nearby[at] = max(nearby[at], uncertainty[before + head])
                 nearby[before + head] = max(nearby[before + head], uncertainty[at])
+        for node in prediction.advice.heard if prediction.advice else ():
+            advised[before + node] = 1
         if prediction.advice and prediction.advice.by_stand_in:
             continue  # the members only repeat what they trained on
         chosen = set(prediction.graph)
@@ -134,7 +130,7 @@ def signals_of(
         uncertainty=np.array(uncertainty, dtype=float),
         member_doubt=np.array(doubt, dtype=float),
         dissent=np.array(dissent, dtype=float),
-        support=np.array(support, dtype=float),
+        advised=np.array(advised, dtype=float),
         disputed=np.array(disputed, dtype=float),
         label_disagreement=np.zeros(total),
         label_rarity=np.zeros(total),

@@ -124,10 +124,9 @@ class Pipeline:
             own = (turned | answer.changed).difference(changed_nodes(answer.graph, graph), *makers.values())
             if words := tuple(sorted(filter(answer.covers, own))):
                 makers[opinion.name] = words
-        heard = [any(answer.covers(word) for _, answer in said) for word in range(1, size + 1)]
         advice = replace(
             advice,
-            support=tuple(chance if is_heard else None for chance, is_heard in zip(advice.support, heard, strict=True)),
+            heard=tuple(word for word in range(1, size + 1) if any(answer.covers(word) for _, answer in said)),
             opinions={opinion.name: answer.over(graph) for opinion, answer in said},
             makers=makers,
             by_stand_in=by_stand_in,

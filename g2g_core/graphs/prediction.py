@@ -42,11 +42,10 @@ class Answer:
 
 @dataclass(frozen=True, slots=True)
 class Advice:
-    """How opinions bore on a prediction."""
+    """How opinions bore on a prediction's graph. Its probabilities are still those of the parsers alone."""
 
     unadvised: Graph  # the parsers' own
-    # For each word, the parsers' own probability of the arcs that it got. None where no opinion had a say.
-    support: tuple[float | None, ...]
+    heard: tuple[int, ...] = ()  # the words on which an opinion had a say
     opinions: Mapping[str, Graph] = field(default_factory=dict, hash=False)  # filled in where each one abstains
     makers: Mapping[str, tuple[int, ...]] = field(default_factory=dict, hash=False)  # the words that each one made
     by_stand_in: bool = (

@@ -16,11 +16,16 @@ from g2g_core.metrics.estimate import Floats, totals
 from g2g_core.metrics.scores import Counts
 
 _LEAST_DOUBT = 0.005  # of a word, since even the surest are sometimes wrong
+_MOST_DOUBT_OF_ADVICE = 0.5  # the parsers' doubt overstates how often an opinion is wrong to overrule them
 
 
 def doubt_in(prediction: Prediction, words: Collection[int] | None = None) -> float:
-    own = (chance for word, chance in enumerate(prediction.confidence, 1) if words is None or word in words)
-    return sum(1 - chance + _LEAST_DOUBT for chance in own)
+    heard = set(prediction.advice.heard) if prediction.advice else ()
+    return sum(
+        min(1 - chance, _MOST_DOUBT_OF_ADVICE if word in heard else 1) + _LEAST_DOUBT
+        for word, chance in enumerate(prediction.confidence, 1)
+        if words is None or word in words
+    )
 
 
 def amounts(predictions: Iterable[Prediction]) -> Floats:

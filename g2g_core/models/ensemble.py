@@ -51,7 +51,7 @@ class _Decoded:
     overruled: NDArray[np.bool_]  # [candidates] whether a constraint changed the committee's choice
     confidence: NDArray[np.float64]  # [sentences, nodes] the committee's
     graphs: list[Graph]  # the committee's
-    advice: list[Advice] | None  # if it has rescorers besides the kernel's
+    unadvised: dict[int, Graph]  # its graphs without its `rescorers`, if it has any
 
 
 class _Scored(NamedTuple):
@@ -61,7 +61,7 @@ class _Scored(NamedTuple):
     choices: Ints  # the committee's own row is for `_decode` to fill
     arc_scores: Floats  # [scorers, sentences, dependent, head]
     label_scores: Floats  # [scorers, candidates, labels]
-    unadvised: tuple[Floats, Floats]  # the committee's two, before its `rescorers`
+    advised: tuple[Floats, Floats]  # the committee's two after its `rescorers`
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,7 +76,7 @@ class Committee:
     members: Mapping[str, Member] = field(default_factory=dict)
     kernel: KernelModel | None = None
     is_distilled: bool = False  # whether its neural members have trained on soft labels
-    rescorers: Sequence[Rescorer] = ()  # such as opinions; they follow the kernel rescorer, and are not saved
+    rescorers: Sequence[Rescorer] = ()  # opinions: they sway its choices but not its probabilities; not saved
     renamings: Renamings = field(default_factory=Renamings)  # of labels since training; applied to its predictions
 
     @property
@@ -168,7 +168,7 @@ class Committee:
                 tuple(confidence[row][1:length]),
                 {name: graphs[row] for name, graphs in zip(self.members, members, strict=True)},
                 tuple(options[row]),
-                advice=decoded.advice[row] if decoded.advice else None,
+                advice=Advice(decoded.unadvised[row]) if decoded.unadvised else None,
             )
             for row, length in enumerate(batch.lengths.tolist())
         ]
@@ -197,20 +197,19 @@ class Committee:
 
     def _decode(self, batch: Batch, fillers: Sequence[Filler]) -> _Decoded:
         """Chooses the committee's arcs and labels. A word's confidence is the chance that all its choices are right."""
-        arcs, choices, arc_scores, label_scores, unadvised = self._score(batch)
-        probability = self._probability(arcs, arc_scores, label_scores)
+        arcs, choices, arc_scores, label_scores, advised = self._score(batch)
+        probability, unadvised = self._probability(arcs, arc_scores, label_scores), {}
         gains, free = self._choose(batch, arcs, arc_scores[0], label_scores[0], probability[0])
-        choices[0], graphs = self._constrained(batch, arcs, gains, free, fillers)
-        advice = None
         if self.rescorers:
-            own = self._probability(arcs, *unadvised)
-            own_graphs = self._graphs(
-                arcs, self._choose(batch, arcs, *unadvised, own)[1], fillers, np.arange(len(graphs))
-            )
-            support = self._confidence(arcs, choices[0], unadvised[0], own).round(4).tolist()
-            advice = [Advice(own_graphs[row], tuple(support[row][1:end])) for row, end in enumerate(batch.lengths)]
-        confidence = self._confidence(arcs, choices[0], arc_scores[0], probability[0])
-        return _Decoded(arcs, choices, probability, choices[0] != free, confidence, graphs, advice)
+            unadvised = self._graphs(arcs, free, fillers, np.arange(len(fillers)))
+            gains, free = self._choose(batch, arcs, *advised, self._probability(arcs, *advised))
+        choices[0], graphs = self._constrained(batch, arcs, gains, free, fillers)
+
+        right = np.ones_like(arc_scores[0]) if self.one_head else 1 - self._arc_probability(arc_scores[0])
+        chosen = np.flatnonzero(choices[0] >= 0)
+        right[*arcs[chosen].T] = probability[0, chosen, choices[0, chosen]]
+        confidence = right.prod(axis=-1).astype(np.float64)
+        return _Decoded(arcs, choices, probability, choices[0] != free, confidence, graphs, unadvised)
 
     def _probability(self, arcs: Ints, arc_scores: Floats, label_scores: Floats) -> Floats:
         """[..., candidates, labels] of the arc with that label."""
@@ -230,13 +229,6 @@ class Committee:
         best[*arcs.T] = gains.max(axis=1)
         kept = choose_arcs(best, batch.lengths, self.guideline.rules)[*arcs.T]
         return gains, np.where(kept, label_scores.argmax(axis=1), -1)
-
-    def _confidence(self, arcs: Ints, choice: Ints, arc_scores: Floats, probability: Floats) -> NDArray[np.float64]:
-        """[sentences, nodes]"""
-        right = np.ones_like(arc_scores) if self.one_head else 1 - self._arc_probability(arc_scores)
-        chosen = np.flatnonzero(choice >= 0)
-        right[*arcs[chosen].T] = probability[chosen, choice[chosen]]
-        return np.asarray(right.prod(axis=-1), dtype=np.float64)
 
     def _score(self, batch: Batch) -> _Scored:
         rules, mixture = self.guideline.rules, self.weights.members
@@ -259,12 +251,14 @@ class Committee:
         label_steps = [mixture.mix_labels(own_labels)]
         for rescorer in (*kernel, *self.rescorers):
             label_steps.append(rescorer.rescore_labels(batch, candidates, label_steps[-1], own_labels))
-        label_scores = self._keep_root_label_for_tops(np.stack([label_steps[-1], *own_labels]), candidates[:, 2])
-        unadvised = arc_steps[len(kernel)], self._keep_root_label_for_tops(label_steps[len(kernel)], candidates[:, 2])
+        label_scores = self._keep_root_label_for_tops(
+            np.stack([label_steps[len(kernel)], *own_labels]), candidates[:, 2]
+        )
+        advised = arc_steps[-1], self._keep_root_label_for_tops(label_steps[-1], candidates[:, 2])
 
         choices = np.full((len(label_scores), len(candidates)), -1)
         choices[1:] = np.where(own_kept[:, *candidates.T], label_scores[1:].argmax(axis=-1), -1)
-        return _Scored(candidates, choices, np.stack([arc_steps[-1], *own_arcs]), label_scores, unadvised)
+        return _Scored(candidates, choices, np.stack([arc_steps[len(kernel)], *own_arcs]), label_scores, advised)
 
     def beside(self, other: "Committee") -> "Committee":
         """A copy that also gives the graphs of the other's members, which have no say in its own."""

@@ -108,7 +108,7 @@ def detail_of(prediction: Prediction) -> dict[str, object]:
         own, *others = (
             None if one == prediction.graph else one.arcs for one in (advice.unadvised, *advice.opinions.values())
         )
-        rare["advice"] = own, advice.support, dict(zip(advice.opinions, others, strict=True)), advice.by_stand_in
+        rare["advice"] = own, advice.heard, dict(zip(advice.opinions, others, strict=True)), advice.by_stand_in
         rare["makers"] = advice.makers
     return detail | {name: value for name, value in rare.items() if value}
 
@@ -150,11 +150,9 @@ def prediction_from(graph: Graph, detail: dict[str, Any]) -> Prediction:
 
     advice = None
     if "advice" in detail:
-        unadvised, support, said, by_stand_in = detail["advice"]
+        unadvised, heard, said, by_stand_in = detail["advice"]
         makers = {name: tuple(words) for name, words in detail.get("makers", {}).items()}
-        advice = Advice(
-            other(unadvised), tuple(support), {name: other(said[name]) for name in said}, makers, by_stand_in
-        )
+        advice = Advice(other(unadvised), tuple(heard), {name: other(said[name]) for name in said}, makers, by_stand_in)
     return Prediction(
         graph,
         tuple(detail["confidence"]),

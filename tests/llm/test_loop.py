@@ -80,7 +80,7 @@ def test_review_names_the_model_and_keeps_the_parsers_analysis(advised):
         for word in changed_nodes(prediction.advice.unadvised, prediction.graph) - changed_nodes(
             prediction.graph, gold(card.id)
         ):
-            if prediction.advice.support[word - 1] is not None:
+            if word in prediction.advice.heard:
                 first, second, *_ = card.rivals[word]
                 assert card.provenance[word] == "Made by big in round 2, not checked" and "big" in first.parsers
                 assert UNADVISED in second.parsers

@@ -62,15 +62,15 @@ class OpinionWeights(BaseModel, frozen=True):
         """Raised, for an opinion that is better than the parsers. A label that has earned nothing still has nothing.
 
         Weights from a hundred sentences are too rough for a vote to beat such an opinion alone: on validation data,
-        the parsers were right in one of six disputes that the fitted weights let them win.
+        the parsers lost three times as many of the disputes that the fitted weights gave them as they won.
         """
 
         def raised(own: LabelWeights) -> LabelWeights:
             by_label = {label: round(_DEFERENCE * weight, 2) for label, weight in own.by_label.items()}
             return own.model_copy(update={"usual": round(_DEFERENCE * own.usual, 2), "by_label": by_label})
 
-        no_arc = round(max(_DEFERENCE * self.no_arc, _DEFERENCE * self.arc.usual), 2)
-        return self.model_copy(update={"arc": raised(self.arc), "label": raised(self.label), "no_arc": no_arc})
+        arc = raised(self.arc)
+        return OpinionWeights(arc=arc, label=raised(self.label), no_arc=arc.usual, no_arc_slope=arc.slope)
 
 
 def sentence_key(pair: Pair) -> Hashable:
