@@ -50,7 +50,7 @@ SMALL_OPTIONS = [part for name, value in SMALL.items() for part in ("--set", f"{
 
 # `make test-quick` leaves out every test that uses one of these, except for one browser test.
 SLOW_FIXTURES = {"browser", "serve", "new_postgresql", "convert_in_new_process", "kill_at_random"}  # other programs
-SLOW_FIXTURES |= {"real_encoder", "new_round", "train", "g2g"}  # training
+SLOW_FIXTURES |= {"small_model", "advised", "real_encoder", "new_round", "train", "g2g"}  # training
 QUICK_BROWSER_TEST = "test_a_keyboard_review_of_the_queue"
 
 

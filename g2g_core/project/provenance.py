@@ -34,7 +34,7 @@ class Provenance(NamedTuple):
     """The provenance of one word's arcs."""
 
     kind: ProvenanceKind
-    name: str  # of the people, or of the rule
+    name: str  # of the people, of the rule, or of the opinion that had its way in the round
     round_id: int  # that made the arcs, or that the people started from; 0 for the first conversion and given graphs
     is_gold: bool  # given, or looked at and confirmed: only these are trained on and scored against
     rewritten: bool = False  # by a later bulk change, which leaves `is_gold` as it was
@@ -45,6 +45,8 @@ class Provenance(NamedTuple):
             return "Not annotated yet"
         if self.kind == "round" and self.start:
             said = "Copied from the source" if self.start == "copy" else "Begun with no arc"
+        elif self.kind == "round" and self.name:
+            said = f"Made by {self.name} in round {self.round_id}"
         elif self.kind == "round":
             said = f"Made by round {self.round_id}" if self.round_id else "A model's draft"
         elif self.kind == "rule":
@@ -62,6 +64,9 @@ def provenance_of(stored: StoredSentence, size: int, ruled: Ruled | None = None)
     round_id = (revision.round_id if revision and revision.is_whole else stored.round_id) or 0
     unchecked = Provenance("round", "", round_id, False, start=None if round_id else stored.start)
     provenance = [unchecked] * size
+    for word, name in stored.advised if not (revision and revision.is_whole) else ():  # a whole graph has marks
+        if word <= size:
+            provenance[word - 1] = unchecked._replace(name=name)
     for word, rule in ruled.words().items() if ruled else ():
         provenance[word - 1] = unchecked._replace(kind="rule", name=rule)
     if not revision:

@@ -252,14 +252,14 @@ def _with_doubts(
     waiting = {node for node, one in enumerate(entry.provenance, 1) if one.kind in OF_PEOPLE and not one.is_gold}
     doubtful = [node for node in unsettled if chances[node - 1] >= DOUBTFUL or (entry.settled and node in waiting)]
     doubtful = doubtful or unsettled[: 1 if spot else 0]
-    members = [set(graph) for graph in prediction.members.values()]
+    members = [set(graph) for graph in prediction.views.values()]
     disputed_words = prediction.disputed_words() - settled
     joined = {arc[:2] for arc in prediction.graph}
     return replace(
         card,
         mode="spot" if spot else "whole",
         proposed=[
-            Proposal(arc, [name for name, graph in prediction.members.items() if arc in graph.arcs])
+            Proposal(arc, [name for name, graph in prediction.views.items() if arc in graph.arcs])
             for arc in sorted(set().union(*members))
             if arc[:2] not in joined and arc.dependent in disputed_words
         ],

@@ -189,7 +189,7 @@ def _decided(entry: Entry) -> list[int]:
 def _says(prediction: Prediction, head: int, word: int) -> list[Say]:
     chances = {option.label: option.by_member for option in prediction.options if option[:2] == (head, word)}
     says = []
-    for at, (name, graph) in enumerate(prediction.members.items()):
+    for at, (name, graph) in enumerate(prediction.views.items()):
         label = next((arc.label for arc in graph if arc[:2] == (head, word)), "")
-        says.append(Say(name, label, chances[label][at] if label in chances else None))
+        says.append(Say(name, label, chances[label][at] if at < len(chances.get(label, ())) else None))
     return says

@@ -169,6 +169,7 @@ class StoredSentence(NamedTuple):
     predicted: Graph
     revision: Revision | None
     start: Start | None = None  # what the first conversion gave it, if no model made that
+    advised: tuple[tuple[int, str], ...] = ()  # the words of `predicted` that an opinion made, each with its name
 
     @property
     def revision_id(self) -> int | None:

@@ -24,9 +24,11 @@ Clue = Collection[str]  # strings of which a matching sentence has at least one
 _own = sentences.c
 _WITH_WORK = sentences.outerjoin(revisions, revisions.c.id == _own.revision_id)
 _HAS_OTHER_TEXT = or_(revisions.c.conllu.is_not(None), revisions.c.token_hash != _own.token_hash)
-_OWN_COLUMNS = StoredSentence._fields[:-3]
+_OWN_COLUMNS = StoredSentence._fields[:-4]
+_MAKERS = predictions.c.detail["makers"]
 _ALL = (
-    select(*(sentences.c[name] for name in _OWN_COLUMNS), predictions.c.graph, predictions.c.labelled, *COLUMNS, START)
+    select(*(sentences.c[name] for name in _OWN_COLUMNS), predictions.c.graph, predictions.c.labelled, *COLUMNS)
+    .add_columns(START, _MAKERS)
     .select_from(
         sentences.outerjoin(predictions, SHOWN)
         .outerjoin(revisions, revisions.c.id == sentences.c.revision_id)
@@ -72,10 +74,11 @@ def replace_texts(transaction: Transaction, new: Mapping[int, Text]) -> None:
 def _load(transaction: Transaction, query: Select[Any], **values: object) -> Iterator[StoredSentence]:
     own, renames = len(_OWN_COLUMNS), RenameLog(transaction)
     for row in transaction.execute(query, values):
-        revision = revision_from_row(row[own + 2 : -1], renames) if row[own + 2] is not None else None
+        revision = revision_from_row(row[own + 2 : -2], renames) if row[own + 2] is not None else None
         predicted = renames.since(row[own + 1] or 0).graph(graph_from_json(row[own] or ()))
         earlier = tuple(map(Text._make, row[own - 1]))
-        yield StoredSentence._make((*row[: own - 1], earlier, predicted, revision, row[-1]))
+        advised = tuple((word, name) for name, words in row[-1].items() for word in words) if row[-1] else ()
+        yield StoredSentence._make((*row[: own - 1], earlier, predicted, revision, row[-2], advised))
 
 
 def by_ids(transaction: Transaction, ids: Collection[int]) -> Iterator[StoredSentence]:

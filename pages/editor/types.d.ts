@@ -134,7 +134,7 @@ type Message = {
   current: number | null;
   trail: number[];
   accepted: number | null;
-  panel: "" | "history" | "segmentation" | "picture" | "parsers";
+  panel: "" | "history" | "segmentation" | "picture" | "parsers" | "why";
   word: number;
   seeking: string;
   changes: (Draft | Skip | Spot | Accept | NewComment | CommentChange | Flag | NewLabel)[];
@@ -193,7 +193,7 @@ type PageData = {
   receipts: Record<string, Receipt>;
   restore: Restore | null;
   found: Found | null;
-  panel: "" | "history" | "segmentation" | "picture" | "parsers";
+  panel: "" | "history" | "segmentation" | "picture" | "parsers" | "why";
 };
 type Precedent = {
   sentence: number;

@@ -155,7 +155,8 @@ def test_the_command(ready, oracle, tmp_path, monkeypatch, capsys):
     assert "Nothing was sent" in g2g("--url", oracle.url, "--model", "big", "--dry-run", "--yes")
     assert g2g("--url", oracle.url, "--model", "big") and not oracle.requests  # no terminal, and no --yes
     assert "Answers: 5," in g2g("--url", oracle.url, "--model", "big", "--sentences", 5, "--yes")
-    assert "trial-001.txt" in g2g("--questions", folder := tmp_path / "out", "--model", "chat", "--sentences", 7)
+    folder = tmp_path / "out"
+    assert "trial-001.txt" in g2g("--questions", folder, "--model", "chat", "--sentences", 7)
     assert "is not empty" in g2g("--questions", folder)
     for path in (paths := list(folder.iterdir())):
         path.write_text(stand_in.reply_to(path.read_text("utf-8"), gold), "utf-16")

@@ -4,7 +4,7 @@ import hashlib
 import re
 
 from alembic import op
-from sqlalchemy import JSON, Text, cast, column, func, select, table
+from sqlalchemy import JSON, Column, Float, Integer, String, Text, cast, column, func, select, table
 
 revision = "4"
 down_revision = "3"
@@ -16,8 +16,23 @@ def upgrade() -> None:
     _give_revisions_a_source_version()
     _list_pairs_of_members()
     _unescape_labels()
+    _make_room_for_language_models()
     _date_labels()
     op.create_index("exchanged_sentence", "exchanged", ["sentence_id"])
+
+
+def _make_room_for_language_models() -> None:
+    op.add_column("opinions", Column("detail", JSON))
+    op.create_table(
+        "questions",
+        Column("code", String, primary_key=True),
+        Column("sentence_id", Integer, nullable=False),
+        Column("token_hash", String, nullable=False),
+        Column("draft", JSON, nullable=False),
+        Column("words", JSON, nullable=False),
+        Column("labelled", Float, nullable=False),
+        Column("trial_round", Integer),
+    )
 
 
 def _respell_rules() -> None:
