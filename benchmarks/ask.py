@@ -104,9 +104,7 @@ def ask(project: Project, graph_of: GraphOf, count: int) -> None:
         job_id = jobs.reserve(project, asking.ASKING, asking.request_for(project, server, count, seen.limit))
         said = jobs.run(project, asking.ASKING, job_id, partial(asking.ask, server))
     sent = sum(len(part["content"].encode()) for one in running.requests for part in one.body["messages"])
-    print(
-        f"  {' '.join(said[:2])} {len(running.requests)} requests, {sent / 1e6:.2f} MB; estimated {seen.tokens:,} tokens."
-    )
+    print("", *said[:2], f"{len(running.requests)} requests, {sent / 1e6:.2f} MB, about {seen.tokens:,} tokens.")
 
 
 def errors_offered_first(project: Project, gold: Mapping[int, Pair], share: float = 0.1) -> str:
@@ -120,8 +118,8 @@ def errors_offered_first(project: Project, gold: Mapping[int, Pair], share: floa
         wrong[[start + word - 1 for word in changed_nodes(shown[number].graph, gold[number].target)]] = 1
     first, by_doubt = round(share * len(wrong)), np.argsort(-report.error_model.probabilities(signals))
     return (
-        f"Of {wrong.sum():,.0f} wrong words, {wrong[by_doubt[:first]].sum() / wrong.sum():.1%} are among the {share:.0%} "
-        f"most doubted words, and {wrong[:first].sum() / wrong.sum():.1%} in as many words of whole sentences."
+        f"Of {wrong.sum():,.0f} wrong words, {wrong[by_doubt[:first]].sum() / wrong.sum():.1%} are among the "
+        f"{share:.0%} most doubted, and {wrong[:first].sum() / wrong.sum():.1%} in as many words of whole sentences."
     )
 
 
@@ -205,9 +203,7 @@ def cost(bench: Bench) -> None:
         ask(project, lambda number: bench.treebank[number - 1].target, len(bench.treebank))
         advised = train(project, Request(from_scratch=True)), train(project)
     for kind, without, answered in zip(("from scratch", "going on"), plain, advised, strict=True):
-        print(
-            f"A round {kind}: {without:.0f} CPU-seconds, and {answered:.0f} with all answered: {answered / without:.2f}."
-        )
+        print(f"A round {kind}: {without:.0f} CPU-seconds; {answered:.0f} with all answered: {answered / without:.2f}.")
 
 
 PARTS = {

@@ -4,7 +4,7 @@ Each reply is stored as it comes, so a run that stops loses nothing, and the nex
 """
 
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing
@@ -264,8 +264,9 @@ class _Run:
             self._room = min(_MOST_ROOM, self._room * (2 if dealt_with else 8))
         elif not self._useless:
             self._size = self._most
-        left = [
-            one for one in group if one.question.sentence_id not in dealt_with and one.question.code not in repeated
-        ]
+        lacking = [one for one in group if one.question.sentence_id not in dealt_with]
+        left = [one for one in lacking if one.question.code not in repeated]
+        with self._lock:
+            self.tally.dropped += Counter({"not answered": len(lacking) - len(left)})
         repeated.update(one.question.code for one in left)
         return left

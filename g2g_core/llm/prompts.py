@@ -61,7 +61,7 @@ _SHAPES = {
 class Style:
     """How much a question holds. docs/benchmarks.md compares other values."""
 
-    doubt: float = 0.9  # a word is asked about if the parsers' confidence is lower
+    doubt: float = 0.7  # a word is asked about if the parsers' confidence is lower
     examples: int = 40  # decided sentences in the opening
     precedents: int = 4  # for each question
 

@@ -19,7 +19,7 @@ Fault = Literal["malformed", "cut off", "impossible", "for no open question"]
 _LONGEST_LABEL = 60
 _MOST_UNKNOWN_LABELS = 50  # that are listed
 _CODE = re.compile(r"(?<![\w-])([0-9]{1,10}-[a-z]{3})(?![\w-])")
-_WORD = re.compile(r"(?:^|[\s;,]) ?([0-9]{1,9}) ?= ?")
+_WORD = re.compile(r"(?<![^\s;,])([0-9]{1,9}) ?= ?")
 _ARC = re.compile(rf"([0-9]{{1,9}}):(\S{{1,{_LONGEST_LABEL}}})")
 _DECORATION = " \t`*|:"  # of Markdown's code, emphasis and tables
 
@@ -119,4 +119,5 @@ def _parse(text: str, guideline: Guideline) -> dict[int, list[tuple[int, str]] |
 
 def _label(text: str, guideline: Guideline) -> str:
     """Without the punctuation after it, unless that is part of a label's name."""
-    return text if text in guideline.names else text.rstrip(";,.") or text
+    bare = text.rstrip(";,.") or text
+    return next((text[:end] for end in range(len(text), len(bare), -1) if text[:end] in guideline.names), bare)

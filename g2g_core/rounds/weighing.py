@@ -52,12 +52,15 @@ def weigh(inputs: RoundInputs, trained: Trained, scored: Scored, monitor: Monito
         if entry.stored.revision
     ]
     stand_ins, cross_fitted = _cross_fit(inputs, trained, monitor)
+    learned = [one.pair for one in trained.silver.values() if one.source != SELF] + [one.truth for one in cross_fitted]
+    routes = {sentence_key(pair): fold_of(pair) for pair in learned}
+    pipeline = replace(trained.pipeline, stand_ins=[one.committee for one in stand_ins], routes=routes)
     records, opinions = dict[str, OpinionRecord](), []
     for name, opinion in inputs.opinions.items():
         monitor("Weighing the outside opinions", len(records) / len(inputs.opinions))
         covered = [one for one in (*held_out, *cross_fitted) if one.sentence_id in opinion.answers]
         suspect = {one.sentence_id for one in covered if opinion.may_have_seen(one.decided)}
-        if suspect and _is_alike_elsewhere(opinion, held_out, inputs, trained.pipeline):
+        if suspect and _is_alike_elsewhere(opinion, held_out, inputs, pipeline):
             suspect -= {one.sentence_id for one in held_out}
         cases = [
             Case(one.truth, opinion.answers[one.sentence_id], one.prediction)
@@ -86,11 +89,7 @@ def weigh(inputs: RoundInputs, trained: Trained, scored: Scored, monitor: Monito
             opinions.append(Opinion(name, answers, weights, committee.labels, committee.templates, committee.one_head))
     if not opinions:
         return Weighed(trained.pipeline, records, held_out, cross_fitted, ())
-    learned = [one.pair for one in trained.silver.values() if one.source != SELF] + [one.truth for one in cross_fitted]
-    routes = {sentence_key(pair): fold_of(pair) for pair in learned}
-    pipeline = replace(trained.pipeline, stand_ins=[one.committee for one in stand_ins], routes=routes).advised_by(
-        opinions
-    )
+    pipeline = pipeline.advised_by(opinions)
     predicted = [
         *pipeline.predict_held_out(one.truth for one in held_out),
         *pipeline.predict(one.truth for one in cross_fitted),

@@ -77,8 +77,9 @@ def _load(transaction: Transaction, query: Select[Any], **values: object) -> Ite
         revision = revision_from_row(row[own + 2 : -2], renames) if row[own + 2] is not None else None
         predicted = renames.since(row[own + 1] or 0).graph(graph_from_json(row[own] or ()))
         earlier = tuple(map(Text._make, row[own - 1]))
-        advised = tuple((word, name) for name, words in row[-1].items() for word in words) if row[-1] else ()
-        yield StoredSentence._make((*row[: own - 1], earlier, predicted, revision, row[-2], advised))
+        *_, start, makers = row
+        advised = tuple((word, name) for name, words in makers.items() for word in words) if makers else ()
+        yield StoredSentence._make((*row[: own - 1], earlier, predicted, revision, start, advised))
 
 
 def by_ids(transaction: Transaction, ids: Collection[int]) -> Iterator[StoredSentence]:

@@ -129,7 +129,9 @@ def chat_form(project: Project, *, is_preparing: bool) -> None:
             download("Download the questions", partial(_zipped, project, count, name), "questions.zip", type="primary")
         else:
             st.info(chat.NOTHING_TO_ASK)
-        st.caption(f"{chat.HOW} The files hold the guideline, decided sentences and the sentences that are asked about.")
+        st.caption(
+            f"{chat.HOW} The files hold the guideline, decided sentences and the sentences that are asked about."
+        )
     with right, st.form("replies", border=False):
         files = st.file_uploader("The replies", accept_multiple_files=True, key=f"replies {times_done(_TAKE)}")
         pasted = st.text_area("Or paste one, just as it came", height=80, key="pasted reply")

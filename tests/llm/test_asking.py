@@ -142,7 +142,6 @@ def test_a_busy_server_is_waited_for(ready, oracle):
         (lambda _: refusal(429, "Quota", **SOON), "is busy"),
         (lambda _: refusal(500, "Oops", **SOON), "failed"),
         (lambda _: (200, {}, {"hello": 1}), "chat protocol"),
-        (lambda one: (completion(one, ""), setattr(one, "tokens", 0))[0], "3 replies in a row"),
     ],
 )
 def test_a_fault_loses_nothing_and_the_next_run_goes_on(ready, oracle, fault, message):
@@ -153,6 +152,15 @@ def test_a_fault_loses_nothing_and_the_next_run_goes_on(ready, oracle, fault, me
     oracle.respond = works
     ask(ready, oracle.url)
     assert set(times_answered(oracle).values()) == {1} and set(times_answered(oracle)) > set(range(51, 101))
+
+
+def test_empty_replies_end_a_run(ready, oracle):
+    ask(ready, oracle.url, count=1)
+    sent, oracle.respond = len(oracle.requests), lambda one: completion(one, "")
+    assert "2 not answered" in ask(ready, oracle.url, count=2) and len(oracle.requests) == sent + 2
+    with pytest.raises(G2GError, match="3 replies in a row"):
+        ask(ready, oracle.url)
+    assert len(oracle.requests) == sent + 5
 
 
 def test_a_timeout_counts_against_the_limit_and_a_closed_port_does_not(ready, oracle, monkeypatch):

@@ -90,18 +90,16 @@ def test_any_graph_can_be_asked_about_and_answered(project):
         question = question_about(project, 7, draft, Prediction(draft.target, (0.5,) * 6), 0, USUAL)
         text = prompts.question_text(question, draft, prompts.Examples({}), USUAL)
         assert sum(line.startswith("#") for line in text.splitlines()) == 1
-        reply = stand_in.reply_to(text, {7: wanted.target}.get).replace("odd;;", "odd; ;").replace(";", " ;")
+        reply = stand_in.reply_to(text, {7: wanted.target}.get)
         asked = {question.code: Asked(draft, question.words, str)}
-        found = read_answers(
-            list(answer_lines(reply.replace("odd ;", "odd;"))), asked, GUIDELINE.changed(root_label="")
-        )
+        found = read_answers(list(answer_lines(reply)), asked, GUIDELINE.changed(root_label=""))
         assert found.answers[question.code].graph == wanted.target
 
 
 def test_no_question_shows_what_it_must_not(ready):
     submit(ready, 60, kind="draft", author="Marguerite")
     submit(ready, 61, author="Marguerite")
-    start_audit(ready, 10)
+    start_audit(ready, 20)
     with ready.database.reading() as transaction:
         audited = list(audits.in_open_audit(transaction))
     submit(ready, audited[0])

@@ -26,7 +26,7 @@ def small_model():
             wait_for(process, port)
             yield f"http://127.0.0.1:{port}/v1"
         finally:
-            process.kill()
+            process.terminate()
 
 
 def test_a_small_model_fails_its_trial_and_changes_nothing(ready, small_model, new_round, monkeypatch):
@@ -37,10 +37,11 @@ def test_a_small_model_fails_its_trial_and_changes_nothing(ready, small_model, n
         Wording, "of", lambda *args, **more: Wording(bare, usual(*args, **more).examples, Style(0.9, 1, 0))
     )
     monkeypatch.setattr(asking, "_FIRST_QUESTIONS", 1)
+    monkeypatch.setattr(asking, "_MOST_USELESS", 1)
     monkeypatch.setattr(asking, "_ROOM", 24)
     said = ask(ready, small_model, name=MODEL)
     [standing] = models_of(ready)
-    assert "did not pass its trial" in said and "at most" not in said and standing.model.tokens > 1000
+    assert "did not pass its trial" in said and "at most" not in said and standing.model.tokens > 500
     report = new_round(ready)
     assert not report.opinions and not report.silver
     assert not any(made_by.name for number in range(51, 101) for made_by in entry_of(ready, number).provenance)

@@ -184,7 +184,7 @@ def again(new_round, project):
     return new_round(project, Request(like=1, from_scratch=True, force=True))
 
 
-def test_an_opinion_counts_as_far_as_it_has_earned_and_never_in_the_score(trained, new_round):
+def test_an_opinion_counts_as_far_as_it_has_earned_and_teaches_the_parsers_if_it_is_better(trained, new_round):
     first, before, lf_before = trained.report(1), shown(trained, range(61, 101)), lf(trained)
     give(trained, "junk", junk)
     give(trained, "copies the answers", lambda number: gold(number) if number <= 50 else junk(number))
@@ -198,8 +198,8 @@ def test_an_opinion_counts_as_far_as_it_has_earned_and_never_in_the_score(traine
     give(trained, "wrong labels", mislabelled)
     report = again(new_round, trained)
     assert report.opinions["good"].weights.label.usual > 2 and report.opinions["wrong labels"].weights.label.most == 0
-    assert report.scores == first.scores and lf(trained) > lf_before + 15
-    assert shown(trained, ABSTAINED) == before[-10:]
+    assert lf(trained) > lf_before + 15
+    assert {name: record.silver for name, record in report.opinions.items() if record.silver} == {"good": 40}
     found = guesses_of(trained, 3)
     assert any(any(found[number].dissent) for number in COVERED) and not any(found[n].dissent for n in ABSTAINED)
 
