@@ -28,7 +28,8 @@ def in_the_editor(page):
         lists = page.evaluate(
             """async ([source, what, cases]) => {
               const editor = await import(URL.createObjectURL(new Blob([source], { type: "text/javascript" })));
-              return JSON.parse(cases).map(([doc, book]) => editor[what](doc, book).map(Object.values));
+              const told = ({ rule, node, reason }) => [rule, node, reason];
+              return JSON.parse(cases).map(([doc, book]) => editor[what](doc, book).map(told));
             }""",
             [script(), what, to_json([(to_document(pair), rulebook(guideline)) for pair, guideline in cases]).decode()],
         )
