@@ -20,12 +20,12 @@ _HOW_TO_RENAME = "A label and its arcs are renamed together under “Rename, mer
 
 
 def may_name_label(name: str) -> bool:
-    """For a label that someone types. In CoNLL-U, “_” stands for no label; a comma or a last stop is a slip."""
+    """Whether a typed name will do. In CoNLL-U, “_” stands for no label; a comma or a last stop is a slip."""
     return is_writable_label(name) and name != "_" and not re.search(r"[\0,;]|[.:]$", name)
 
 
 def add_labels(project: Project, names: Sequence[str], definition: str = "") -> None:
-    """One that the guideline has already stays as it is."""
+    """Add labels to the guideline. One that it has already stays as it is."""
     project.require("adjudicator")
     if not all(map(may_name_label, names)):
         raise G2GError(BAD_LABEL)
@@ -66,7 +66,7 @@ def _by_name(guideline: Guideline) -> dict[str, Any]:
 
 
 def _merged(shown: Any, typed: Any, saved: Any, path: tuple[str, ...], overruled: list[str]) -> Any:
-    """None stands for a label that is not there."""
+    """Three-way merge of one value of the guideline. None stands for a label that is not there."""
     if all(isinstance(one, dict) for one in (shown, typed, saved)):
         keys = typed | saved
         parts = {key: _merged(shown.get(key), typed.get(key), saved.get(key), (*path, key), overruled) for key in keys}
@@ -98,7 +98,7 @@ def edit_guideline(project: Project, fields: Mapping[str, object], shown: Guidel
 
 
 def add_constraint(project: Project, kind: Kind, label: str, pos: Sequence[str]) -> Constraint:
-    """In place of any of its kind on that label. Gives it with its counts in the accepted sentences."""
+    """Add a constraint, in place of any of its kind on that label. Gives it with its counts in accepted sentences."""
     project.require("lead")
     if not label or (kind in POS_KINDS and not pos):
         raise G2GError(f"Choose {'at least one part of speech' if label else 'a label'}. Nothing was added.")
@@ -118,7 +118,7 @@ def set_constraint_state(project: Project, constraint: Constraint, state: State)
 
 
 def exceptions_to(project: Project, constraint: Constraint) -> list[Hit]:
-    """In the accepted sentences as they are now."""
+    """The places in accepted sentences that break the constraint."""
     checker = Checker([constraint.model_copy(update={"state": "confirmed"})])
     return [
         Hit(entry, [{"Head": arc.head, "Word": arc.dependent} for breach in found for arc in breach.arcs])

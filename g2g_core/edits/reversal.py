@@ -33,8 +33,8 @@ _NOT_YET_KNOWN = Cause(0, "undo", "")
 
 
 class Reversal(NamedTuple):
-    new: Sequence[Revision]  # to `append`
-    put_back: set[int]  # the sentences in which something is
+    new: Sequence[Revision]  # which `append` stores
+    put_back: set[int]  # the sentences that they are for
     left: set[int]  # those in which people's later work has kept something from being put back
 
     def append(self, transaction: Transaction, cause: Cause) -> None:
@@ -67,16 +67,16 @@ def plan_reversal(project: Project, transaction: Transaction, change_id: int) ->
     put_back, left, in_the_way = set[int](), set[int](), set[int]()
     for versions in _versions_in(transaction, change_id):
         stored, made = versions.stored, versions.made
-        own = changed_words(versions.parent_of(made), made)
+        own, since = changed_words(versions.parent_of(made), made), changed_words(made, stored.revision)
         later = {one.change_id: one for one in versions.later if one.change_id in standing}
         in_the_way.update(key for key, one in later.items() if own & changed_words(versions.parent_of(one), one))
         in_the_way.update([replaced_by[stored.id]] if stored.id in replaced_by else ())
         if revision := _reverted(project, rules, versions, own, undone):
             new.append(replace(revision, number=made.number))
             put_back.add(stored.id)
-        else:
-            in_the_way.update(later if not changed_words(made, stored.revision) & own else ())
-        if not revision or own & changed_words(made, stored.revision):
+        elif not own & since:  # the words are as the change left them, but do not fit the later changes without it
+            in_the_way.update(later)
+        if not revision or own & since:
             left.add(stored.id)
     if in_the_way:
         raise G2GError(f"Change {change_id} cannot be undone. Undo change {max(in_the_way)} first.")
@@ -101,7 +101,7 @@ def _reverted(
     """The sentence without what the change did to its `own` words. None if nothing can be put back."""
     stored, made, current = versions.stored, versions.made, versions.every[-1]
     before, since = versions.parent_of(made), changed_words(made, current)
-    if made.origin == "import" and not made.cause and any(_is_accepting(one) for one in versions.later):
+    if not made.cause and any(map(_is_accepting, versions.later)):  # an import that its own author may have confirmed
         return None
     if not have_same_nodes(before, made, current):
         return None if since else caused(before, stored, _NOT_YET_KNOWN)
@@ -130,14 +130,17 @@ def _is_accepting(revision: Revision) -> bool:
 def _with_held_words(
     project: Project, rules: RuleSet, stored: StoredSentence, held: Words, text: Revision | None, valid: list[Revision]
 ) -> Revision | None:
-    """A state that the sentence has not had before. None if it would add a violation of the guideline."""
-    now = project.shown(stored, rules)
-    if stored.revision and now.pair.sentence.token_hash != stored.revision.token_hash:
-        words = held  # a source update has changed the words since, and `shown` moves these to the new ones
-    else:
-        words = shown_words(project.shown(stored._replace(revision=None, status="unreviewed"), rules)) | held
-    revision = caused(stored.revision, stored, _NOT_YET_KNOWN)
-    is_whole = revision.is_whole and revision.status not in TRAINED_ON and held.keys() >= words.keys()
+    """A revision with these words, the text of `text`, and the status that follows. None if it adds a violation.
+
+    `valid` are the sentence's revisions that no undo has taken back, newest first.
+    """
+    now, revision = project.shown(stored, rules), caused(stored.revision, stored, _NOT_YET_KNOWN)
+    below = project.shown(stored._replace(revision=None, status="unreviewed"), rules)
+    if revision.token_hash == stored.token_hash and below.pair.sentence.node_ids() == now.pair.sentence.node_ids():
+        words = shown_words(below) | held
+        is_whole = revision.is_whole and revision.status not in TRAINED_ON and held.keys() >= words.keys()
+    else:  # the rounds' graphs are for other words
+        words, is_whole = held, revision.is_whole
     accepted = next((one for one in valid if one.status in TRAINED_ON), None)
     if accepted and len(held) == now.pair.sentence.size and all(state.checked for state in held.values()):
         author, origin = accepted.author, accepted.origin

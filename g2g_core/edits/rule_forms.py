@@ -1,4 +1,4 @@
-"""The text of a rule, from the form or from a correction."""
+"""Writing a rule's text for people who do not know the syntax: from a form, or from a correction that they made."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -37,7 +37,7 @@ def _node(name: str, features: Mapping[str, Sequence[str]]) -> list[str]:
 
 
 class Form(NamedTuple):
-    """For people who do not know the syntax. An empty list means any."""
+    """What a person has chosen in the form. An empty list means any."""
 
     name: str
     comment: str
@@ -72,7 +72,7 @@ class Form(NamedTuple):
 
 
 class Correction(NamedTuple):
-    """Of one word, or of two whose arc was turned round."""
+    """A person's change to the arcs of one word, or of two whose arc was turned round."""
 
     pair: Pair
     removed: list[Arc]
@@ -88,7 +88,7 @@ class Correction(NamedTuple):
 
 
 def corrections(before: Graph, corrected: Pair) -> Iterator[Correction]:
-    """Those from which a rule can be drawn."""
+    """The corrections in one sentence from which a rule can be drawn."""
     old, new = set(before) - set(corrected.target), set(corrected.target) - set(before)
     turned = {arc[:2] for arc in old} & {(arc.dependent, arc.head) for arc in new}
     waiting = sorted(changed_nodes(before, corrected.target))

@@ -1,8 +1,7 @@
-"""How often people have decided as a rule would.
+"""What rules do to a corpus.
 
-What a rule would do, before it is saved.
-
-What the saved rules do to the corpus as it stands.
+In order: how often people have decided as a rule would, what a rule would do before it is saved, and what the saved
+rules do as things stand.
 """
 
 from collections import defaultdict
@@ -52,7 +51,7 @@ class Precision(NamedTuple):
 
 
 def precision(rule: Rule, entries: Entries) -> Precision:
-    """Of the rule alone. A place counts once, if it matches the model's graph that people corrected, or their own."""
+    """The rule's precision, without the others. A place counts once, if it matches the model's graph that people corrected, or their own."""
     matcher, agreeing, exceptions = Matcher(_unguarded(rule)), 0, list[Place]()
     for entry in entries.with_revision():
         if (revision := entry.stored.revision) and not is_bundled(entry.stored):
@@ -99,7 +98,7 @@ def _difference(decided: Pair, effect: Effect) -> str:
 
 
 def _unguarded(rule: Rule) -> Pattern:
-    """Rules for Grew must not match their own result, or they would never end. But there people agree with them."""
+    """The pattern without the clauses that keep the rule from matching its own result, where people agree with it."""
     wanted, named = rule.pattern.wanted, rule.pattern.wanted.named_edges
     made: list[tuple[str, str, str]] = []
     for command in rule.commands:
@@ -141,7 +140,7 @@ class Preview:
 
 
 def preview(rule: Rule, earlier: Collection[str], entries: Entries, guideline: Guideline) -> Preview:
-    """On the graphs as the `earlier` rules leave them. Raises G2GError if its pattern is too loose or too slow."""
+    """What the rule would do after the `earlier` ones. Raises G2GError if its pattern is too loose or too slow."""
     matcher = Matcher(rule.pattern, seconds_to_search(len(entries)))
     hits = DiskList[Hit](among=len(entries))
     places = 0
@@ -198,7 +197,7 @@ def place_of(entry: Entry, obstacle: Obstacle) -> Place:
 
 @dataclass
 class Outcome:
-    """Of one rule. What a later rule or a person has overruled does not count."""
+    """What one rule does to the corpus. What a later rule or a person has overruled does not count."""
 
     made: int = 0  # arcs
     deleted: int = 0  # with no new arc on the same word in their place
@@ -207,7 +206,7 @@ class Outcome:
 
 
 def outcomes(rules: Iterable[Rule], entries: Entries) -> Mapping[str, Outcome]:
-    """By the rule's name, any name at all. `rules` are those that the entries are under."""
+    """Each rule's outcome by its name; an unknown name gives an empty one. The entries must be under these `rules`."""
     found = defaultdict[str, Outcome](Outcome)
     for entry in where_rules_may_match(entries, (rule for rule in rules if rule.is_on)):
         if not (ruled := entry.ruled):

@@ -250,6 +250,8 @@ def _with_doubts(
     chances = report.error_model.probabilities(signals_of([entry.pair.source], [prediction], report.agreement))
     unsettled = sorted(set(range(1, len(chances) + 1)) - settled, key=lambda node: -chances[node - 1])
     waiting = {node for node, one in enumerate(entry.provenance, 1) if one.kind in OF_PEOPLE and not one.is_gold}
+    if (work := entry.stored.revision) and work.cause and work.cause.kind == "new release":
+        waiting = set(unsettled)  # a source update has changed just these words of a checked sentence
     doubtful = [node for node in unsettled if chances[node - 1] >= DOUBTFUL or (entry.settled and node in waiting)]
     doubtful = doubtful or unsettled[: 1 if spot else 0]
     members = [set(graph) for graph in prediction.views.values()]

@@ -4,6 +4,7 @@ A test subclasses `Machine`, gives its corpus, and adds Hypothesis rules and inv
 methods, so that each machine chooses which to draw and what must hold after them.
 """
 
+import os
 import re
 import shutil
 from dataclasses import replace
@@ -72,7 +73,7 @@ class Machine(RuleBasedStateMachine):
         create_project(folder / "template", source, prepared, Settings()).database.close()
         folders = (folder / str(number) for number in count())
         limits = settings(
-            max_examples=runs,
+            max_examples=runs * int(os.environ.get("G2G_MORE_RUNS", "1")),
             stateful_step_count=steps,
             suppress_health_check=list(HealthCheck),
             phases=[Phase.generate],

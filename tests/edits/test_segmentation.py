@@ -102,7 +102,7 @@ def test_a_team_s_roles_batches_comments_links_and_blind_work(team):
     queue, stale = keep_queue(team.one, Queue("Some", [1, number, 2])), plan(team.judge, Wish("split", number, 3))
     with pytest.raises(G2GError, match="Only an adjudicator"):
         store(team.one, stale)
-    submit(team.one, number, changed(demo()[number - 1].graph, which=-1), kind="draft")
+    submit(team.one, number, changed(demo()[number - 1].graph), kind="draft")
     with pytest.raises(G2GError, match="has changed since it was shown"):
         store(team.judge, stale)
     parts = mend(team.judge, "split", number, at=3).new

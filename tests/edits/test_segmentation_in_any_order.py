@@ -21,7 +21,7 @@ from g2g_core.review.history import whole_history
 from g2g_core.review.queues import upcoming
 from tests.edits import changing
 from tests.edits.any_order import LABELS, Machine, picked
-from tests.exchange.colleagues import recorded
+from tests.exchange.colleagues import recorded, unmarked
 from tests.samples import entry_of, pair_of
 
 PLACES = st.integers(0, 11)
@@ -122,7 +122,8 @@ class Resegmentations(Machine):
         changes = len(listed(self.project))
         changing.release(self.project, source)
         after = self.exported()
-        assert [(one.comments, one.tree, one.graph) for one in after] == [(a.comments, a.tree, a.graph) for a in before]
+        old, new = ([(one.comments, one.tree, one.graph) for one in unmarked(some)] for some in (before, after))
+        assert new == old
         assert {word.upos for one in after for word in one.words} == {tag}
         assert plan_release(self.project, source).is_empty and plan_addition(self.project, source).is_empty
         if is_undone and len(listed(self.project)) > changes:

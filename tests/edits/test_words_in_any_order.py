@@ -39,8 +39,9 @@ class Words(Machine):
         self.fresh = (f"w{number}" for number in count())
         self.source = {number: (["a", "top", f"b{number}"], "dep") for number in (1, 2, 3)}
         self.earlier_sources = []
-        self.accepted = {1: ("parallel set", ("a", "top", "b1"))}  # by whom, and with which words
+
         self.confirmed = {number: set() for number in self.source}  # the words that a person may have checked
+        self.confirmed[1].update(self.source[1][0])
         self.relabelling = None  # the rule's old and new label
         self.open_editor, self.preview, self.is_restored = None, None, False
 
@@ -57,16 +58,14 @@ class Words(Machine):
             return
         assert now.pair.sentence.forms == pair.sentence.forms
         assert now.pair.target == pair.target or now.settled
-        self.accepted.pop(entry.id, None)
-        if now.accepted:
-            self.accepted[entry.id] = person, pair.sentence.forms
-        assert now.accepted == (kind == "accepted") or kind == "spot"
+        if kind == "accepted":
+            self.confirmed[entry.id].update(pair.sentence.forms)
+            assert now.accepted and {made_by.name for made_by in now.provenance} == {person}
 
     def decide(self, entry, person, kind, label):
         word = next(arc.dependent for arc in entry.pair.target if arc.head)
         self.confirmed[entry.id].add(entry.pair.sentence.word(word).form)
-        if entry.accepted:
-            self.confirmed[entry.id].update(entry.pair.sentence.forms)
+
         self.send(entry, person, kind, entry.pair.with_target(with_label(entry.pair.target, word, label)), word)
 
     @rule(number=IDS, person=PEOPLE, kind=st.sampled_from(["draft", "spot", "spot", "accepted"]), label=LABELS)
@@ -100,14 +99,13 @@ class Words(Machine):
     @rule(person=PEOPLE, kind=st.sampled_from(["draft", "accepted"]), label=LABELS)
     def save_late(self, person, kind, label):
         entry, self.open_editor = self.open_editor, None
-        self.confirmed[entry.id].update(entry.pair.sentence.forms)
         self.decide(entry, person, kind, label)
 
     @rule(number=IDS, person=PEOPLE, kind=st.sampled_from(["draft", "accepted"]))
     def add_a_word_by_hand(self, number, person, kind):
         entry = entry_of(self.project, number)
         pair = star(number, [next(self.fresh), *entry.pair.sentence.forms])
-        self.confirmed[number].update(pair.sentence.forms)
+        self.confirmed[number].add(pair.sentence.forms[0])  # a spot review checks what its author has edited
         self.send(entry, person, kind, pair)
 
     @rule(number=IDS, person=PEOPLE, at=st.integers(0, 5))
@@ -139,7 +137,9 @@ class Words(Machine):
     def rewrite(self, old, new, is_undone):
         before, changes = list(export(self.project)), len(listed(self.project))
         self.unchanged_by(
-            lambda: carry_out(self.project, planned(self.project, f"pattern {{ H -[{old}]-> W }}", new)[1])
+            lambda: carry_out(
+                self.project, planned(self.project, f"pattern {{ H -[{old}]-> W }}", new, overrule=True)[1]
+            )
         )
         assert old == new or not any(arc.label == old for one in export(self.project) for arc in one.graph)
         if is_undone and len(listed(self.project)) > changes:
@@ -185,8 +185,10 @@ class Words(Machine):
 
     @rule(label=LABELS)
     def publish_a_round(self, label):
-        waiting = {key: star(key, *self.source[key], label) for key in self.source if key not in self.accepted}
-        self.publish(waiting)
+        self.publish({key: star(key, *self.source[key], label) for key in self.waiting()})
+
+    def waiting(self):
+        return [entry.id for entry in self.view.entries() if not entry.accepted]
 
     @rule(labels=st.none() | st.tuples(LABELS, LABELS), is_undone=st.booleans())
     def change_the_rule(self, labels, is_undone):
@@ -221,7 +223,7 @@ class Words(Machine):
 
     @rule()
     def open_or_close_an_audit(self):
-        self.toggle_audit(may_start=self.source.keys() - self.accepted.keys())
+        self.toggle_audit(may_start=self.waiting())
 
     @precondition(lambda self: self.earlier_sources and not self.is_restored)
     @rule()
@@ -245,11 +247,8 @@ class Words(Machine):
             gold = {
                 form: one.name for form, one in zip(pair.sentence.forms, entry.provenance, strict=True) if one.is_gold
             }
-            if entry.id in self.accepted:
-                person, forms = self.accepted[entry.id]
-                assert entry.accepted and gold == dict.fromkeys(forms, person)
-            else:
-                assert not entry.accepted and gold.keys() <= self.confirmed[entry.id]
+            assert gold.keys() <= self.confirmed[entry.id]
+            assert not entry.accepted or len(gold) == pair.sentence.size
 
     @invariant()
     def an_audit_compares_graphs_of_the_same_words(self):

@@ -26,7 +26,7 @@ from g2g_core.rounds.steps import run_round
 from g2g_core.search.hits import Filters
 from g2g_core.search.view import CorpusView
 from tests.edits.changing import undo
-from tests.exchange.colleagues import unmarked
+from tests.exchange.colleagues import changed, edited, fates, take_in, unmarked
 from tests.samples import demo, entry_of
 
 
@@ -130,3 +130,39 @@ def test_a_backup_with_mended_sentences_opens_whole_and_its_mendings_can_be_undo
     exported = list(export(project))
     assert [one.forms for one in exported] == [one.forms for one in demo()[:12]] and entry_of(project, 2).accepted
     assert (exported[5].comment("note"), exported[5].tree.incoming()[1][0].label) == ("Mended", "dep")
+
+
+CHANGED = Path(__file__).parents[1] / "stored" / "format-3-changed"
+
+
+@pytest.fixture
+def changed_project(database):
+    """Of format 3, with a rewrite, an import, a merge, an addition and a source update, and an export before each."""
+    restore(CHANGED / "backup.zip", Path("restored"), database())
+    return Project(Path("restored"))
+
+
+@pytest.mark.both_databases
+def test_a_backup_with_standing_changes_opens_whole_and_each_can_be_undone(changed_project):
+    assert unmarked(export(changed_project)) == read(CHANGED / "export.conllu") and not list(faults(changed_project))
+    for number in (5, 4, 3, 2, 1):
+        undo(changed_project, number)
+        assert unmarked(export(changed_project)) == read(CHANGED / f"before-change-{number}.conllu"), number
+    assert not list(faults(changed_project))
+
+
+def test_the_exports_of_format_3_still_import(changed_project):
+    for path in CHANGED.glob("*.conllu"):  # rightly, or with the doubtful sentences listed
+        assert not take_in(
+            changed_project, read(path), "Bo" if path.stem == "imported" else "Cy", accept=True
+        ).corrections
+    theirs = read(CHANGED / "export.conllu")
+    plan = take_in(changed_project, edited(theirs, 12, which=-1), accept=True)
+    assert (fates(plan), list(plan.left_out)) == ({13: "accepted"}, [])
+    assert entry_of(changed_project, 13).pair.target == changed(theirs[11].graph, which=-1)
+    plan = take_in(changed_project, edited(read(CHANGED / "before-change-2.conllu"), 2, 9, which=-1), "Di")
+    assert {one.sentence.id for one in plan.left_out} | {one.entry.name for one in plan.corrections} >= {
+        demo()[1].id,
+        demo()[8].id,
+    }
+    assert all(len(one.changes()) == 2 for one in plan.corrections)
