@@ -51,7 +51,7 @@ class Precision(NamedTuple):
 
 
 def precision(rule: Rule, entries: Entries) -> Precision:
-    """The rule's precision, without the others. A place counts once, if it matches the model's graph that people corrected, or their own."""
+    """Without the other rules. A place counts once, in the model's graph that people corrected, or in theirs."""
     matcher, agreeing, exceptions = Matcher(_unguarded(rule)), 0, list[Place]()
     for entry in entries.with_revision():
         if (revision := entry.stored.revision) and not is_bundled(entry.stored):

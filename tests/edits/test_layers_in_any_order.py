@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import NamedTuple
 
+import pytest
 from hypothesis import strategies as st
 from hypothesis.stateful import initialize, invariant, precondition, rule
 
@@ -317,9 +318,11 @@ class TreeLayers(Layers):
     target_layer = "tree"
 
 
+@pytest.mark.both_databases
 def test_who_decided_each_word_holds_in_any_order(tmp_path, database):
     Layers.run(tmp_path, database, runs=8, steps=25)
 
 
+@pytest.mark.both_databases
 def test_and_with_a_tree_as_the_target(tmp_path, database):
     TreeLayers.run(tmp_path, database, runs=4, steps=25)

@@ -128,5 +128,6 @@ class UndoingInTrees(Undoing):
 
 
 @pytest.mark.parametrize("machine", [Undoing, UndoingInTrees])
+@pytest.mark.both_databases
 def test_all_is_as_it_was_after_any_changes_are_undone_in_any_allowed_order(tmp_path, database, machine):
     machine.run(tmp_path, database, runs=8, steps=10)
