@@ -20,6 +20,7 @@ from g2g_core.graphs.graph import ROOT, changed_nodes, is_projective
 from g2g_core.graphs.pair import Pair
 from g2g_core.metrics.estimate import Estimate
 from g2g_core.metrics.panel import MISSING, Items, Mask, Row, items_of
+from g2g_core.project.blind_audit import hidden_ids
 from g2g_core.project.layers import Entry
 from g2g_core.project.project import Project
 from g2g_core.rounds.rollback import whole_rounds
@@ -149,9 +150,10 @@ class AgreementView:
         """None unless at least two parsers have an opinion."""
         with self._lock:
             with self._corpus.project.database.reading() as transaction:
-                shown = rounds.newest_published(transaction)
+                shown, is_blind = rounds.newest_published(transaction), bool(hidden_ids(transaction))
                 version = (
                     shown,
+                    is_blind,
                     opinions.versions(transaction),
                     opinions.sizes(transaction),
                     properties.SOURCE_VERSION.get(transaction),

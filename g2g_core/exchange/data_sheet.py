@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from g2g_core.conversion.encoders import title_of
 from g2g_core.edits import lineage
 from g2g_core.exchange.export import is_checked
+from g2g_core.project.blind_audit import hidden_ids
 from g2g_core.project.corpus import snapshot
 from g2g_core.project.layers import Entry
 from g2g_core.project.project import Project
@@ -20,7 +21,8 @@ from g2g_core.store import rule_sets
 def data_sheet(project: Project, *, accepted_only: bool = False) -> str:
     """For an export of the project as it stands."""
     with project.database.reading() as transaction:
-        entries = snapshot(project, transaction)
+        hidden = set() if project.person.may("lead") else hidden_ids(transaction)
+        entries = (entry for entry in snapshot(project, transaction) if entry.id not in hidden)
         return sheet_on(project, (entry for entry in entries if not accepted_only or is_checked(entry)), accepted_only)
 
 
