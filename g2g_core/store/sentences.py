@@ -77,7 +77,7 @@ def _load(transaction: Transaction, query: Select[Any], **values: object) -> Ite
         revision = revision_from_row(row[own + 2 : -2], renames) if row[own + 2] is not None else None
         predicted = renames.since(row[own + 1] or 0).graph(graph_from_json(row[own] or ()))
         earlier = tuple(map(Text._make, row[own - 1]))
-        *_, start, makers = row
+        start, makers = row[-2:]
         advised = tuple((word, name) for name, words in makers.items() for word in words) if makers else ()
         yield StoredSentence._make((*row[: own - 1], earlier, predicted, revision, start, advised))
 
