@@ -28,7 +28,7 @@ models = models_of(project)
 for standing in models:
     show_model(project, standing, is_asking=is_asking)
 if job and job.state == "done" and models:
-    st.caption(plain(f"The last run: {' '.join(job.outcome.splitlines())}"))
+    st.caption(plain(f"The last run: {job.outcome}"))
 
 if not project.person.may("lead"):
     st.info("Only a lead may ask a language model.")

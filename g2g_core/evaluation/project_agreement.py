@@ -46,7 +46,7 @@ class ComparedGraphs:
         self.tags = array("i")  # for each word, a place in `tag_numbers`
         self.tag_numbers: dict[str, int] = {}
         with corpus.project.database.reading() as transaction:
-            outside = [name for name in opinions.versions(transaction) if name not in without]
+            outside = [name for name in opinions.in_use(transaction) if name not in without]
         for entries in chunks(every):
             self._read(corpus.project, round_id, entries, outside, without)
 
@@ -154,7 +154,7 @@ class AgreementView:
                 version = (
                     shown,
                     is_blind,
-                    opinions.versions(transaction),
+                    opinions.in_use(transaction),
                     opinions.sizes(transaction),
                     properties.SOURCE_VERSION.get(transaction),
                 )

@@ -47,7 +47,7 @@ class AskRequest(BaseModel, frozen=True):
     limit: PositiveInt  # tokens, sent and received
 
 
-ASKING = jobs.Kind("ask", "The asking", AskRequest)
+ASKING = jobs.Kind("ask", "The run", AskRequest)
 
 
 @dataclass(frozen=True)
@@ -76,16 +76,19 @@ def preview(project: Project, name: str, count: int) -> Preview:
     round_to_ask_about(project)
     with project.database.reading() as transaction:
         ids, passed = open_ids(transaction, name), trial.has_passed(transaction, name)
-    if not (found := list(islice(questions_on(project, ids), count))):
+    if not (
+        found := list(islice(questions_on(project, ids), count)) or (not passed and trial.trial_questions(project))
+    ):
         raise G2GError(NOTHING_TO_ASK)
     wording = Wording.of(project)
     texts = [one.text for one in wording.worded(found[:: -(-len(found) // _SAMPLED)])]
     tried = 0 if passed else min(trial.SIZE, len(project.parallel_set()) // 2)
-    opening, asked = wording.opening, len(found) + tried
+    count = min(len(found), len(ids))
+    opening, asked = wording.opening, count + tried
     each = estimated_tokens("".join(texts)) / len(texts) + _ANSWER_TOKENS
     tokens = asked * each + (asked // _MOST_QUESTIONS + 2 + bool(tried)) * estimated_tokens(opening)
     largest = most_tokens(opening, asking_all(sorted(texts, key=len)[-_MOST_QUESTIONS:]), _ROOM * _MOST_QUESTIONS)
-    return Preview(len(found), tried, _rounded(tokens), _rounded(1.5 * tokens + largest), opening, texts[0])
+    return Preview(count, tried, _rounded(tokens), _rounded(1.5 * tokens + largest), opening, texts[0])
 
 
 def state_of(project: Project) -> object:
@@ -120,23 +123,22 @@ def ask(server: Server, project: Project, request: AskRequest, monitor: Monitor)
     if not passed:
         _wait_for_drafts(project, monitor)
     with closing(Client(server, budget)) as client:
-        run, said = _Run(project, request, client, budget, monitor), list[str]()
+        run, said, stop = _Run(project, request, client, budget, monitor), list[str](), list[str]()
         try:
             if not passed:
                 passed = run.try_out(said)
             if passed:
                 run.ask_the_open()
         except LimitError as error:
-            said.append(f"{error} So the run stopped there; another goes on where it ended.")
+            stop.append(f"{error} So the run stopped there; another goes on where it ended.")
         except G2GError as error:
             cause = str(error).removesuffix(" Nothing was changed.")
             raise G2GError(
                 " ".join([cause, *said, *run.account, "What came is kept, and is not asked again."])
             ) from None
-    said += run.account + ["Train a round to use its answers."] * bool(run.tally.answered)
     with project.database.writing() as transaction:
-        monitor.finish(transaction, "\n".join(said))
-    return said
+        monitor.finish(transaction, " ".join([*stop, *run.account]))
+    return [*said, *stop, *run.account, *["Train a round to use its answers."] * bool(run.tally.answered)]
 
 
 def _wait_for_drafts(project: Project, monitor: Monitor) -> None:

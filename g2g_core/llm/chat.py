@@ -18,7 +18,7 @@ USUAL_SENTENCES = 1500  # enough for the parsers to learn most of what they can 
 HOW = "Give each file to a new chat with the same model, the trial's first, and save the replies as text."
 NOTHING_TO_ASK = "There is nothing to ask: every sentence is decided, answered, or beyond doubt."
 _LONGEST_REPLY = 20_000_000  # characters
-_FILE_BYTES = 100_000  # of questions, after the opening: about 40,000 tokens
+_FILE_BYTES = 75_000  # of questions; with the opening, a file has about 50,000 tokens
 _FILE_QUESTIONS = 150  # whose answers still fit in one reply
 
 

@@ -20,7 +20,7 @@ from g2g_core.store.renames import RenameLog
 
 USUAL = Style()
 _READ_AT_A_TIME = 200
-_BYTES_IN_TOKEN = 2.4  # in questions about English, which are full of numbers and marks
+_BYTES_IN_TOKEN = 2.0  # RoBERTa's tokenizer has 2.1 and SmolLM2's 1.9, since questions are full of numbers and marks
 
 
 class Worded(NamedTuple):

@@ -215,11 +215,9 @@ def read_inputs(project: Project, request: Request, progress: Progress) -> Round
 
 
 def _opinions(transaction: Transaction) -> dict[str, OutsideOpinion]:
-    """Without a language model that is switched off or has not passed its trial."""
     models, found = language_models.by_name(transaction), {}
-    for name, added in opinions.versions(transaction).items():
-        # Each round trains spaCy's parser anew on the decided sentences, so none can judge it.
-        if name != SPACY and (name not in models or models[name].counts):
+    for name, added in opinions.in_use(transaction).items():
+        if name != SPACY:  # each round trains it anew on the decided sentences, so none can judge it
             parts = chunks(sentences.versions(transaction))
             answers = DiskIndex(item for ids in parts for item in opinions.answers(transaction, name, ids).items())
             trial = models[name].trial if name in models else None

@@ -96,7 +96,7 @@ def store_opinion(
 
 def opinion_names(opened: Project) -> list[str]:
     with opened.database.reading() as transaction:
-        return list(opinions.versions(transaction))
+        return list(opinions.in_use(transaction))
 
 
 def remove_opinion(opened: Project, name: str) -> None:
@@ -125,7 +125,7 @@ def all_opinions_on(opened: Project, entry: Entry) -> tuple[Sentence, dict[str, 
             return entry.pair.sentence, {}
         prediction = predictions.of_sentence(transaction, entry.stored.round_id, entry.id)
         graphs = dict(prediction.members) if prediction else {}
-        for name in opinions.versions(transaction):
+        for name in opinions.in_use(transaction):
             if found := opinions.graphs(transaction, name, [entry.id]):
                 graphs[name] = found[entry.id]
     return opened.imported_pair(entry.stored.conllu).sentence, graphs

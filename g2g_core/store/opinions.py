@@ -13,12 +13,18 @@ from g2g_core.store.database import Transaction
 from g2g_core.store.records import graph_from_json
 from g2g_core.store.renames import RenameLog
 from g2g_core.store.tables import opinions
-from g2g_core.store.token_hashes import check_graphs
+from g2g_core.store.token_hashes import check_graphs, in_parts
 
 
 def versions(transaction: Transaction) -> dict[str, float]:
     """Each opinion's name, and when it was last replaced. A language model's only grows, so it has its first time."""
     return properties.OPINIONS.get(transaction)
+
+
+def in_use(transaction: Transaction) -> dict[str, float]:
+    """As `versions`, without a language model that is switched off or has not passed its trial."""
+    models = language_models.by_name(transaction)
+    return {name: added for name, added in versions(transaction).items() if name not in models or models[name].counts}
 
 
 def remove(transaction: Transaction, name: str) -> None:
@@ -58,10 +64,9 @@ def add_answers(
 
 def answers(transaction: Transaction, name: str, ids: Collection[int] | None = None) -> dict[int, Answer]:
     query = select(opinions.c.sentence_id, opinions.c.graph, opinions.c.detail).where(opinions.c.name == name)
-    if ids is not None:
-        query = query.where(opinions.c.sentence_id.in_(list(ids)))
+    queries = [query] if ids is None else [query.where(opinions.c.sentence_id.in_(part)) for part in in_parts(ids)]
     log, added, found = RenameLog(transaction), versions(transaction).get(name, 0), {}
-    for number, arcs, detail in transaction.execute(query):
+    for number, arcs, detail in (row for part in queries for row in transaction.execute(part)):
         if detail is None:
             found[number] = Answer(log.since(added).graph(graph_from_json(arcs)))
         else:

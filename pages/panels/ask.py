@@ -55,7 +55,20 @@ def _offer_why(project: Project, standing: Standing) -> None:
         st.caption(plain(f"Each time, the sentence, the guideline and decided sentences go to {model.address}."))
         key = over_saved(f"explanations {name}", model.explanations)
         times = st.number_input("How many more times", 0, 100_000, model.explanations, 50, key=key)
-        action("Save", partial(why.allow, project, name, times), key=f"allow {name}", submit=True)
+        typed = st.text_input(
+            "Key, if the app has been restarted",
+            type="password",
+            autocomplete="off",
+            key=f"why key {name} {model.address} {times_done(f'allow {name}')}",
+        )
+
+        def allow() -> str:
+            server = Server(model.address, name, typed.strip())
+            said = why.allow(project, name, times)
+            keys.hold(project, server)
+            return said
+
+        action("Save", allow, key=f"allow {name}", submit=True)
 
 
 @st.cache_data(show_spinner="Writing the questions…", max_entries=20)
@@ -90,6 +103,9 @@ def server_form(project: Project, models: Sequence[Standing]) -> None:
     if not (url and name):
         return
     server, name = Server(url, name, typed or held), answers.checked_name(project, name)
+    if not chat.has_questions(project, name):
+        st.info(chat.NOTHING_TO_ASK)
+        return
     left, right = st.columns([2, 3], gap="large")
     with left.container(horizontal=True):
         count = st.number_input("Sentences", 1, None, chat.USUAL_SENTENCES, 100, help=_HOW_MANY, **kept("ask count"))

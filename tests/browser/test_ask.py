@@ -31,7 +31,7 @@ def test_a_lead_asks_a_server_and_a_chat_and_a_reviewer_asks_why(trained, server
         expect(page.get_by_role("dialog")).to_contain_text("on this machine")
         assert not model.requests
         button(page, "Yes, send the questions").click()
-        expect(button(page, "Cancel the asking")).to_be_visible()
+        expect(button(page, "Cancel the run")).to_be_visible()
         expect(page.get_by_text("big passed its trial").first).to_be_visible(timeout=120_000)
         expect(button(page, "Train a round with its answers")).to_be_visible()
         assert {one.headers["Authorization"] for one in model.requests} == {f"Bearer {KEY}"}
@@ -58,9 +58,8 @@ def test_a_lead_asks_a_server_and_a_chat_and_a_reviewer_asks_why(trained, server
 
         model.respond = lambda request: stand_in.completion(request, "Because **it** <b>acts</b>.")
         review = Review(page, server, 70)
-        button(page, "View").click()
-        page.get_by_text("Ask the language model why").click()
-        page.locator(".editor .word").nth(1).click()
+        review.menu("View", "Ask the language model why")
+        review.word(2).click()
         button(page, "Ask big about word 2").click()
         expect(page.get_by_text("Because **it** <b>acts</b>.")).to_be_visible()
         assert review.sentence == 70 and model.requests[-1].headers["Authorization"] == f"Bearer {KEY}"

@@ -43,7 +43,7 @@ def reply_to(text, graph_of):
 
 def completion(request, text, finish_reason="stop"):
     """A response as the protocol has it: a status, headers and a body."""
-    sent, received = sum(len(one["content"]) for one in request.body["messages"]) // 3, len(text) // 3
+    sent, received = sum(len(one["content"]) for one in request.body["messages"]) // 2, len(text) // 2
     choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": finish_reason}
     usage = {"prompt_tokens": sent, "completion_tokens": received, "total_tokens": sent + received}
     request.tokens = sent + received

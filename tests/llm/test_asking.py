@@ -13,6 +13,7 @@ from g2g_core.llm.client import Server
 from g2g_core.project import jobs
 from g2g_core.project.accounts import add_account
 from g2g_core.project.people import Person
+from g2g_core.rounds.opinions import opinion_names
 from tests.llm import stand_in
 from tests.llm.conftest import ask, gold
 from tests.llm.stand_in import asked_in, completion, knowing, refusal, reply_to
@@ -60,7 +61,7 @@ def test_a_model_that_does_not_help_is_asked_no_further(ready, oracle):
         one, "".join(f"{x.split()[0]} ok\n" for x in reply_to(one.text, gold).split("\n"))
     )
     assert "did not pass its trial" in ask(ready, oracle.url)
-    assert max(times_answered(oracle)) <= 50
+    assert max(times_answered(oracle)) <= 50 and not opinion_names(ready)
     sent = len(oracle.requests)
     assert "did not pass" in ask(ready, oracle.url) and len(oracle.requests) == sent
 

@@ -5,8 +5,6 @@ from dataclasses import replace
 import pytest
 
 from g2g_core import G2GError, Graph, Word
-from g2g_core.edits.bulk import carry_out
-from g2g_core.edits.labels import plan_relabelling
 from g2g_core.graphs.guideline import TREE_RULES, Guideline, Label
 from g2g_core.graphs.prediction import Prediction
 from g2g_core.llm import chat, prompts, trial
@@ -15,9 +13,10 @@ from g2g_core.llm.questions import USUAL, decided_examples, question_about
 from g2g_core.llm.replies import Asked, answer_lines, read_answers
 from g2g_core.review.audits import start_audit
 from g2g_core.store import audits, opinions
+from tests.edits.changing import longer, relabel, release, undo
 from tests.llm import stand_in
 from tests.llm.conftest import gold
-from tests.samples import demo, entry_of, pair_of, random_pair, submit
+from tests.samples import demo, entry_of, pair_of, random_pair, submit, without_graphs
 
 GUIDELINE = Guideline(name="g", labels=[Label(name=name) for name in ("A", "B", "odd;", "x:y=1")])
 PAIR = pair_of("a X 2 s 2:A", "b X 0 r 0:root", "c X 2 o 2:A", "d X 3 m _")
@@ -118,22 +117,36 @@ def test_no_question_shows_what_it_must_not(ready):
 
 
 def test_replies_are_read_against_their_own_drafts_and_labels(ready, new_round):
-    def rename_label(project, old, new):
-        carry_out(project, plan_relabelling(project, old, new).change)
 
     files = chat.question_files(ready, 10)
     replies = [stand_in.reply_to(text, gold) for text in files.values()]
     new_round(ready)
-    rename_label(ready, "AGT", "DOER")
+    relabel(ready, "AGT", "DOER")
     said = chat.take_replies(ready, "big", replies[1:])
     assert "has not answered the trial" in said[-1] and not models_of(ready)[0].model.counts
     assert "big passed its trial" in " ".join(chat.take_replies(ready, "big", replies[:1]))
-    rename_label(ready, "PAT", "DONE")
+    relabel(ready, "PAT", "DONE")
     with ready.database.reading() as transaction:
         stored = opinions.graphs(transaction, "big")
     names = {"AGT": "DOER", "PAT": "DONE"}
     assert len(stored) > 30
     assert stored == {n: Graph.of((h, d, names.get(label, label)) for h, d, label in gold(n)) for n in stored}
+
+
+def test_answers_follow_a_source_update_and_its_undo(ready):
+    def answered():
+        with ready.database.reading() as transaction:
+            return opinions.sentences_of(transaction, "big")
+
+    text = "\n".join(chat.question_files(ready).values())
+    first, late, other = [number for number in stand_in.asked_in(text) if number > 50][:3]
+    chat.take_replies(ready, "big", [stand_in.reply_to(text, {first: gold(first)}.get)])
+    source = enumerate(without_graphs(demo()[:100]), 1)
+    release(ready, [longer(one) if number in (first, late) else one for number, one in source])
+    said = chat.take_replies(ready, "big", [stand_in.reply_to(text, {n: gold(n) for n in (late, other)}.get)])
+    assert answered() == {other} and "Dropped: 1 for no open question." in said
+    undo(ready)
+    assert answered() == {first, other}
 
 
 def test_a_failed_trial_cannot_be_taken_again_with_better_answers(ready):

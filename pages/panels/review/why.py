@@ -12,7 +12,7 @@ def why_panel(project: Project, sentence_id: int, word: int) -> None:
     # Kept, so that coming back to a word costs nothing.
     replies: dict[tuple[int, int], tuple[str, str]] = st.session_state.setdefault("explanations", {})
     if reply := replies.get((sentence_id, word)):
-        st.caption(plain(f"{reply[0]} on word {word} in the round's graph. It may be wrong."))
+        st.caption(plain(f"What {reply[0]} says of word {word} in the round's graph. It may be wrong."))
         st.text(reply[1])
     elif not (names := explainers(project)):
         st.caption("No language model may be asked why. A lead allows that on the page Language model.")
