@@ -19,6 +19,7 @@ MOST_RIVALS = 12  # the editor lists the nine likeliest that fit the guideline
 UNADVISED = "the parsers alone"
 _LEAST_CHANCE = 0.001
 _PRECEDENTS_WEIGHT = 0.1
+_MOVED_WEIGHT = 0.3  # of a head's probability, the share that goes to the label that the word has now
 Analysis = tuple[tuple[int, str], ...]  # all of a word's heads, each with its label
 Votes = Mapping[tuple[int, str], float]  # for a head and a label, its share of the similar places
 
@@ -65,16 +66,16 @@ def _of_word(
         for arc in (*believed, *votes)
     }
     chance = partial(_probability, options=options, rules=rules)
+    chosen = own, theirs.get(UNADVISED, own), *theirs.values()
+    analyses = *chosen, *_likeliest(mixed, rules), *_single_arcs(mixed, own)
     return [
         Rival(
             analysis,
             chance(analysis),
             {name: chance(analysis, member=at) for at, name in enumerate(theirs) if theirs[name] == analysis},
-            analysis not in theirs.values() and any(arc not in believed for arc in analysis),
+            analysis not in theirs.values() and any(arc in votes and arc not in believed for arc in analysis),
         )
-        for analysis in list(
-            dict.fromkeys([own, theirs.get(UNADVISED, own), *theirs.values(), *_likeliest(mixed, rules)])
-        )[:MOST_RIVALS]
+        for analysis in list(dict.fromkeys(analyses))[:MOST_RIVALS]
     ]
 
 
@@ -95,6 +96,16 @@ def _likeliest(chances: Votes, rules: Rules) -> list[Analysis]:
         ]
         beam = heapq.nlargest(2 * MOST_RIVALS, [*((so_far * absent, arcs) for so_far, arcs in beam), *longer])
     return [arcs for chance, arcs in beam if chance >= _LEAST_CHANCE and (arcs or not rules.connected)]
+
+
+def _single_arcs(chances: Votes, own: Analysis) -> list[Analysis]:
+    """What fills a short list: each arc alone, and the word's present labels under each other head."""
+    heads = defaultdict[int, float](float)
+    for (head, _), chance in chances.items():
+        heads[head] += chance
+    moved = {(head, label): _MOVED_WEIGHT * heads[head] for head in heads for _, label in own if head}
+    ranked = {arc: chances.get(arc, 0) + moved.get(arc, 0) for arc in (*chances, *moved)}
+    return [(arc,) for arc in sorted(ranked, key=lambda arc: -ranked[arc])]
 
 
 def _is_tree(rules: Rules) -> bool:
