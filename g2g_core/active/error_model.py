@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from pydantic import BaseModel
-from scipy import optimize, sparse, special
 
 from g2g_core.active.signals import Floats, Signals, signals_of
 from g2g_core.graphs.graph import changed_nodes
@@ -59,7 +59,7 @@ class ErrorModel(BaseModel):
         log_odds += [self.switch_offsets.get(switch, 0.0) for switch in signals.switches]
         for name, values in signals.features().items():
             log_odds += self.weights.get(name, 0.0) * values
-        probabilities: Floats = special.expit(log_odds)
+        probabilities: Floats = scipy.special.expit(log_odds)
         return probabilities
 
     @classmethod
@@ -71,7 +71,7 @@ class ErrorModel(BaseModel):
         labels, of_labels = _one_hot([label for part in parts for label in part.signals.labels])
         switches, of_switches = _one_hot([switch for part in parts for switch in part.signals.switches])
         dense = np.vstack([np.column_stack(list(own.values())) for own in features])
-        table = sparse.hstack([sparse.csr_array(dense), of_labels, of_switches], format="csr")
+        table = scipy.sparse.hstack([scipy.sparse.csr_array(dense), of_labels, of_switches], format="csr")
         wrong, counts = np.hstack([(part.wrong, part.counts) for part in parts])
         names, offsets = list(features[0]), len(labels) + len(switches)
         prior = np.array([_PRIOR.get(name, 0.0) for name in names] + [0.0] * offsets)
@@ -80,16 +80,16 @@ class ErrorModel(BaseModel):
         def loss(weights: Floats) -> tuple[float, Floats]:
             log_odds, away = table @ weights, weights - prior
             value = counts @ (np.logaddexp(0, log_odds) - wrong * log_odds) + pull @ away**2 / 2
-            return value, table.T @ (counts * (special.expit(log_odds) - wrong)) + pull * away
+            return value, table.T @ (counts * (scipy.special.expit(log_odds) - wrong)) + pull * away
 
-        found = iter(optimize.minimize(loss, prior, jac=True, method="L-BFGS-B").x.round(4).tolist())
+        found = iter(scipy.optimize.minimize(loss, prior, jac=True, method="L-BFGS-B").x.round(4).tolist())
         weights, by_label, by_switch = ({key: next(found) for key in keys} for keys in (names, labels, switches))
         return cls(weights=weights, label_offsets=by_label, switch_offsets=by_switch)
 
 
-def _one_hot(values: Sequence[str]) -> tuple[list[str], sparse.csr_array]:
+def _one_hot(values: Sequence[str]) -> tuple[list[str], "scipy.sparse.csr_array"]:
     names, numbers = np.unique(values, return_inverse=True)
-    return names.tolist(), sparse.csr_array((np.ones(len(values)), (np.arange(len(values)), numbers)))
+    return names.tolist(), scipy.sparse.csr_array((np.ones(len(values)), (np.arange(len(values)), numbers)))
 
 
 def calibration_error(probabilities: Floats, wrong: Floats, bins: int = 10) -> float:

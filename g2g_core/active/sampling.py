@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+import scipy
 
 from g2g_core.active.signals import Floats
 
@@ -95,7 +95,7 @@ def _collapsed(sizes: Sequence[int], strata: Sequence[int]) -> list[list[int]]:
 
 
 def _gamma_quantile(mean: float, variance: float, share: float) -> float:
-    return float(special.gammaincinv(mean**2 / variance, share) * variance / mean)
+    return float(scipy.special.gammaincinv(mean**2 / variance, share) * variance / mean)
 
 
 def labelled_f1(errors: Estimate, arcs: float) -> Estimate:

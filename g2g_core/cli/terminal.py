@@ -11,8 +11,6 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from typer import Argument, Option
 
 from g2g_core.graphs.errors import G2GError
@@ -88,18 +86,28 @@ def ask_first(question: str, *, yes: bool) -> None:
 @contextmanager
 def progress_bars() -> Iterator[config.Progress]:
     """A bar for the current step on a terminal; elsewhere a line when each step begins."""
-    console = Console(stderr=True)
+    if not sys.stderr.isatty():
+        begun = set[str]()
+
+        def announce(step: str, _done: float) -> None:
+            if step not in begun:
+                begun.add(step)
+                tell(f"{step}…")
+
+        yield announce
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
     tasks: dict[str, TaskID] = {}
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bars:
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bars:
 
         def show(step: str, done: float) -> None:
             if step not in tasks:
                 for task in tasks.values():
                     bars.update(task, visible=False)
                 tasks[step] = bars.add_task(step, total=1)
-                if not console.is_terminal:
-                    tell(f"{step}…")
             bars.update(tasks[step], completed=done)
 
         yield show

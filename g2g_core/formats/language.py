@@ -7,10 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import PurePath
-from typing import Literal
-
-from iso639 import Lang, is_language
-from py3langid.langid import MODEL_FILE, LanguageIdentifier
+from typing import Any, Literal
 
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.sentence import Sentence
@@ -40,6 +37,8 @@ class Language:
 
     @property
     def name(self) -> str:
+        from iso639 import Lang  # its tables are slow to load
+
         return re.sub(r" \(.*", "", Lang(self.code).name) if self.code else ""
 
     def __str__(self) -> str:
@@ -76,6 +75,8 @@ class Sample:
 
 def code_of(name: str) -> str:
     """Of "fr", "fra", "fr-CA" or "French". Empty for what names no language."""
+    from iso639 import Lang, is_language
+
     for one in (name.strip().title(), re.split("[-_]", name.strip())[0].lower()):
         # Some languages have names that look like codes: "En" is spoken in Vietnam.
         if is_language(one) and (len(one) > 3 or one.islower()) and Lang(one).scope() != "Special":
@@ -142,5 +143,7 @@ def _identified(text: str) -> str:
 
 
 @cache
-def _identifier() -> LanguageIdentifier:
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
 Floats = NDArray[np.float64]
 RESAMPLES = 500
@@ -33,7 +33,7 @@ class Estimate:
         return f"{self.value:.{digits}f} ({self.interval[0]:.{digits}f} to {self.interval[1]:.{digits}f})"
 
 
-def totals(per_sentence: Floats | sparse.csr_array) -> Floats:
+def totals(per_sentence: "Floats | scipy.sparse.csr_array") -> Floats:
     """[sentences, counts] → [1 + RESAMPLES, counts]. Every call with as many sentences draws the same resamples."""
     size = per_sentence.shape[0]
     rng = np.random.default_rng(0)

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.special import expit, softmax
 
 from g2g_core.formats.disk_list import chunks
 from g2g_core.graphs.constraints import Checker
@@ -192,7 +192,7 @@ class Committee:
         return self.guideline.rules.single_head and self.guideline.rules.connected
 
     def _arc_probability(self, scores: Floats) -> Floats:
-        probability: Floats = softmax(scores, axis=-1) if self.one_head else expit(scores)
+        probability: Floats = scipy.special.softmax(scores, axis=-1) if self.one_head else scipy.special.expit(scores)
         return probability
 
     def _decode(self, batch: Batch, fillers: Sequence[Filler]) -> _Decoded:
@@ -213,7 +213,9 @@ class Committee:
 
     def _probability(self, arcs: Ints, arc_scores: Floats, label_scores: Floats) -> Floats:
         """[..., candidates, labels] of the arc with that label."""
-        probability: Floats = softmax(label_scores, axis=-1) * self._arc_probability(arc_scores)[..., *arcs.T, None]
+        probability: Floats = (
+            scipy.special.softmax(label_scores, axis=-1) * self._arc_probability(arc_scores)[..., *arcs.T, None]
+        )
         return probability
 
     def _choose(

@@ -8,10 +8,9 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
 from pydantic import BaseModel
-from scipy.optimize import minimize
-from scipy.special import log_softmax
 
 from g2g_core.graphs.graph import ROOT
 from g2g_core.models.features import Ints
@@ -156,9 +155,15 @@ def _likeliest(scores: Floats, gold: Ints, usual: Sequence[float], spreads: Sequ
     observed = table[cases, gold].sum(axis=0)
 
     def loss(weights: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
-        chances, strayed = log_softmax(np.einsum("ncv,v->nc", table, weights), axis=1), (weights - usual) / spreads
+        chances, strayed = (
+            scipy.special.log_softmax(np.einsum("ncv,v->nc", table, weights), axis=1),
+            (weights - usual) / spreads,
+        )
         gradient = np.einsum("nc,ncv->v", np.exp(chances), table) - observed + strayed / spreads
         return (strayed**2).sum() / 2 - chances[cases, gold].sum(), gradient
 
     bounds = [(0 if weight else None, None) for weight in usual]
-    return [round(weight, 3) for weight in minimize(loss, usual, jac=True, method="L-BFGS-B", bounds=bounds).x.tolist()]
+    return [
+        round(weight, 3)
+        for weight in scipy.optimize.minimize(loss, usual, jac=True, method="L-BFGS-B", bounds=bounds).x.tolist()
+    ]

@@ -10,11 +10,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.linalg import cho_factor, cho_solve
-from scipy.special import expit, softmax
 
 from g2g_core.graphs.graph import ROOT
 from g2g_core.models.features import Ints
@@ -90,26 +88,6 @@ class _Projection(NamedTuple):
         return _Places(vectors, words.reshape(nodes.shape), (hashes ^ (hashes >> np.uint64(32))).astype(np.int32))
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
-def _exponents(
-    cosines: Floats, rows: Ints, atoms: NDArray[np.int32], others: NDArray[np.int32], weights: Floats
-) -> Floats:
-    """[places, examples] of one term. `weights` is a constant, then those of the vectors, then those of the atoms."""
-    found = np.empty((rows.shape[1], cosines.shape[1]), np.float32)
-    for place in range(len(found)):
-        row = found[place]
-        row[:] = weights[0]
-        for number in range(len(rows)):
-            weight, cosine = weights[1 + number], cosines[rows[number, place]]
-            for example in range(len(row) if weight else 0):
-                row[example] += weight * cosine[example]
-        for number in range(len(atoms)):
-            weight, own, theirs = weights[1 + len(rows) + number], atoms[number, place], others[number]
-            for example in range(len(row) if weight else 0):
-                row[example] += weight if theirs[example] == own else np.float32(0)
-    return found
-
-
 @dataclass(frozen=True)
 class _Regression:
     kernel: Kernel
@@ -123,6 +101,8 @@ class _Regression:
 
     def _likeness(self, places: _Places) -> Iterator[tuple[slice, Floats]]:
         """The kernel matrix, as blocks of [some of the places, examples]."""
+        from g2g_core.models.rescorers.kernel_loop import exponents  # numba is slow to import
+
         for start in range(0, places.words.shape[1], _ROWS_AT_A_TIME):
             some = slice(start, start + _ROWS_AT_A_TIME)
             distinct = [np.unique(words, return_inverse=True) for words in places.words[:, some]]
@@ -137,7 +117,7 @@ class _Regression:
                     np.log(factor) - sum(weights.values()),
                     *(weights.get(key, 0) for key in (*_VECTORS, *_ATOMS)),
                 ]
-                term = _exponents(cosines, rows, atoms, self.examples.atoms, np.array(listed, dtype=np.float32))
+                term = exponents(cosines, rows, atoms, self.examples.atoms, np.array(listed, dtype=np.float32))
                 terms.append(np.exp(term, out=term))
             yield some, sum(terms[1:], terms[0])
 
@@ -154,8 +134,8 @@ class _Regression:
         for some, rows in cls(kernel, halved, targets)._likeness(halved._replace(vectors=halved.vectors.astype("f4"))):
             likeness[some] = rows
         likeness[np.diag_indices(len(targets))] += noise.astype(np.float32)
-        factor = cho_factor(likeness.T, overwrite_a=True, check_finite=False)
-        return cls(kernel, halved, np.ascontiguousarray(cho_solve(factor, targets, check_finite=False)))
+        factor = scipy.linalg.cho_factor(likeness.T, overwrite_a=True, check_finite=False)
+        return cls(kernel, halved, np.ascontiguousarray(scipy.linalg.cho_solve(factor, targets, check_finite=False)))
 
 
 @dataclass(frozen=True)
@@ -255,11 +235,11 @@ class KernelRescorer:
 
 
 def doubtful_arcs(arcs: Ints, scores: Floats) -> Mask:
-    probability = expit(scores)
+    probability = scipy.special.expit(scores)
     doubtful: Mask = (arcs[:, 2] != ROOT) & (probability > 1 - _SURE) & (probability < _SURE)
     return doubtful
 
 
 def doubtful_labels(arcs: Ints, scores: Floats) -> Mask:
-    doubtful: Mask = (arcs[:, 2] != ROOT) & (softmax(scores, axis=1).max(axis=1) < _SURE)
+    doubtful: Mask = (arcs[:, 2] != ROOT) & (scipy.special.softmax(scores, axis=1).max(axis=1) < _SURE)
     return doubtful

@@ -11,10 +11,9 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
 from pydantic import BaseModel
-from scipy.optimize import minimize
-from scipy.special import expit, logit, logsumexp
 
 from g2g_core.graphs.graph import Arc, Graph, changed_nodes
 from g2g_core.graphs.guideline import without_subtype
@@ -27,7 +26,7 @@ from g2g_core.models.templates import Templates
 _UNLISTED = 0.005  # the probability of an arc or a label that the committee did not list
 _SPREAD, _LABEL_SPREAD = 3.0, 0.8  # how far a weight may stray from 0, and one label's from the others'
 _SLOPE_SPREAD = 0.5  # how far the slope may stray from 1
-_BOUND = float(-logit(_UNLISTED))
+_BOUND = float(np.log((1 - _UNLISTED) / _UNLISTED))
 _LEAST_GAIN = 3.0  # in log-likelihood; chance seldom gives as much
 _FULL_TRUST = 3.0
 _DEFERENCE = 2.0  # see `OpinionWeights.deferring`
@@ -85,7 +84,7 @@ def _revised(odds: NDArray[Any], slope: float, weight: NDArray[Any] | float) -> 
 
 def _raise(scores: Floats, at: int, slope: float, weight: float) -> None:
     """In place, for one of several choices that compete in a softmax."""
-    others = logsumexp(np.delete(scores, at)) if len(scores) > 1 else 0
+    others = scipy.special.logsumexp(np.delete(scores, at)) if len(scores) > 1 else 0
     scores[at] = others + _revised(scores[at] - others, slope, weight)
 
 
@@ -119,7 +118,10 @@ class Opinion:
         rows, columns = [at for at, _ in found], [self._numbers[label] for _, label in found]
         new = scores.copy()
         new[rows, columns] = -np.inf
-        others, own = logsumexp(new[rows], axis=1), np.array([self.weights.label.of(label) for _, label in found])
+        others, own = (
+            scipy.special.logsumexp(new[rows], axis=1),
+            np.array([self.weights.label.of(label) for _, label in found]),
+        )
         new[rows, columns] = others + _revised(scores[rows, columns] - others, self.weights.label.slope, own)
         return new
 
@@ -211,17 +213,17 @@ def _fit(claims: Sequence[_Claim]) -> LabelWeights:
     if not claims:
         return LabelWeights()
     names, numbers = np.unique([without_subtype(claim.label) for claim in claims], return_inverse=True)
-    offsets = logit(np.clip([claim.expected for claim in claims], _UNLISTED, 1 - _UNLISTED))
+    offsets = scipy.special.logit(np.clip([claim.expected for claim in claims], _UNLISTED, 1 - _UNLISTED))
     right = np.array([claim.is_right for claim in claims], dtype=float)
     spreads = np.array([_SLOPE_SPREAD, _SPREAD, *[_LABEL_SPREAD] * len(names)])
 
     def loss(weights: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
         odds = (1 + weights[0]) * offsets + weights[1] + weights[2:][numbers]
-        by_label = np.bincount(numbers, excess := expit(odds) - right, len(names))
+        by_label = np.bincount(numbers, excess := scipy.special.expit(odds) - right, len(names))
         value = (np.logaddexp(0, odds) - right * odds).sum() + ((weights / spreads) ** 2).sum() / 2
         return value, np.array([excess @ offsets, by_label.sum(), *by_label]) + weights / spreads**2
 
-    found = minimize(loss, np.zeros(len(spreads)), jac=True, method="L-BFGS-B").x
+    found = scipy.optimize.minimize(loss, np.zeros(len(spreads)), jac=True, method="L-BFGS-B").x
     # An opinion that is reliably wrong is ignored, and not inverted.
     slope, usual, own = max(0.0, 1 + found[0]), max(0.0, found[1]), np.maximum(0, found[1] + found[2:])
     odds = _revised(offsets, slope, own[numbers])
