@@ -113,8 +113,12 @@ def conform(parallel: Sequence[Pair], guideline: Guideline) -> tuple[list[Pair],
     if new:
         notes.append(f"These labels of the parallel set were added to the guideline: {', '.join(new)}.")
     guideline = guideline.with_labels(new)
+    if not guideline.senses and any(pair.target.senses for pair in parallel):
+        guideline = guideline.changed(senses=True)
     pairs = [
-        pair.with_target(Graph(tuple(arc._replace(label=respelt.get(arc.label, arc.label)) for arc in pair.target)))
+        pair.with_target(
+            Graph(tuple(arc._replace(label=respelt.get(arc.label, arc.label)) for arc in pair.target.parts))
+        )
         for pair in parallel
     ]
     return pairs, guideline, notes

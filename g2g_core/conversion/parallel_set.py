@@ -11,18 +11,17 @@ from itertools import zip_longest
 
 from g2g_core.conversion import guidelines
 from g2g_core.formats.plain_text import SOURCE_COMMENT
-from g2g_core.formats.propbank import SPANS
-from g2g_core.formats.role_columns import NO_OWN_CELL, NO_SENSE, SENSE
 from g2g_core.graphs.comment_lines import CHECKED, STATUS_COMMENT
 from g2g_core.graphs.errors import Fault, InputError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.join import join, spelt
 from g2g_core.graphs.pair import Layers, Pair, own_source
+from g2g_core.graphs.senses import NO_OWN_CELL, NO_SENSE, SENSE, SPANS, senses_in
 from g2g_core.graphs.sentence import Layer, Sentence, Word
 from g2g_core.graphs.validation import violations
 
-_WITH_THE_GRAPH = (SENSE, NO_SENSE, NO_OWN_CELL, SPANS, "Frame")  # in MISC
+_WITH_THE_GRAPH = (SENSE, NO_SENSE, NO_OWN_CELL, SPANS)  # in MISC
 _NOTES_OF_A_KIND = 10
 _UNCHECKED = f"their {STATUS_COMMENT} comments say that nobody has accepted them"
 
@@ -38,13 +37,19 @@ class Pairing:
     def only_copies(self) -> bool:
         """Whether each target is just its source, as when one file is given as both."""
         pairs = [*self.given.values(), *self.examples]
-        return bool(pairs) and all(pair.source and pair.source == pair.target for pair in pairs)
+        return bool(pairs) and all(pair.source and pair.source == pair.target.without_senses() for pair in pairs)
 
 
 def may_pair_with(parallel: Sequence[Sentence]) -> Callable[[Sentence], bool]:
     """A test for the corpus sentences that `pair_up` needs to see, so that the rest need not be kept."""
     ids, texts = {sentence.id for sentence in parallel} - {""}, set(map(spelt, parallel))
     return lambda sentence: sentence.id in ids or (bool(texts) and spelt(sentence) in texts)
+
+
+def layers_for(layers: Layers, parallel: Sequence[Sentence], guideline: Guideline | None) -> Layers:
+    """A target graph has senses if the guideline or the parallel set does."""
+    has_senses = layers.senses or bool(guideline and guideline.senses) or any(map(senses_in, parallel))
+    return replace(layers, senses=layers.target == "graph" and has_senses)
 
 
 def pair_up(
@@ -60,11 +65,11 @@ def pair_up(
     found, positions = Pairing(unchecked=len(offered) - len(parallel)), list(candidates)
     # A sentence may rightly have no roles, but a file in which none has any was never labelled.
     is_labelled = layers.target == "graph" and any(one.graph for one in parallel)
-    annotated = [one for one in parallel if one.layer(layers.target) or (one.has_roles and is_labelled)]
+    annotated = [one for one in parallel if layers.target_of(one) or (one.has_roles and is_labelled)]
     has_both = [
         bool(
             own_source(one)
-            if layers == Layers("graph", "graph")
+            if layers.source == layers.target == "graph"
             else layers.source != layers.target and one.layer(layers.source)
         )
         for one in annotated
@@ -92,13 +97,13 @@ def pair_up(
 
 def _twice(first: Sentence, again: Sentence, layers: Layers) -> str:
     name = f"sentence {again.id}" if again.id else "this sentence"
-    is_same = first.layer(layers.target) == again.layer(layers.target)
+    is_same = layers.target_of(first) == layers.target_of(again)
     how = f"the same {layers.target}" if is_same else f"different {layers.target}s"
     return f"{name} comes twice, with {how}; the first, in line {first.line}, was taken, and not this one"
 
 
 def _completed(source: Sentence, parallel: Sentence, layers: Layers) -> Sentence:
-    """The source sentence, with what only the parallel file has: senses, and a source graph if it has none yet."""
+    """The source sentence, with what only the parallel file has: marks of predicates, and a missing source graph."""
     words = source.words
     if layers.source != layers.target and parallel.layer(layers.source) and not source.layer(layers.source):
         source = source.with_layer(layers.source, parallel.layer(layers.source).within(len(words)))
@@ -107,13 +112,13 @@ def _completed(source: Sentence, parallel: Sentence, layers: Layers) -> Sentence
             words = tuple(
                 Word(own.form, *given[1:5], *own[5:]) for own, given in zip(words, parallel.words, strict=True)
             )
-    if layers.target == "graph":
-        words = tuple(map(_with_senses, words, parallel.words))
+    if layers.target == "graph" and not layers.senses:
+        words = tuple(map(_with_marks, words, parallel.words))
     # A fault in the graph is to be looked for in the parallel file.
     return replace(source, words=words, file=parallel.file, line=parallel.line)
 
 
-def _with_senses(own: Word, given: Word) -> Word:
+def _with_marks(own: Word, given: Word) -> Word:
     new = {key: value for key in _WITH_THE_GRAPH if (value := given.misc_value(key)) and value != own.misc_value(key)}
     return own.with_misc(new) if new else own
 
@@ -168,7 +173,7 @@ def _without_blank_labels(pairs: list[Pair]) -> list[Pair]:
     labels = {arc.label for pair in pairs for arc in pair.target}
     if "_" not in labels or len(labels) == 1:
         return pairs
-    return [pair.with_target(Graph(tuple(arc for arc in pair.target if arc.label != "_"))) for pair in pairs]
+    return [pair.with_target(Graph(tuple(arc for arc in pair.target.parts if arc.label != "_"))) for pair in pairs]
 
 
 def _unfit(pairs: Sequence[Pair], guideline: Guideline, advice: str, *, skip_broken: bool) -> dict[int, Fault]:
@@ -188,7 +193,8 @@ def _unfit(pairs: Sequence[Pair], guideline: Guideline, advice: str, *, skip_bro
 def _loop(pair: Pair) -> Fault | None:
     """An arc from a word to itself, unless the word is a predicate, which may be its own argument."""
     for head, dependent, label in pair.target:
-        if head == dependent and not (word := pair.sentence.word(head)).misc_value(SENSE):
+        word = pair.sentence.word(dependent)
+        if head == dependent and not (pair.target.sense_of(head) or word.misc_value(SENSE)):
             cause = f"the arc {label} leads from word {pair.sentence.node_ids()[head]}, “{word.form}”, to itself."
             return Fault(pair.sentence.file, pair.sentence.line, cause)
     return None

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from g2g_core.conversion import guidelines
 from g2g_core.conversion.guidelines import load_guideline
-from g2g_core.conversion.parallel_set import Pairing, Vetted, may_pair_with, pair_up, some_notes, vet
+from g2g_core.conversion.parallel_set import Pairing, Vetted, layers_for, may_pair_with, pair_up, some_notes, vet
 from g2g_core.conversion.source_graphs import displaced_note, faults_note, from_words_alone, is_bare, source_fault
 from g2g_core.formats import files
 from g2g_core.formats.language import Language, Sample, language_of, named_language
@@ -104,7 +104,7 @@ class _Survey:
 
     def is_text_beside_targets(self, pairing: Pairing, layers: Layers) -> bool:
         """Whether the corpus's only arcs are the parallel set's own graphs, which no parser may read as a source."""
-        has_text = layers == Layers("graph", "graph") and bool(self.bare["graph"]) and not self.having["tree"]
+        has_text = layers.source == layers.target == "graph" and bool(self.bare["graph"]) and not self.having["tree"]
         return has_text and pairing.only_copies and self.having["graph"] <= pairing.given.keys()
 
     def notes(self, layers: Layers, given: Mapping[int, Pair], *, has_source: bool) -> list[str]:
@@ -146,10 +146,11 @@ def prepare(
     """
     survey = _Survey(source, parallel)
     layers = Layers(survey.source_layer(source_layer), target_layer or _target_layer(parallel, guideline))
+    layers = layers_for(layers, parallel, guideline)
     if parallel:
         pairing = survey.paired_with(parallel, layers)
         if not source_layer and survey.is_text_beside_targets(pairing, layers):
-            pairing = survey.paired_with(parallel, layers := Layers("tree", "graph"))
+            pairing = survey.paired_with(parallel, layers := Layers("tree", "graph", layers.senses))
         vetted = vet(pairing, guideline, layers.target, advice, skip_broken=skip_broken)
         if add_examples and not _examples_fit(vetted.guideline, layers):
             raise G2GError("The bundled examples serve only for converting UD trees to graphs under the SDG guideline.")

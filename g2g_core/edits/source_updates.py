@@ -18,7 +18,7 @@ from g2g_core.graphs.comment_lines import named
 from g2g_core.graphs.diff import aligned
 from g2g_core.graphs.errors import Fault, G2GError, InputError
 from g2g_core.graphs.graph import Graph
-from g2g_core.graphs.pair import Layers, Pair, as_source
+from g2g_core.graphs.pair import Pair, as_source
 from g2g_core.graphs.sentence import Sentence
 from g2g_core.project.project import Project
 from g2g_core.store import properties, resegmentations, sentences
@@ -444,7 +444,7 @@ def _source_notes(project: Project, new: Sequence[Sentence]) -> list[str]:
         notes.append(f"Sentences with no source {layer}: {bare:,}. A round predicts one, if it has any to learn from.")
     elif new and not counts["source"]:
         notes.append(f"They have no source {layer}, so the parsers will read only their words and tags.")
-    if project.layers == Layers("tree", "graph") and counts["deps"]:
+    if (project.layers.source, project.layers.target) == ("tree", "graph") and counts["deps"]:
         notes.append(displaced_note(counts["deps"], has_empty_nodes=bool(counts["empty"])))
     if broken:
         notes.append(faults_note(len(broken), first := new[broken[0]], source_fault(first, layer)))

@@ -44,7 +44,7 @@ def _line_of(location: tuple[int | str, ...], text: str) -> int:
 
 
 def serialize(guideline: Guideline) -> str:
-    fields = guideline.model_dump(exclude={"labels", "constraints"})
+    fields = guideline.model_dump(exclude={"labels", "constraints", *([] if guideline.senses else ["senses"])})
     entries = (
         f"[[{heading}]]\n" + tomli_w.dumps(entry.model_dump(exclude_defaults=True))
         for heading, listed in (("labels", guideline.labels), ("constraints", guideline.constraints))

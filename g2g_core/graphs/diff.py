@@ -26,13 +26,15 @@ def arrow(first: str, second: str) -> str:
 
 
 def describe_arc(sentence: Sentence, arc: Arc) -> str:
+    if arc.sense:
+        return f"{sentence.word(arc.dependent).form}: {arc.label}"
     head = "root" if arc.head == ROOT else sentence.word(arc.head).form
     return f"{arrow(head, sentence.word(arc.dependent).form)} {arc.label}"
 
 
 def diff(old: Pair, new: Pair) -> Diff:
     numbers, lines = _align(old.sentence, new.sentence)
-    carried, now = set(old.target.renumbered(numbers)), set(new.target)
+    carried, now = set(old.target.renumbered(numbers).parts), set(new.target.parts)
     lines += _changed_words(old.sentence, new.sentence, numbers)
     lines += _changed_arcs(new.sentence, carried, now)
     lines += [f"source: {line}" for line in _changed_source(old, new, numbers)]

@@ -15,6 +15,7 @@ from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import ROOT, Graph
 from g2g_core.graphs.guideline import is_writable_label
 from g2g_core.graphs.pair import Layers, Pair
+from g2g_core.graphs.senses import BAD_SENSE, SENSE, is_writable_sense, sense_in
 from g2g_core.graphs.sentence import (
     MAX_WORDS,
     OF_OTHER_FORMATS,
@@ -48,6 +49,7 @@ class Token(BaseModel):
 class Node(Token):
     key: int
     empty: bool = False
+    sense: str = ""  # in the target
 
 
 class Range(Token):
@@ -75,9 +77,12 @@ def _one_line(field: str) -> str:
 def to_document(pair: Pair, source_version: str = "", rules: int = 0) -> Document:
     """Each node's key is its present number."""
     sentence = pair.sentence
-    words = len(sentence.words)
+    words, senses = len(sentence.words), dict(pair.target.senses)
     return Document(
-        nodes=[Node(key=key, empty=key > words, **sentence.word(key)._asdict()) for key in sentence.reading_order()],
+        nodes=[
+            Node(key=key, empty=key > words, sense=senses.get(key, ""), **sentence.word(key)._asdict())
+            for key in sentence.reading_order()
+        ],
         ranges=[
             Range(keys=list(range(first, last + 1)), **word._asdict())
             for first, last, word in sentence.multiword_tokens
@@ -133,7 +138,20 @@ def from_document(document: Document, before: Sentence, layers: Layers) -> Pair:
     if document.comments is not None:
         sentence = with_free_comments(sentence, document.comments)
     sentence = sentence.with_text_after(before)
-    return Pair(sentence, sentence.layer(layers.source), graph(document.target, Graph()))
+    senses = {numbers[node.key]: _sense_of(node, layers) for node in document.nodes}
+    if layers.senses:
+        nodes = map(sentence.word, range(1, sentence.size + 1))
+        sentence = sentence.with_words(one.with_misc({SENSE: None}) if sense_in(one) else one for one in nodes)
+    return Pair(sentence, sentence.layer(layers.source), graph(document.target, Graph()).with_senses(senses))
+
+
+def _sense_of(node: Node, layers: Layers) -> str:
+    """One that was typed into MISC counts too. An unsent edit of an earlier version has it only there."""
+    if layers.senses and (node.word().misc_value(SENSE) or "sense" not in node.model_fields_set):
+        return sense_in(node.word())
+    if node.sense and not is_writable_sense(node.sense):
+        raise G2GError(f"“{node.form}” cannot have the sense “{node.sense}”. {BAD_SENSE}")
+    return node.sense
 
 
 def unwritable(document: Document, earlier: Sequence[Sentence] = ()) -> str:

@@ -1,7 +1,7 @@
 """Dependency graphs, and algorithms on them. Nodes are numbered; node 0 is the root, and an arc from it marks a top."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 ROOT = 0
+_SENSE = "sense "  # no label has a space in it
 
 
 class Arc(NamedTuple):
@@ -16,12 +17,35 @@ class Arc(NamedTuple):
     dependent: int
     label: str
 
+    @property
+    def sense(self) -> str:
+        """The sense that this loop stands for, or "" for a true arc."""
+        return self.label[len(_SENSE) :] if self.label.startswith(_SENSE) else ""
+
+
+def sense_loop(word: int, sense: str) -> Arc:
+    """A word's sense in the form of an arc, so that it can be stored, compared and undone with the arcs into it."""
+    return Arc(word, word, _SENSE + sense)
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Graph:
-    """A set of arcs. Their order is kept only so that a file can be written back as it came."""
+    """A set of arcs, and the senses of some words. The arcs' order is kept so that a file can be written as it came.
+
+    Iterating gives only the arcs. To make one graph out of others, pick from their `parts`, which has the senses too.
+    """
 
     arcs: tuple[Arc, ...] = ()
+    senses: tuple[tuple[int, str], ...] = ()  # (word, sense), by word
+
+    def __post_init__(self) -> None:
+        """Sense loops that were given among the arcs become senses."""
+        for head, dependent, _ in self.arcs:
+            if head == dependent:
+                senses = dict(self.senses) | {arc.head: arc.sense for arc in self.arcs if arc.sense}
+                object.__setattr__(self, "senses", tuple(sorted(senses.items())))
+                object.__setattr__(self, "arcs", tuple(arc for arc in self.arcs if not arc.sense))
+                return
 
     @classmethod
     def of(cls, arcs: Iterable[tuple[int, int, str]]) -> "Graph":
@@ -34,11 +58,36 @@ class Graph:
     def __len__(self) -> int:
         return len(self.arcs)
 
+    def __bool__(self) -> bool:
+        return bool(self.arcs or self.senses)
+
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Graph) and set(self.arcs) == set(other.arcs)
+        return isinstance(other, Graph) and set(self.arcs) == set(other.arcs) and self.senses == other.senses
 
     def __hash__(self) -> int:
         return hash(frozenset(self.arcs))
+
+    @property
+    def parts(self) -> tuple[Arc, ...]:
+        """The arcs, and then a loop for each sense."""
+        return (*self.arcs, *(sense_loop(*one) for one in self.senses)) if self.senses else self.arcs
+
+    def sense_of(self, word: int) -> str:
+        return next((sense for node, sense in self.senses if node == word), "")
+
+    def with_senses(self, senses: Mapping[int, str]) -> "Graph":
+        """The same arcs, with just these senses. An empty one is none."""
+        return Graph(self.arcs, tuple(sorted(one for one in senses.items() if one[1])))
+
+    def without_senses(self) -> "Graph":
+        return Graph(self.arcs) if self.senses else self
+
+    def parts_by_word(self) -> defaultdict[int, list[Arc]]:
+        """Each node's arcs from its heads, and the loop of its sense."""
+        parts = self.incoming()
+        for word, sense in self.senses:
+            parts[word].append(sense_loop(word, sense))
+        return parts
 
     def incoming(self) -> defaultdict[int, list[Arc]]:
         """Each node's arcs from its heads."""
@@ -56,11 +105,11 @@ class Graph:
 
     def within(self, size: int) -> "Graph":
         """Keep the arcs among nodes 0 to `size`. With the number of words as `size`, that drops empty nodes' arcs."""
-        return Graph(tuple(arc for arc in self.arcs if arc.head <= size and arc.dependent <= size))
+        return Graph(tuple(arc for arc in self.parts if arc.head <= size and arc.dependent <= size))
 
     def renumbered(self, numbers: Mapping[int, int]) -> "Graph":
         """Map old node numbers to new ones. Arcs of a node that has no new number are dropped."""
-        return Graph.of((numbers[h], numbers[d], label) for h, d, label in self.arcs if h in numbers and d in numbers)
+        return Graph.of((numbers[h], numbers[d], label) for h, d, label in self.parts if h in numbers and d in numbers)
 
     def reachable(self, start: int) -> set[int]:
         """The nodes that can be reached from `start` in one step or more."""
@@ -90,8 +139,14 @@ class Graph:
 
 
 def changed_nodes(first: Graph, second: Graph) -> set[int]:
-    """The nodes whose heads or labels differ between two graphs."""
-    return set() if first is second else {arc.dependent for arc in set(first.arcs) ^ set(second.arcs)}
+    """The nodes whose heads, labels or senses differ between two graphs."""
+    return set() if first is second else {arc.dependent for arc in set(first.parts) ^ set(second.parts)}
+
+
+def overlaid(below: Graph, above: Graph, words: Container[int]) -> Graph:
+    """These words have their arcs and senses from above, and the others from below."""
+    upper = (arc for arc in above.parts if arc.dependent in words)
+    return Graph.of([*upper, *(arc for arc in below.parts if arc.dependent not in words)])
 
 
 def find_cycle(heads: Sequence[int]) -> list[int]:

@@ -51,6 +51,7 @@ class Guideline(_Strict):
     description: str = ""
     root_label: str = "root"  # empty if tops may take any label
     subtypes: bool = False  # whether `label:anything` or `label@anything` is allowed for each label
+    senses: bool = False  # whether predicates have senses
     rules: Rules = Rules()
     labels: tuple[Label, ...] = ()
     constraints: tuple[Constraint, ...] = ()
@@ -101,7 +102,8 @@ class Guideline(_Strict):
     def for_layer(self, layer: Layer) -> "Guideline":
         """HEAD and DEPREL can hold nothing but a tree, which has several roots only if the guideline says so."""
         single_root = self.rules.single_root or "single_root" not in self.rules.model_fields_set
-        return self.changed(rules=TREE_RULES.model_dump() | {"single_root": single_root}) if layer == "tree" else self
+        rules = TREE_RULES.model_dump() | {"single_root": single_root}
+        return self.changed(rules=rules, senses=False) if layer == "tree" else self
 
 
 @lru_cache(4096)  # asked for every arc that is read
@@ -131,6 +133,7 @@ def induce_guideline(parallel: Sequence[Pair]) -> Guideline:
     """The labels that a parallel set uses, and every rule that none of its graphs breaks."""
     graphs = [pair.target for pair in parallel]
     return guideline_of_labels("Induced from the parallel set", graphs).changed(
+        senses=any(graph.senses for graph in graphs),
         rules=Rules(
             single_root=all(sum(arc.head == ROOT for arc in graph) == 1 for graph in graphs),
             connected=all(p.target.reachable(ROOT).issuperset(range(1, len(p.sentence.words) + 1)) for p in parallel),

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from g2g_core.graphs.graph import Arc, Graph
-from g2g_core.graphs.sentence import OWN_SOURCE, Layer, Sentence
+from g2g_core.graphs.graph import Arc, Graph, overlaid
+from g2g_core.graphs.senses import FRAME, OF_PREDICATES, SENSE, sense_in, senses_in, with_senses_in_misc, without_items
+from g2g_core.graphs.sentence import OWN_SOURCE, Layer, Sentence, Word
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,13 +25,14 @@ class Pair:
 
     def known_only_at(self, words: Iterable[int]) -> "Pair":
         known = frozenset(words)
-        return Pair(self.sentence, self.source, Graph.of(arc for arc in self.target if arc.dependent in known), known)
+        return Pair(self.sentence, self.source, overlaid(Graph(), self.target, known), known)
 
 
 @dataclass(frozen=True, slots=True)
 class Layers:
     source: Layer
     target: Layer
+    senses: bool = False  # whether the target has senses, which only a graph can
 
     def unconverted(self, sentence: Sentence) -> Pair:
         """The sentence as a model may see it: without the layer that the target will replace."""
@@ -40,22 +42,42 @@ class Layers:
             sentence = sentence.without_empty_nodes()
             if self.source == "tree":
                 sentence = replace(sentence, graph=Graph())
+        if self.senses:  # a source graph keeps its frames
+            sentence = without_items(sentence, {*OF_PREDICATES} - ({FRAME} if self.source == "graph" else set()))
         return Pair(sentence, sentence.layer(self.source))
 
     def paired(self, source: Sentence, target: Sentence) -> Pair:
         """One sentence from its two files. Empty nodes belong to the graph layer, so a graph target brings its own."""
         pair = self.unconverted(source)
         sentence = replace(pair.sentence, empty_nodes=target.empty_nodes) if self.target == "graph" else pair.sentence
-        return Pair(sentence, pair.source, target.layer(self.target))
+        if self.senses:
+            nodes = range(1, sentence.size + 1)
+            sentence = sentence.with_words(_as_predicate(sentence.word(node), target.word(node)) for node in nodes)
+        return Pair(sentence, pair.source, self.target_of(target))
+
+    def target_of(self, sentence: Sentence) -> Graph:
+        """The target that a file gives this sentence."""
+        graph = sentence.layer(self.target)
+        return graph.with_senses(senses_in(sentence)) if self.senses else graph
 
     def converted(self, pair: Pair) -> Sentence:
         """The sentence as it is exported."""
         sentence = pair.sentence
         if self.source == "graph" and own_source(sentence):
             sentence = with_own_source(sentence, pair.source)  # people may have corrected it
+        if self.senses or pair.target.senses:
+            sentence = with_senses_in_misc(without_items(sentence, [FRAME]), dict(pair.target.senses))
         if self.target == "graph":
-            return replace(sentence, graph=pair.target, has_roles=True)
+            return replace(sentence, graph=pair.target.without_senses(), has_roles=True)
         return replace(sentence, tree=pair.target)
+
+
+def _as_predicate(own: Word, given: Word) -> Word:
+    """The word with all that a parallel file says of it as a predicate, except the sense, which is the graph's."""
+    items = {key: value for key in OF_PREDICATES if key != FRAME and (value := given.misc_value(key))}
+    if sense_in(given):
+        items.pop(SENSE, None)
+    return own.with_misc(items) if items else own
 
 
 def own_source(sentence: Sentence) -> Graph:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from g2g_core.graphs.graph import Graph, changed_nodes
+from g2g_core.graphs.graph import Graph, changed_nodes, overlaid
 
 Start = Literal["copy", "empty"]  # what stands in for a prediction while there is nothing to learn from
 
@@ -34,10 +34,7 @@ class Answer:
 
     def over(self, other: Graph) -> Graph:
         """Its own arcs where it has a say, and the other graph's elsewhere."""
-        if self.words is None:
-            return self.graph
-        own = (arc for arc in self.graph if arc.dependent in self.words)
-        return Graph.of([*own, *(arc for arc in other if arc.dependent not in self.words)])
+        return self.graph if self.words is None else overlaid(other, self.graph, self.words)
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,5 +66,5 @@ class Prediction:
         return {**self.members, **self.advice.opinions} if self.advice else self.members
 
     def disputed_words(self) -> set[int]:
-        graphs = list(self.views.values())
+        graphs = [graph.without_senses() for graph in self.views.values()]  # a member need not predict senses
         return {node for graph in graphs[1:] for node in changed_nodes(graphs[0], graph)}

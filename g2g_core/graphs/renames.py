@@ -75,7 +75,7 @@ class Renamings:
         name = self._name
         if not self.steps or all(name(label) == label for _, _, label in graph.arcs):
             return graph
-        return Graph(tuple({Arc(head, word, new): None for head, word, label in graph.arcs if (new := name(label))}))
+        return Graph(tuple({Arc(head, word, new): None for head, word, label in graph.parts if (new := name(label))}))
 
     def prediction(self, before: Prediction) -> Prediction:
         """Rename its labels. Options that become one have their probabilities added; confidences stay."""
@@ -110,4 +110,4 @@ def relabelled(graph: Graph, mapping: Mapping[str, str]) -> Graph:
         return graph
     return Graph.of(
         (head, node, mapping.get(label) or mapping.get(label.partition(":")[0], label)) for head, node, label in graph
-    )
+    ).with_senses(dict(graph.senses))

@@ -15,7 +15,7 @@ from g2g_core.formats import conllu
 from g2g_core.formats.plain_text import PREDICTED, SOURCE_COMMENT
 from g2g_core.graphs.diff import aligned, merged, on_other_words
 from g2g_core.graphs.document import Document, to_document
-from g2g_core.graphs.graph import Graph
+from g2g_core.graphs.graph import Graph, overlaid
 from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.pair import Layers, Pair
 from g2g_core.graphs.sentence import Sentence
@@ -117,7 +117,7 @@ def shown(
     # Where the result would add a violation of the guideline, first the rules give way, and then the prediction.
     ruled, fixed = rules.apply(decided.with_target(predicted)), revision.fixed_words
     for below in (ruled, _given_way(ruled, predicted)) if ruled.steps else (ruled,):
-        together = decided.with_target(_overlaid(below.graph, decided.target, fixed))
+        together = decided.with_target(overlaid(below.graph, decided.target, fixed))
         broken = {one[:2] for one in violations(together, rules.guideline)}
         if not broken or broken <= {one[:2] for one in violations(decided, rules.guideline)}:
             return Entry(stored, together, below, rules.version)
@@ -134,11 +134,6 @@ def graph_without_words(stored: StoredSentence, rules: RuleSet) -> Graph | None:
 def _given_way(ruled: Ruled, predicted: Graph) -> Ruled:
     reason = "Together with what people decided here, the rules' changes would break the guideline."
     return Ruled(predicted, (), tuple(Obstacle(step.rule, (), reason) for step in ruled.steps))
-
-
-def _overlaid(below: Graph, above: Graph, words: Collection[int]) -> Graph:
-    """These words have their arcs from above, and the others from below."""
-    return Graph.of([*(a for a in above if a.dependent in words), *(a for a in below if a.dependent not in words)])
 
 
 @lru_cache(maxsize=500)  # each save shows again the next few sentences and their neighbours
@@ -183,7 +178,7 @@ def on_source_words(
     numbers = {old: new for old, new in aligned(decided.sentence, sentence).items() if new <= len(sentence.words)}
     torn = {arc.dependent for arc in decided.target if arc.head not in numbers}
     whole = {new for old, new in numbers.items() if old and old not in torn}
-    target = _overlaid(below, decided.target.renumbered(numbers), whole)
+    target = overlaid(below, decided.target.renumbered(numbers), whole)
     return Pair(sentence, sentence.layer(layers.source), target), whole
 
 
@@ -202,11 +197,11 @@ def _on_new_words(
     def faults(graph: Graph) -> int:
         return len(violations(pair.with_target(graph), guideline))
 
-    graph, allowed = _overlaid(made, pair.target, kept), faults(made)
+    graph, allowed = overlaid(made, pair.target, kept), faults(made)
     if faults(graph) > allowed and faults(graph := pair.target) > allowed:
         graph = made
         for word in sorted(kept):
-            if faults(further := _overlaid(graph, pair.target, {word})) <= allowed:
+            if faults(further := overlaid(graph, pair.target, {word})) <= allowed:
                 graph = further
             else:
                 kept.remove(word)

@@ -3,6 +3,7 @@
 import copy
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from g2g_core.active.plan import Plan
@@ -38,11 +39,19 @@ class Project:
             about = properties.ABOUT.get(transaction)
         self.uid = about.uid
         self.layers = Layers(about.source_layer, about.target_layer)
+        self.follow_guideline()
         self.start = about.start
         storage.catch_up(self.database, self.folder)
 
+    def follow_guideline(self) -> None:
+        """Give the target senses, if the guideline has gained them since the project was opened."""
+        if self.layers.target == "graph" and not self.layers.senses:
+            with self.database.reading() as transaction:
+                self.layers = replace(self.layers, senses=properties.has_senses(transaction))
+
     def acting_as(self, person: Person, identify: Callable[[], Person | None] | None = None) -> "Project":
         """The same project, with this person's rights. `identify` checks their sign-in again before each change."""
+        self.follow_guideline()
         view = copy.copy(self)
         view.person, view._identify = person, identify
         return view

@@ -21,7 +21,7 @@ _EMPTY_NODE = re.compile(r"^[0-9]+\.[0-9]+(?=\t)", re.MULTILINE)
 
 @dataclass(frozen=True, slots=True)
 class WordState:
-    arcs: frozenset[Arc]  # into the word
+    arcs: frozenset[Arc]  # into the word, with the loop of its sense: see `Graph.parts`
     kind: ProvenanceKind = "round"
     name: str = ""
     checked: bool = False
@@ -37,7 +37,9 @@ class WordState:
 
     def renumbered(self, numbers: Mapping[int, int]) -> "WordState":
         """Arcs from a head that has no new number are dropped."""
-        arcs, as_written = (frozenset(Graph(tuple(one)).renumbered(numbers)) for one in (self.arcs, self.as_written))
+        arcs, as_written = (
+            frozenset(Graph(tuple(one)).renumbered(numbers).parts) for one in (self.arcs, self.as_written)
+        )
         return replace(self, arcs=arcs, as_written=as_written)
 
 
@@ -45,7 +47,7 @@ Words = dict[int, WordState]
 
 
 def arcs_by_word(graph: Graph, size: int) -> dict[int, frozenset[Arc]]:
-    incoming = graph.incoming()
+    incoming = graph.parts_by_word()
     return {word: frozenset(incoming[word]) for word in range(1, size + 1)}
 
 
@@ -63,7 +65,7 @@ def held_words(revision: Revision | None) -> Words:
         return {}
     token_hash, empty_nodes = nodes_of(revision)
     held = range(1, words_in(token_hash) + len(empty_nodes) + 1) if revision.is_whole else revision.fixed_words
-    incoming, marks = revision.target.incoming(), {mark.word: mark[1:] for mark in revision.marks}
+    incoming, marks = revision.target.parts_by_word(), {mark.word: mark[1:] for mark in revision.marks}
     usual = (*accepted_by(revision), True) if revision.status in TRAINED_ON else ("round", "", False)
     words = {
         word: WordState(frozenset(incoming[word]), *marks.get(word, usual), word in revision.held) for word in held

@@ -47,7 +47,7 @@ def add(transaction: Transaction, round_id: int, frame: Frame, sample: Sequence[
     values = {"created": time.time(), "round_id": round_id, "blind": blind, "open": True, "frame": frame.model_dump()}
     number = transaction.scalars(insert(audits).returning(audits.c.id), values).one()
     rows = [
-        {"audit_id": number, "sentence_id": sentence_id, "turn": turn, "stratum": stratum, "graph": graph.arcs}
+        {"audit_id": number, "sentence_id": sentence_id, "turn": turn, "stratum": stratum, "graph": graph.parts}
         | {"conllu": conllu.serialize([sentence]), "withdrawn": False}
         for turn, (sentence_id, stratum, graph, sentence) in enumerate(sample)
     ]

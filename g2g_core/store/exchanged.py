@@ -37,7 +37,7 @@ class Version(NamedTuple):
 
 
 def add(transaction: Transaction, new: Collection[Version]) -> None:
-    rows = [one._asdict() | {"target": one.target.arcs} for one in new]
+    rows = [one._asdict() | {"target": one.target.parts} for one in new]
     if rows:
         transaction.execute(insert(exchanged), [{key: row[key] for key in row if key != "id"} for row in rows])
 

@@ -38,7 +38,7 @@ def extend(transaction: Transaction, name: str, graphs: Mapping[int, Graph], mad
     """Add graphs to an opinion, for sentences on which it has none yet."""
     if graphs:
         rows = [
-            {"name": name, "sentence_id": number, "graph": graphs[number].arcs, "token_hash": token_hash}
+            {"name": name, "sentence_id": number, "graph": graphs[number].parts, "token_hash": token_hash}
             for number, token_hash in check_graphs(transaction, graphs, made_for).items()
         ]
         transaction.execute(insert(opinions), rows)
@@ -53,8 +53,8 @@ def add_answers(
     token_hashes = check_graphs(transaction, {number: one.graph for number, one in new.items()}, made_for)
     for number, one in new.items():
         sets = [sorted(words or ()) for words in (one.words, one.changed, one.unsure)]
-        detail = [*sets, None if one.trial_draft is None else one.trial_draft.arcs, labelled]
-        row = {"name": name, "sentence_id": number, "graph": one.graph.arcs, "token_hash": token_hashes[number]}
+        detail = [*sets, None if one.trial_draft is None else one.trial_draft.parts, labelled]
+        row = {"name": name, "sentence_id": number, "graph": one.graph.parts, "token_hash": token_hashes[number]}
         transaction.execute(delete(opinions).where(opinions.c.name == name, opinions.c.sentence_id == number))
         transaction.execute(insert(opinions), row | {"detail": detail})
     if new:

@@ -51,7 +51,7 @@ def add(
         {
             "round_id": round_id,
             "sentence_id": number,
-            "graph": prediction.graph.arcs,
+            "graph": prediction.graph.parts,
             "detail": detail_of(prediction),
             "labelled": labelled,
             "token_hash": token_hashes[number],
@@ -101,12 +101,12 @@ def prune(transaction: Transaction, round_ids: Collection[int]) -> None:
 
 def detail_of(prediction: Prediction) -> dict[str, object]:
     """All of it but its graph, for JSON."""
-    members = {name: None if graph is prediction.graph else graph.arcs for name, graph in prediction.members.items()}
+    members = {name: None if graph is prediction.graph else graph.parts for name, graph in prediction.members.items()}
     detail: dict[str, object] = {"confidence": prediction.confidence, "members": members, "options": prediction.options}
     rare: dict[str, object] = {"dissent": prediction.dissent, "start": prediction.start}
     if advice := prediction.advice:
         own, *others = (
-            None if one == prediction.graph else one.arcs for one in (advice.unadvised, *advice.opinions.values())
+            None if one == prediction.graph else one.parts for one in (advice.unadvised, *advice.opinions.values())
         )
         rare["advice"] = own, advice.heard, dict(zip(advice.opinions, others, strict=True)), advice.by_stand_in
         rare["makers"] = advice.makers

@@ -88,6 +88,12 @@ WORKER = Property("worker", Worker, Worker())
 SOURCE_VERSION = Property("source_version", str, "")  # see `note_new_source`
 
 
+def has_senses(transaction: Transaction) -> bool:
+    """The guideline's `senses`, without reading the rest of it."""
+    query = select(properties.c.value["senses"].as_boolean()).where(properties.c.key == "guideline")
+    return bool(transaction.scalar(query))
+
+
 def note_new_source(transaction: Transaction) -> None:
     """Tell every cache to read the sentences again, since their source or the names of labels have changed."""
     SOURCE_VERSION.set(transaction, uuid.uuid4().hex)

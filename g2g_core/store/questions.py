@@ -33,7 +33,7 @@ def add(transaction: Transaction, new: Iterable[Question]) -> None:
     """One with the same code is replaced."""
     for part in chunks(new):
         transaction.execute(delete(questions).where(_own.code.in_([one.code for one in part])))
-        rows = [one._asdict() | {"draft": [one.draft.graph.arcs, detail_of(one.draft)]} for one in part]
+        rows = [one._asdict() | {"draft": [one.draft.graph.parts, detail_of(one.draft)]} for one in part]
         transaction.execute(insert(questions), rows)
 
 

@@ -59,7 +59,7 @@ def _row(revision: Revision, renames: RenameLog) -> dict[str, object]:
     values = {name: getattr(revision, name) for name in _NAMES if name not in ("id", "change_id")}
     values |= {"earlier_labels": None, "change_id": revision.cause.change_id if revision.cause else None}
     if revision.target is not None:
-        values["target"] = revision.target.arcs
+        values["target"] = revision.target.parts
         if revision.earlier_labels:  # they hold only for the words that still have those arcs
             changed = changed_nodes(renames.today(revision.earlier_labels), revision.target)
             values["earlier_labels"] = [arc for arc in revision.earlier_labels if arc.dependent not in changed]

@@ -116,6 +116,7 @@ type Guideline = {
   description: string;
   root_label: string;
   subtypes: boolean;
+  senses: boolean;
   rules: Rules;
   labels: Label[];
   constraints: Constraint[];
@@ -169,6 +170,7 @@ type WordNode = {
   extra: [string, string][];
   key: number;
   empty: boolean;
+  sense: string;
 };
 type PageData = {
   project: string;

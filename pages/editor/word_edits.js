@@ -16,7 +16,7 @@ let lastKey = 1_000_000; // above any number that a stored sentence has, so a ne
 
 /** @param {string} form @param {boolean} empty @returns {WordNode} */
 function newNode(form, empty) {
-  return { ...BLANK_FIELDS, key: ++lastKey, empty, form };
+  return { ...BLANK_FIELDS, key: ++lastKey, empty, form, sense: "" };
 }
 
 /** @param {string} misc */
