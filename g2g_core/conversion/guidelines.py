@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Literal
 
-from g2g_core.formats import guideline_sheet, guideline_toml
+from g2g_core.formats import guideline_toml
 from g2g_core.formats.blocks import opened, text_lines
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import ROOT, Graph
@@ -41,6 +41,8 @@ def load_guideline(name_or_path: str | Path) -> Guideline:
 def guideline_from_data(data: bytes, name: str, choice: str = "") -> Guideline:
     """TOML, or a spreadsheet. Where the name's ending does not tell, the content does."""
     ending = Path(name).suffix.lower()
+    from g2g_core.formats import guideline_sheet  # openpyxl is slow to import
+
     if not (guideline_sheet.is_workbook(data) or ending in (".csv", ".tsv")):
         text = "\n".join(text_lines(io.BytesIO(data), name))
         if ending == ".toml" or _LIKE_TOML.search(text):
