@@ -72,6 +72,7 @@ class Machine(RuleBasedStateMachine):
         prepared = prepare(source, [given], guideline=guideline, target_layer=cls.target_layer)
         create_project(folder / "template", source, prepared, Settings()).database.close()
         folders = (folder / str(number) for number in count())
+        runs = -(-runs // 4) if database() else runs  # a run on PostgreSQL takes four times as long
         limits = settings(
             max_examples=runs * int(os.environ.get("G2G_MORE_RUNS", "1")),
             stateful_step_count=steps,
