@@ -15,14 +15,16 @@ from g2g_core.formats.disk_list import DiskIndex
 from g2g_core.graphs.graph import Graph, changed_nodes
 from g2g_core.graphs.prediction import Prediction
 from g2g_core.metrics.scores import gain_interval, score_graph
+from g2g_core.models.kinds import is_plain_average
 from g2g_core.models.rescorers.opinion import Case, Opinion, fit_opinion, sentence_key
 from g2g_core.project.jobs import Monitor
 from g2g_core.project.round_record import OpinionRecord
-from g2g_core.rounds.inputs import Checked, OutsideOpinion, RoundInputs
+from g2g_core.rounds.inputs import Checked, OutsideOpinion, RoundInputs, is_bundled
 from g2g_core.rounds.silver import FOLDS, SELF, fold_of
 from g2g_core.rounds.training import Scored, Trained
 
 _MOST_CROSS_FITTED = 1000  # decided sentences, the newest
+_FEW = 60  # checked sentences; with fewer, the estimate of the corpus can be ten points off
 _LEAST_TO_PROVE = 10  # sentences
 # For `_is_alike_elsewhere`:
 _UNREVIEWED_SAMPLE = 300
@@ -101,23 +103,34 @@ def weigh(inputs: RoundInputs, trained: Trained, scored: Scored, monitor: Monito
 
 
 def _cross_fit(inputs: RoundInputs, trained: Trained, monitor: Monitor) -> tuple[list[Pipeline], list[Checked]]:
-    """A stand-in for each fold, and their predictions for the trained-on sentences that can judge an opinion."""
+    """A stand-in for each fold, and their predictions for the trained-on sentences that can judge an opinion.
+
+    While few sentences can tell how good the corpus is, all the trained-on ones are predicted, if that is quick.
+    """
     data, opinions = inputs.data, inputs.opinions.values()
-    decided = [
+    own = [
         (revision, pair)
         for entry, pair in zip((*data.training, *data.spots), data.pairs, strict=True)
         if (revision := entry.stored.revision) and pair.sentence.token_hash == entry.stored.token_hash
-        if any(entry.id in one.answers and not one.may_have_seen(revision.created) for one in opinions)
+        if not is_bundled(entry.stored)
     ]
+    decided = [
+        (revision, pair)
+        for revision, pair in own
+        if any(revision.sentence_id in one.answers and not one.may_have_seen(revision.created) for one in opinions)
+    ]
+    checkable = len(data.held_out) + max(len(decided), len(inputs.corrections))
+    if data.held_out and checkable < _FEW and not is_plain_average(inputs.settings):
+        decided = own
     decided = sorted(decided, key=lambda both: both[0].id)[-_MOST_CROSS_FITTED:]
     learned = [pair for _, pair in decided] + [one.pair for one in trained.silver.values() if one.source != SELF]
     stand_ins, checked = list[Pipeline](), list[Checked]()
     for fold in range(FOLDS if learned else 0):
-        monitor("Training parsers that check the opinions", fold / FOLDS)
+        monitor("Training parsers for cross-checking", fold / FOLDS)
         unseen = {pair.sentence.forms for pair in learned if fold_of(pair) == fold}
         stand_ins.append(stand_in_for(trained.data.without(unseen), trained.pipeline))
-        own = [both for both in decided if fold_of(both[1]) == fold]
-        for (revision, pair), prediction in zip(own, stand_ins[-1].predict(pair for _, pair in own), strict=True):
+        part = [both for both in decided if fold_of(both[1]) == fold]
+        for (revision, pair), prediction in zip(part, stand_ins[-1].predict(pair for _, pair in part), strict=True):
             checked.append(Checked(revision.sentence_id, pair, prediction, inputs.round_id, revision.created))
     return stand_ins, checked
 

@@ -71,13 +71,12 @@ def replace_texts(transaction: Transaction, new: Mapping[int, Text]) -> None:
                 raise G2GError(f"Sentence {number} has a parser's graph for other words. Nothing was changed.")
 
 
-def _load(transaction: Transaction, query: Select[Any], **values: object) -> Iterator[StoredSentence]:
+def _load(transaction: Transaction, query: Select[*tuple[Any, ...]], **values: object) -> Iterator[StoredSentence]:
     own, renames = len(_OWN_COLUMNS), RenameLog(transaction)
-    for row in transaction.execute(query, values):
-        revision = revision_from_row(row[own + 2 : -2], renames) if row[own + 2] is not None else None
+    for *row, start, makers in transaction.execute(query, values):
+        revision = revision_from_row(row[own + 2 :], renames) if row[own + 2] is not None else None
         predicted = renames.since(row[own + 1] or 0).graph(graph_from_json(row[own] or ()))
         earlier = tuple(map(Text._make, row[own - 1]))
-        start, makers = row[-2:]
         advised = tuple((word, name) for name, words in makers.items() for word in words) if makers else ()
         yield StoredSentence._make((*row[: own - 1], earlier, predicted, revision, start, advised))
 

@@ -190,7 +190,7 @@ def test_an_opinion_counts_as_far_as_it_has_earned_and_teaches_the_parsers_if_it
     give(trained, "copies the answers", lambda number: gold(number) if number <= 50 else junk(number))
     report = again(new_round, trained)
     assert [record.weights.counts for record in report.opinions.values()] == [False, False]
-    assert [(record.judged_on, record.passed_over) for record in report.opinions.values()] == [(10, 0), (0, 10)]
+    assert [(record.judged_on, record.passed_over) for record in report.opinions.values()] == [(10, 40), (0, 50)]
     assert report.scores == first.scores and shown(trained, range(61, 101)) == before
 
     remove_opinion(trained, "junk")
