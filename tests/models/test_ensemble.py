@@ -85,7 +85,8 @@ def test_a_rescorer_can_overrule_the_members_and_can_abstain(committee):
 
     alone = list(committee.predict(TEST))
     right = [sum(one.graph == pair.target for one, pair in zip(own, TEST, strict=True)) for own in (alone, saying(40))]
-    assert saying(0) == alone
+    assert [replace(one, advice=None) for one in saying(0)] == alone
+    assert [one.advice.unadvised for one in saying(40)] == [one.advice.unadvised for one in saying(0)]
     assert right[0] < len(TEST) / 2 < right[1]
 
 
