@@ -17,7 +17,7 @@ from g2g_core.conversion.preparation import prepare
 from g2g_core.exchange.new_projects import create_project
 from g2g_core.models.config import Settings
 from tests.browser.chromium import FLAGS, installed_chromium
-from tests.browser.driving import Review, Server
+from tests.browser.driving import Review, Server, link_to
 
 # From the key going down until the drawing is laid out, and until the next frame has been painted.
 TIMED_KEY = """async (key) => {
@@ -34,14 +34,14 @@ TIMED_KEY = """async (key) => {
   return [drawn, performance.now() - start];
 }"""
 PAGES = {
-    "Overview": "text=How it works",
+    "Overview": "text=What next?",
     "Review": ".editor .word",
     "Corpus": "[data-testid=stDataFrame] canvas",
     "Rounds": ".scatterlayer .point",
     "Agreement": ".bars .point",
     "Methods": "text=Compare on this project",
-    "Guideline": "text=Download as TOML",
-    "Data": "text=Make the project",
+    "Guideline": "[data-testid=stDataFrame] canvas",
+    "Data": "text=Download a data sheet",
 }
 SEARCHES = [
     "pattern { V [upos=VERB]; V -[nsubj]-> S }",
@@ -93,8 +93,10 @@ def time_pages(page: Page) -> None:
     times: dict[str, list[float]] = {name: [] for name in PAGES}
     for _ in range(11):
         for name, sign in PAGES.items():
+            link = link_to(page, name)
+            link.wait_for()
             start = time.perf_counter()
-            page.get_by_role("link", name=name).first.dispatch_event("click")
+            link.dispatch_event("click")
             page.locator(sign).first.evaluate("element => element")
             times[name].append(1000 * (time.perf_counter() - start))
             page.wait_for_selector("[data-test-script-state=notRunning]")
@@ -104,7 +106,7 @@ def time_pages(page: Page) -> None:
 
 
 def time_searches(page: Page) -> None:
-    page.get_by_role("link", name="Corpus").first.click()
+    link_to(page, "Corpus").click()
     page.get_by_text("Search by structure").click()
     page.get_by_test_id("stRadio").get_by_text("Pattern").click()
     times = []

@@ -15,6 +15,7 @@ from pages.shared.frame import enter
 from pages.shared.jobs import show_training
 from pages.shared.text import counted, plain
 from pages.shared.widget_state import kept, remembered
+from pages.shared.words import explain
 
 workspace = enter()
 project = workspace.project
@@ -40,12 +41,14 @@ if not found:
 with beside:
     download("Report as HTML", partial(report.as_html, project, found), "agreement.html")
 pairs = "; ".join(f"{first} and {second} {f1:.1f}" for (first, second), f1 in found.matrix.items())
+graphs = f"round {found.round_id}" if found.round_id else "the first conversion"
 st.markdown(
-    f"On the {counted(len(found.ids), 'sentence')} of {f'round {found.round_id}' if found.round_id else 'the drafts'}, "
+    f"On the {counted(len(found.ids), 'sentence')} of {graphs}, "
     f"{plain(', '.join(found.parsers))} agree with {'a labelled' if labelled else 'an unlabelled'} F1 of "
     f"**{found.f1.text(1)}**{plain(f': {pairs}') if len(found.parsers) > 2 else ''}. "
     "Click any bar, square, point or row to review the words in dispute. "
-    "Agreement is not accuracy: parsers share some of their errors."
+    "Agreement is not accuracy: parsers share some of their errors.",
+    help=explain(" ".join([*found.parsers, "F1"])),
 )
 for note in found.agreement.notes:
     st.warning(plain(note))

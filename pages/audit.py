@@ -1,5 +1,7 @@
 """Audit: how good is the part that nobody has read?"""
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
@@ -8,6 +10,7 @@ from pages.shared.actions import action, save_widget
 from pages.shared.frame import enter
 from pages.shared.text import when
 from pages.shared.widget_state import kept, over_saved
+from pages.shared.words import explain
 
 project = enter().project
 is_lead = project.person.may("lead")
@@ -36,7 +39,7 @@ def show_findings(sample: audits.Sample, found: audits.Findings) -> None:
     unread, whole, left, right = st.columns(4)
     named = (unread, "LF of the unread part", found.unread_lf), (whole, "LF of the whole corpus", found.lf)
     for column, name, lf in named:
-        column.metric(name + ", at most" * found.is_upper_bound, f"{lf.value:.2f}" if lf else "–")
+        column.metric(name + ", at most" * found.is_upper_bound, f"{lf.value:.2f}" if lf else "–", help=explain("LF"))
         column.caption(f"95% interval: {lf.low:.2f}–{lf.high:.2f}" if lf else "The sample took in all of it.")
     left.metric(found.errors_title, f"{found.errors.value:,.0f}")
     left.caption(f"95% interval: {found.errors.low:,.0f}–{found.errors.high:,.0f}")
@@ -91,6 +94,19 @@ if current:
         action("Close the audit", close, ask=current.loss_on_closing, seen=current.audit.id, disabled=not is_lead)
         st.caption("While it is open, its sentences stay out of training. Once all are checked, they score each round.")
 
+else:
+    with st.form("new audit", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+        size = st.number_input("Sentences to draw", value=100, step=10, width=200, key="sample size")
+        drawing = st.container(width="content")
+        blind = st.checkbox(
+            "Blind: annotate from nothing. Showing the graphs is quicker, but gives only an upper bound.",
+            value=True,
+            key="blind",
+        )
+        with drawing:
+            work = partial(draw, size, blind=blind)
+            action("Draw the sample", work, submit=True, working="Drawing…", type="primary", disabled=not is_lead)
+
 if finished := {one.audit.id: one for one in samples if one.audit.id in findings}:
     newest = number = max(finished)
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -103,21 +119,3 @@ if finished := {one.audit.id: one for one in samples if one.audit.id in findings
 if samples:
     st.subheader("Every audit", anchor=False)
     st.dataframe(pd.DataFrame(map(summary, samples)), hide_index=True)
-
-if not current:
-    with st.form("new audit"):
-        st.subheader("New audit", anchor=False)
-        size = st.number_input("Sentences to draw", value=100, step=10, width=240, key="sample size")
-        blind = st.checkbox(
-            "Blind: annotate from nothing. Showing the graphs is quicker, but gives only an upper bound.",
-            value=True,
-            key="blind",
-        )
-        action(
-            "Draw the sample",
-            lambda: draw(size, blind=blind),
-            submit=True,
-            working="Drawing…",
-            type="primary",
-            disabled=not is_lead,
-        )

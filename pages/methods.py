@@ -35,7 +35,7 @@ comparison, switching = st.tabs(["Comparison", "Switching table"], key="methods"
 if switching.open:
     st.markdown(
         "What became of each source label in the accepted sentences, where the arc itself stayed. "
-        "Label Switching draws its pseudo data from this table."
+        "One of the parsers, Label Switching (LS), first practises on source graphs that this table has relabelled."
     )
     table = SwitchingTable(entry.pair for entry in workspace.usage.accepted())
     rows = [
@@ -55,6 +55,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     action(
         "Compare on this project",
         lambda: start_comparison(project),
+        type="primary",
         disabled=is_running or not project.person.may("lead"),
     )
     with st.popover("Open a results file"):
@@ -64,7 +65,8 @@ show_job(project, COMPARISON)
 
 saved = result_files(project)
 if not upload and not saved:
-    st.info("No comparison has been run on this project yet.")
+    if not is_running:
+        st.info("No comparison has finished on this project yet.")
     st.stop()
 with errors_shown():
     if upload:

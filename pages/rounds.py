@@ -19,6 +19,7 @@ from pages.shared.frame import enter
 from pages.shared.jobs import show_log, show_training
 from pages.shared.model_choices import tuning_panel
 from pages.shared.text import counted, plain, when, without_paths
+from pages.shared.words import column_help
 
 RETRAINING = (
     "Only the last few rounds keep their graphs, and round {0}'s are gone. Train it again, on the sentences that it "
@@ -48,7 +49,16 @@ def offer_round(label: str, request: Request, **button: Any) -> None:
 def use(round_id: int) -> str:
     if again := use_round(project, round_id):
         return f"Round {again} is making the graphs of round {round_id} again."
-    return f"What nobody has reviewed now shows {f'the graphs of round {round_id}' if round_id else 'the drafts'}."
+    graphs = f"the graphs of round {round_id}" if round_id else "the first conversion"
+    return f"What nobody has reviewed now shows {graphs}."
+
+
+def other_rounds() -> None:
+    with st.container(horizontal=True):
+        if project.settings.preset == "fast":
+            offer_round("Train thoroughly", Request(preset="thorough"), help=THOROUGH)
+        if state.has_full_round:
+            offer_round("Train from scratch", Request(from_scratch=True), help=FROM_SCRATCH)
 
 
 st.title("Rounds", anchor=False)
@@ -58,13 +68,9 @@ st.markdown(
 )
 with st.container(horizontal=True, vertical_alignment="center"):
     offer_round("Train a new round", Request(), type="primary")
-    if project.settings.preset == "fast":
-        offer_round("Train thoroughly", Request(preset="thorough"), help=THOROUGH)
-    if state.has_full_round:
-        offer_round("Train from scratch", Request(from_scratch=True), help=FROM_SCRATCH)
     worker = f" A worker on {plain(machine)} trains." if (machine := live_worker(project)) else ""
     spots = f" and {counted(state.new_spots, 'spot review')}" if state.new_spots else ""
-    st.caption(f"{counted(state.new_accepted, 'accepted sentence')}{spots} that no round has seen yet.{worker}")
+    st.caption(f"{counted(state.new_accepted, 'accepted sentence')}{spots} that the round in use has not seen.{worker}")
 show_training(project, state.rounds, in_detail=True)
 if state.until_quick is not None:
     st.caption(
@@ -75,7 +81,7 @@ if state.until_quick is not None:
 order = project.plan.describe(has_doubts=bool(state.shown or not state.start))
 with st.expander(f"What to review next: {plain(order.lower())}", key="plan panel"):
     plan_form(project)
-tuning_panel(project)
+tuning_panel(project, other_rounds)
 
 rows = []
 for one in reversed(state.rounds):
@@ -85,7 +91,7 @@ for one in reversed(state.rounds):
     if (report := project.report(one.id)).trained_on:
         row["Preset"] = "linear parser alone" if report.quick else report.settings.preset
         row["Encoder"] = None if report.quick else title_of(report.settings.encoder, is_short=True)
-        row |= {"Trained on": len(report.trained_on), "Held out": len(report.held_out), "Converted": report.converted}
+        row |= {"Trained on": len(report.trained_on), "Held-out": len(report.held_out), "Converted": report.converted}
         row |= {f"LF, {name}": round(figures["lf"], 2) for name, figures in report.scores.items()}
         if report.forecast:
             row["LF, the corpus (estimate)"] = round(report.forecast.lf()[0], 1)
@@ -96,11 +102,13 @@ for one in reversed(state.rounds):
             row["LF on the audit"] = bound + "{:.2f} ({:.2f}–{:.2f})".format(*report.on_audit)
     rows.append(row)
 if rows:
-    st.dataframe(pd.DataFrame(rows), hide_index=True, placeholder="")
+    table = pd.DataFrame(rows)
+    st.dataframe(table, hide_index=True, placeholder="", column_config=column_help(table.columns))
+    st.caption("LF is accuracy, from 0 to 100. Point at a column's name to see what it means.")
 round_charts(project)
 
 if ended := {one.id: one for one in reversed(state.rounds) if one.finished}:
-    st.subheader("A round in detail", anchor=False)
+    st.subheader("A round in detail, and rolling back", anchor=False)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         chosen = ended[st.selectbox("Round", ended, width=160, key=f"round of {len(ended)}")]
         if move := move_for(project, chosen.id):

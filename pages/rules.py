@@ -1,4 +1,4 @@
-"""Rules: state a decision once, and it holds in every round."""
+"""Rules: saved rewrites, which hold in every round."""
 
 import streamlit as st
 
@@ -10,7 +10,7 @@ from pages.shared.widget_state import remembered
 workspace = enter()
 st.title("Rules", anchor=False)
 st.caption(
-    "A rule states a decision once. Rules run in order on the parsers' graphs, after every round and on sentences "
+    "A rule is a saved rewrite. Rules run in order on the parsers' graphs, after every round and on sentences "
     "added later. They never overrule a person, and do not count as checking."
 )
 saved, corpus = current_rules(workspace.project), workspace.corpus

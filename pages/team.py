@@ -10,7 +10,6 @@ from g2g_core.evaluation.team import open_comments, resolve_comment, team_standi
 from pages.panels.team import first_account_form, lead_forms, password_form, waiting_line
 from pages.shared.actions import action
 from pages.shared.frame import enter
-from pages.shared.sign_in import sign_out
 from pages.shared.text import counted, plain, when
 
 COMMENTS_SHOWN = 30
@@ -23,7 +22,7 @@ if person.in_team:
         st.markdown(f"You are signed in as **{plain(person.name)}**, {person.role}.")
         with st.popover("Change your password"):
             password_form(project)
-        st.button("Sign out", on_click=sign_out, args=[project])
+
 else:
     first_account_form(project)
 

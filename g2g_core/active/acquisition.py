@@ -20,6 +20,7 @@ from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.prediction import Prediction
 from g2g_core.models.member import Mask
 from g2g_core.models.switching_table import case_of
+from g2g_core.patterns.rule_set import RuleSet
 
 _ONE_OFF = 0.1  # what a doubt is worth if there is no other like it
 
@@ -54,14 +55,14 @@ class AcquisitionFeatures:
     ids: list[int]
     signals: Signals  # without the members' agreement, which is known only once the whole corpus is converted
     in_focus: Mask  # [sentences]
-    counted: Mask  # [words] all but those that a focus on labels passes over
+    counted: Mask  # [words] all but those that rules settle, or that a focus on labels passes over
     twins: Keys  # [sentences]
     recurring: Keys  # [words, 2]
     alike: Keys  # [words, 2] the word with its label, and the source's label with it
     constructions: list[list[int]] | None  # only while no parser has made any of the graphs
 
     @classmethod
-    def of(cls, candidates: Sequence[Candidate], plan: Plan) -> "AcquisitionFeatures":
+    def of(cls, candidates: Sequence[Candidate], plan: Plan, rules: RuleSet | None = None) -> "AcquisitionFeatures":
         pairs, predictions = [one.pair for one in candidates], [one.prediction for one in candidates]
         signals = signals_of((pair.source for pair in pairs), predictions, {})
         in_focus = np.array([not plan.documents or one.document in plan.documents for one in candidates], dtype=bool)
@@ -71,6 +72,9 @@ class AcquisitionFeatures:
             wanted = np.isin(np.arange(1, end - start + 1), words_with_label(predictions[at], plan.labels))
             in_focus[at] = wanted.any()
             counted[start:end] = wanted | ~in_focus[at]
+        for start, end, one in zip(signals.starts, signals.starts[1:], candidates, strict=False):
+            if rules and (settled := rules.settled_words(one.pair, one.prediction)):
+                counted[start:end] &= ~np.isin(np.arange(1, end - start + 1), list(settled))
         forms = (form.lower() for pair in pairs for form in pair.sentence.forms)
         alike = (zip(others, signals.labels, strict=True) for others in (forms, signals.source_labels))
         is_start = all(prediction.start for prediction in predictions)

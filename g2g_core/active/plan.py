@@ -21,7 +21,12 @@ class Plan(BaseModel, frozen=True):
     def renamed(self, name: Callable[[str], str]) -> "Plan":
         return self.model_copy(update={"labels": tuple(dict.fromkeys(filter(None, map(name, self.labels))))})
 
-    def describe(self, *, has_doubts: bool = True) -> str:
+    @property
+    def focus(self) -> str:
+        return ", ".join((*self.labels, *self.documents))
+
+    def describe(self, *, has_doubts: bool = True, is_spent: bool = False) -> str:
+        """`is_spent` says that no sentence is left in the focus."""
         order = {
             "default": "Most doubtful first",
             "uncertainty": "Least certain first",
@@ -30,5 +35,6 @@ class Plan(BaseModel, frozen=True):
             "random": "In random order",
         }[self.strategy]
         order = order if has_doubts or self.strategy == "random" else "A varied sample first"
-        focus = ", ".join((*self.labels, *self.documents))
-        return f"{order}, with a focus on {focus}" if focus else order
+        if is_spent:
+            return f"The focus on {self.focus} has run out. {order}"
+        return f"{order}, with a focus on {self.focus}" if self.focus else order

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
-from g2g_core.graphs.constraints import POS_KINDS, Checker, Constraint, Kind, State, induce
+from g2g_core.graphs.constraints import POS_KINDS, Checker, Constraint, Kind, State, recounted
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.guideline import Guideline, is_writable_label
 from g2g_core.graphs.validation import violations
@@ -51,6 +51,8 @@ def plan_edit(saved: Guideline, shown: Guideline, fields: Mapping[str, object]) 
         causes = (problem["msg"].removeprefix("Value error, ") for problem in error.errors())
         raise G2GError(f"The guideline was not changed: {'; '.join(causes)}.") from error
     removed = [label.name for label in saved.labels if label.name not in merged["labels"]]
+    if bad := sorted(name for name in guideline.names - saved.names if not may_name_label(name)):
+        raise G2GError(f"The guideline was not changed: “{bad[0]}” cannot be a label. {BAD_LABEL}")
     if not guideline.name.strip():
         raise G2GError("The guideline was not changed: it needs a name.")
     if saved.root_label in removed:
@@ -103,7 +105,7 @@ def add_constraint(project: Project, kind: Kind, label: str, pos: Sequence[str])
     if not label or (kind in POS_KINDS and not pos):
         raise G2GError(f"Choose {'at least one part of speech' if label else 'a label'}. Nothing was added.")
     wanted = Constraint(kind=kind, label=label, pos=tuple(sorted(set(pos))))
-    [counted] = (one for one in induce([one.pair for one in project.parallel_set()], [wanted]) if one.key == wanted.key)
+    [counted] = recounted([wanted], [one.pair for one in project.parallel_set()])
     set_constraint_state(project, counted, "confirmed")
     return counted
 

@@ -3,6 +3,7 @@
 No stored graph is rewritten (see `store/renames.py`). What was stored before keeps the old labels, so an undo is exact.
 """
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,10 +12,11 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from g2g_core.edits.bulk import BulkChange, Outcome, caused
+from g2g_core.edits.guideline import BAD_LABEL, may_name_label
 from g2g_core.edits.sources import refuse_while_training
 from g2g_core.formats.disk_list import DiskList, chunks
 from g2g_core.graphs.errors import G2GError
-from g2g_core.graphs.guideline import Guideline, is_writable_label
+from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.renames import Renaming, Renamings, is_subtype
 from g2g_core.graphs.validation import violations
 from g2g_core.patterns.rule_set import RuleSet
@@ -58,6 +60,7 @@ def plan_relabelling(project: Project, old: str, new: str | None) -> Relabelling
     lines = [
         _extent(renaming, uses, moved),
         *_on_the_guideline(renaming, guideline, moved),
+        *_on_prose(renaming, guideline),
         *_on_rules(renaming, written, moved),
         "History, the parsers and their graphs, outside opinions and audits follow, with no retraining. "
         "No sentence's status changes.",
@@ -72,7 +75,7 @@ def plan_relabelling(project: Project, old: str, new: str | None) -> Relabelling
             _check_deletion(project, renaming, worked_on, now, rule_sets.newest(transaction).rules)
         _store(project, transaction, renaming, worked_on, cause)
         message = f"{_described(renaming, 'was')}, in {_counted(len(uses), 'sentence')}. No status has changed."
-        return Outcome(len(uses), message, of_guideline=True)
+        return Outcome(len(uses), " ".join([message, *_on_prose(renaming, now.guideline)]), of_guideline=True)
 
     kind: BulkKind = "merge" if renaming.merges else "rename" if renaming.new else "deletion"
     change = BulkChange(kind, _described(renaming, "was"), ROLE, store, afterwards(project))
@@ -115,8 +118,8 @@ def _checked(guideline: Guideline, used: set[str], old: str, new: str | None) ->
     if old not in known:
         alike = "".join(f" Did you mean {label}?" for label in sorted(known) if label.casefold() == old.casefold())
         raise G2GError(f"{old} is not a label of the guideline, and no graph has it.{alike} Nothing was changed.")
-    if new is not None and (not is_writable_label(name) or not name.isprintable() or name == "_"):
-        raise G2GError("A label needs a name other than “_”, with no space and no “|” in it. Nothing was changed.")
+    if new is not None and name not in known and not (may_name_label(name) and name.isprintable()):
+        raise G2GError(f"{BAD_LABEL} Nothing was changed.")
     if old == name:
         raise G2GError(f"{old} has that name already. Nothing was changed.")
     subtypes = guideline.subtypes and not is_subtype(name, old)
@@ -180,6 +183,16 @@ def _on_the_guideline(renaming: Renaming, guideline: Guideline, moved: set[str])
     chosen = [one for one in guideline.constraints if one.state == "confirmed" and renaming(one.label) != one.label]
     if chosen and not renaming.backwards:
         yield f"These confirmed constraints go: {' '.join(one.statement for one in chosen)}"
+
+
+def _on_prose(renaming: Renaming, guideline: Guideline) -> Iterator[str]:
+    """The guideline's texts are left to their author, since a label such as `case` is also an ordinary word."""
+    after = renaming.guideline(guideline)
+    texts = {"the notes": after.description}
+    texts |= {f"the entry of {one.name}": " ".join([one.definition, *one.examples]) for one in after.labels}
+    name = re.compile(rf"(?<![\w-]){re.escape(renaming.old)}(?![\w-])")
+    if renaming.old not in after.names and (places := [place for place, text in texts.items() if name.search(text)]):
+        yield f"The guideline's text still says {renaming.old}, for you to reword, in: {', '.join(places)}."
 
 
 def _on_rules(renaming: Renaming, rules: Sequence[Rule], moved: set[str]) -> Iterator[str]:

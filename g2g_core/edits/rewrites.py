@@ -21,7 +21,7 @@ from g2g_core.patterns.rewrite import Rewrite
 from g2g_core.project.layers import Entry
 from g2g_core.project.project import Project
 from g2g_core.project.word_states import WordState, by_person, shown_words, with_words
-from g2g_core.search.groups import Line, reserved_in
+from g2g_core.search.groups import NO_ARC, Line, reserved_in
 from g2g_core.search.hits import Hit
 from g2g_core.store import revisions, rule_sets, sentences
 from g2g_core.store.database import Transaction
@@ -140,6 +140,17 @@ def may_decide(project: Project, line: Line) -> bool:
     return line.entry.stored.status != "approved" or project.person.may("adjudicator")
 
 
+def added_heads(ticked: Sequence[Line]) -> str:
+    """A warning before these lines are relabelled: one with no arc gets a new one, and keeps its others."""
+    if not (lines := [line for line in ticked if line.label == NO_ARC and line.other_arcs]):
+        return ""
+    first = lines[0]
+    return (
+        f"Ticked lines with no arc: {len(lines):,}. Each word gets one more head, and keeps those that it has: "
+        f"“{first.form(first.word)}” stays {first.other_arcs}. To move an arc instead, use Review or a rewrite."
+    )
+
+
 def decision_change(
     project: Project, ticked: Sequence[Line], label: str | None = None, *, unticked: Sequence[Line] = ()
 ) -> BulkChange:
@@ -167,8 +178,10 @@ def decision_change(
         new = [_decided(lines, label, rules.guideline, cause) for lines in by_sentence.values()]
         revisions.append_all(transaction, new)
         count, stale = sum(map(len, by_sentence.values())), len(ticked) - len(same)
+        more = sum(bool(label and added_heads([line])) for line in same)
         message = (
             f"Decided {count:,} line{'s' * (count != 1)}{f' as {label}' * bool(label)}."
+            + f" Words that now have one more head: {more:,}." * bool(more)
             + f" Decided so already: {len(same) - count:,}." * (count < len(same))
             + f" Left alone, having changed since they were shown: {stale:,}." * bool(stale)
         )

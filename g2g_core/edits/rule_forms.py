@@ -1,18 +1,23 @@
-"""Writing a rule's text for people who do not know the syntax: from a form, or from a correction that they made."""
+"""Writing a rule's text for people who do not know the syntax: from a form, a search or a correction."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from g2g_core.edits.rule_previews import precision
+from g2g_core.edits.rule_previews import arcs_changed, precision
 from g2g_core.graphs.diff import describe_arc
 from g2g_core.graphs.graph import ROOT, Arc, Graph, changed_nodes
+from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.pair import Pair
 from g2g_core.patterns.pattern import MOST_NODES, quoted
+from g2g_core.patterns.rewrite import Rewrite
+from g2g_core.patterns.rule_set import RuleSet
 from g2g_core.patterns.rules import parse_rule
 from g2g_core.project.corpus import Entries
+from g2g_core.search.hits import Hit
 
 Deed = Literal["relabel", "attach", "add", "delete"]
+_PLACES_TRIED = 50
 _LONGEST_PATH = 3  # in the source, from a word to its new head
 
 
@@ -71,6 +76,23 @@ class Form(NamedTuple):
         return _rule(name, self.comment, clauses + arcs, commands)
 
 
+def rule_of_search(pattern: str, rewrite: Rewrite, taken: Collection[str]) -> str:
+    """The rule that makes this change wherever the pattern matches."""
+    head, word, label = rewrite.head, rewrite.dependent, quoted(rewrite.label)
+    added = f"add_edge {rewrite.new_head or head} -[{label}]-> {word}"
+    copied = f"add_edge moved: {rewrite.new_head} -> {word}; moved.label = arc.label"
+    commands = {
+        "relabel": f"arc.label = {label}",
+        "re-attach": f"{added if rewrite.label else copied}; del_edge arc",
+        "add": added,
+        "delete": "del_edge arc",
+    }[rewrite.action]
+    if rewrite.action != "add":
+        pattern = re.sub(r"\bpattern\s*\{", lambda _: f"pattern {{ arc: {head} -> {word};", pattern, count=1)
+    name = _free_name(f"{rewrite.action} {rewrite.label}", taken)
+    return f"rule {name} {{\n  {pattern.strip()}\n  commands {{ {commands} }}\n}}"
+
+
 class Correction(NamedTuple):
     """A person's change to the arcs of one word, or of two whose arc was turned round."""
 
@@ -117,10 +139,28 @@ def _links(source: Graph, removed: Sequence[Arc], added: Sequence[Arc]) -> list[
     return list(dict.fromkeys(links))
 
 
-def rule_from(correction: Correction, entries: Entries, taken: Collection[str]) -> str:
-    """The most general pattern that nothing people have decided speaks against, or failing that the narrowest."""
-    texts = [_drawn(correction, lemmas, taken) for lemmas in ((), ("Head",), ("Word",), ("Head", "Word"))]
+def rule_from(correction: Correction, entries: Entries, taken: Collection[str], places: Sequence[Hit] = ()) -> str:
+    """The most general pattern that nothing people have decided speaks against, or failing that the narrowest.
+
+    If it is offered for some `places`, only the patterns that mend one of them are considered.
+    """
+    texts = rules_mending(correction, places, entries.project.guideline, taken) or _patterns(correction, taken)
     return next((text for text in texts[:-1] if not precision(parse_rule(text), entries).exceptions), texts[-1])
+
+
+def rules_mending(
+    correction: Correction, places: Sequence[Hit], guideline: Guideline, taken: Collection[str] = ()
+) -> list[str]:
+    """The rules that can be drawn from the correction and would change one of these places, the most general first."""
+
+    def mends(rules: RuleSet) -> bool:
+        return any(arcs_changed(rules, hit.entry, hit.entry.pair) for hit in places[:_PLACES_TRIED])
+
+    return [text for text in _patterns(correction, taken) if mends(RuleSet([parse_rule(text)], guideline))]
+
+
+def _patterns(correction: Correction, taken: Collection[str]) -> list[str]:
+    return [_drawn(correction, lemmas, taken) for lemmas in ((), ("Head",), ("Word",), ("Head", "Word"))]
 
 
 def _drawn(correction: Correction, with_lemma: Collection[str], taken: Collection[str]) -> str:

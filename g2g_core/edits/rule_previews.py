@@ -28,6 +28,8 @@ from g2g_core.project.layers import Entry
 from g2g_core.rounds.inputs import is_bundled
 from g2g_core.search.hits import Hit, seconds_to_search, where_rules_may_match
 
+_LEAST_FOR_PRECISION = 5  # places; a rule drawn from a correction always agrees with that one
+
 
 class Place(NamedTuple):
     hit: Hit
@@ -47,6 +49,8 @@ class Precision(NamedTuple):
             return "It matches nothing that people have decided, so its precision is not known."
         share = 100 * self.agreeing // self.cases  # rounded down, so that 100% means no exception
         places = f"{self.agreeing:,} of {self.cases:,} place{'s' * (self.cases > 1)}"
+        if self.cases < _LEAST_FOR_PRECISION:
+            return f"People decided as the rule would in {places}, which is too few to tell its precision."
         return f"Precision {share}%: people decided as the rule would in {places}."
 
 
@@ -134,6 +138,8 @@ SAMPLE = 20  # sentences
 class Preview:
     hits: Sequence[Hit]  # in the graphs that rules apply to
     matches: int
+    arcs: int  # that it would make, relabel, move or delete
+    sentences: int  # that have one of those
     changes: list[Place]  # in a sample of those, spread over the corpus
     left_out: list[Place]  # likewise
     precision: Precision
@@ -143,12 +149,13 @@ def preview(rule: Rule, earlier: Collection[str], entries: Entries, guideline: G
     """What the rule would do after the `earlier` ones. Raises G2GError if its pattern is too loose or too slow."""
     matcher = Matcher(rule.pattern, seconds_to_search(len(entries)))
     hits = DiskList[Hit](among=len(entries))
-    places = 0
+    alone, changes, left_out = RuleSet([rule.switched(True)], guideline), list[Place](), list[Place]()
+    places = arcs = sentences = 0
     for entry, pair in open_graphs(where_rules_may_match(entries, [rule]), earlier):
         if matches := matcher.matches(pair):
             hits.append(Hit(entry, matches))
-            places += len(matches)
-    alone, changes, left_out = RuleSet([rule.switched(True)], guideline), list[Place](), list[Place]()
+            changed = arcs_changed(alone, entry, pair)
+            places, arcs, sentences = places + len(matches), arcs + changed, sentences + bool(changed)
     stride = max(1, len(hits) // SAMPLE)
     spread = (hits[at].entry for start in range(stride) for at in range(start, len(hits), stride))
     sampled, again = 0, Matcher(rule.pattern, None)  # each of these has been searched in time
@@ -160,7 +167,13 @@ def preview(rule: Rule, earlier: Collection[str], entries: Entries, guideline: G
             left_out += [place_of(entry, obstacle) for obstacle in ruled.obstacles]
             if (sampled := sampled + 1) == SAMPLE:
                 break
-    return Preview(hits, places, changes, left_out, precision(rule, entries))
+    return Preview(hits, places, arcs, sentences, changes, left_out, precision(rule, entries))
+
+
+def arcs_changed(rules: RuleSet, entry: Entry, pair: Pair) -> int:
+    """Counted as in `Outcome`. The words that people have decided keep theirs."""
+    ruled, fixed = rules.apply(pair), entry.fixed_words
+    return sum(arc.dependent not in fixed for arc in (*ruled.arcs(), *ruled.removals()))
 
 
 def open_graphs(entries: Iterable[Entry], earlier: Collection[str]) -> Iterator[tuple[Entry, Pair]]:

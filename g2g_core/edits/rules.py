@@ -20,6 +20,7 @@ from g2g_core.patterns.rule_set import RuleSet
 from g2g_core.patterns.rules import Rule, rules_file
 from g2g_core.project.corpus import Entries
 from g2g_core.project.project import Project
+from g2g_core.rounds.queue_order import reorder
 from g2g_core.search.hits import seconds_to_search, where_rules_may_match
 from g2g_core.store import rule_sets
 from g2g_core.store.accounts import Role
@@ -85,6 +86,7 @@ def _change(project: Project, description: str, changed: Callable[[RuleVersion],
         if (rules := tuple(changed(saved))) == saved.rules:
             return "The rules were so already."
         rule_sets.add(transaction, rules, project.person.name, description)
+    reorder(project)  # what a rule settles needs no review
     return description
 
 

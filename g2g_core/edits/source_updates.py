@@ -69,7 +69,7 @@ def matched(
 def left_out_as_broken(
     old: Sequence[Outline], new: Sequence[Glance], matches: Mapping[int, Outline], broken: Sequence[Fault]
 ) -> set[int]:
-    """The sentences that the release seems to lack, but may have: those with a broken one's id, or in its place."""
+    """The sentences that the update seems to lack, but may have: those with a broken one's id, or in its place."""
     if not broken:
         return set()
     present = {one.id for one in matches.values()}
@@ -195,7 +195,7 @@ def replayed(
 def _found(
     resegmentations: Sequence[Resegmentation], everything: Sequence[Outline], match: Match
 ) -> dict[int, Outline]:
-    """The retired sentences that the release has. Where it has fewer of a repeated one, the corpus's come first."""
+    """The retired sentences that the update has. Where it has fewer of a repeated one, the corpus's come first."""
     retired, made = {n for one in resegmentations for n in one.old}, {n for one in resegmentations for n in one.new}
     matches = match()
     accounted_for = made | {one.id for one in matches.values()}
@@ -375,7 +375,12 @@ def _plan_release(
         arrivals=changes.arrivals,
         gone=gone,
         work_gone=sum(one.has_work for one in sentences.by_ids(transaction, [one.id for one in gone])),
-        details=[*(_detail(one, "leaves the corpus") for one in gone), *changes.changed, *changes.new],
+        details=[
+            *(_detail(one, "leaves the corpus") for one in gone),
+            *changes.changed,
+            *changes.new,
+            *changes.amended,
+        ],
         refreshed=mended.refreshed,
         order=order,
         is_reordered=order != [one.id for one in present.corpus],
@@ -413,6 +418,7 @@ class _Changes:
     def __init__(self, every: Iterable[Arrival], size: int) -> None:
         self.arrivals = DiskList[Arrival](among=size)
         self.changed, self.new = list[tuple[str, str, str]](), list[tuple[str, str, str]]()
+        self.amended = list[tuple[str, str, str]]()  # changed in ways that no graph depends on
         self._size, self._entering = size, 0
         for one in every:
             self._entering += one.enters
@@ -422,14 +428,17 @@ class _Changes:
                 self.changed.append(_detail(one.row, f"has other {one.change}"))
             elif one.enters:
                 self.new.append(_detail(one.row, "is new"))
+            elif one.before and one.before.conllu != one.row.conllu:
+                self.amended.append(_detail(one.row, "has other MISC, DEPS or comments, and is not flagged"))
 
     def notes(self, gone: int, kept: int) -> list[str]:
-        counts = f"changed and flagged: {len(self.changed):,}; new: {self._entering:,}; gone: {gone:,}"
-        notes = [f"Of the new release's {self._size:,} sentences, {counts}."]
+        amended = f"changed only in MISC, DEPS or comments: {len(self.amended):,}; " * bool(self.amended)
+        counts = f"{amended}changed and flagged: {len(self.changed):,}; new: {self._entering:,}; gone: {gone:,}"
+        notes = [f"Of the update's {self._size:,} sentences, {counts}."]
         if gone:
             notes.append("Work on those that are gone stays in the project, outside the corpus.")
         if kept:
-            notes.append(f"Kept as they were, since the release has a broken sentence in their place: {kept:,}.")
+            notes.append(f"Kept as they were, since the update has a broken sentence in their place: {kept:,}.")
         return notes
 
 

@@ -31,7 +31,7 @@ from g2g_core.rounds.schedule import all_rounds
 from g2g_core.store import audits, bulk_changes, claims, comments, predictions, properties, revisions, rounds, sentences
 from g2g_core.store.bulk_changes import BulkRecord
 from g2g_core.store.database import Transaction
-from g2g_core.store.records import Cause, Comment, NewSentence, Outline, StoredSentence, Text
+from g2g_core.store.records import Cause, Comment, NewSentence, Outline, StoredSentence, Text, kind_title
 
 _PLACE = ("name", "document", "file", "in_corpus")
 
@@ -98,7 +98,7 @@ def same_files(
             rivals = [one for one in sorted(namesakes[PurePath(path).name] - taken) if scores.get((path, one)) == score]
             if len(rivals) > 1 and not must_overlap:
                 raise G2GError(
-                    f"{path} could be a release of {' or of '.join(rivals)}. Give it one of these names. "
+                    f"{path} could be an update of {' or of '.join(rivals)}. Give it one of these names. "
                     "Nothing was changed."
                 )
             found[path] = name
@@ -153,7 +153,7 @@ class SourcePlan:
     arrivals: Sequence[Arrival]  # only those that the corpus does not have just so
     gone: Sequence[Outline] = ()
     work_gone: int = 0  # how many of those have people's work or a given graph
-    details: Sequence[tuple[str, str, str]] = ()  # of a release: a sentence's file, its name, and what happens to it
+    details: Sequence[tuple[str, str, str]] = ()  # of an update: a sentence's file, its name, and what happens to it
     refreshed: Mapping[int, Text] = field(default_factory=dict)  # of sentences that are taken out, and stay so
     order: Sequence[int]  # of the whole corpus afterwards
     is_reordered: bool = False
@@ -173,7 +173,7 @@ class SourcePlan:
         leaving = (
             f" Those that are gone will leave the corpus, among them {work:,} with people's work or a given graph."
         )
-        return f"This release replaces {_some(self.replaced)}. {self.notes[0]}{leaving * bool(self.gone)}"
+        return f"This update replaces {_some(self.replaced)}. {self.notes[0]}{leaving * bool(self.gone)}"
 
 
 def _some(names: Collection[str]) -> str:
@@ -230,7 +230,7 @@ def _drafts(project: Project, arrivals: Sequence[Arrival], progress: Progress) -
     if any(one.needs_graph for one in arrivals):
         draft = first_converter([entry.pair for entry in project.parallel_set()], project.guideline, project.start)
         for part in chunks(
-            one for one in counting(arrivals, "Making drafts", len(arrivals), progress) if one.needs_graph
+            one for one in counting(arrivals, "Making the first conversion", len(arrivals), progress) if one.needs_graph
         ):
             pairs = {one.row.id: project.layers.unconverted(one.sentence) for one in part}
             drafts.extend(map(Candidate, pairs, pairs.values(), draft(pairs.values())))
@@ -311,7 +311,7 @@ def _set_aside(
 
 def _reason(arrival: Arrival, layer: Layer) -> str:
     """Why an incoming sentence should be flagged for a person, or ""."""
-    changed = f"A new release of the source changed this sentence's {arrival.change}" if arrival.change else ""
+    changed = f"A source update changed this sentence's {arrival.change}" if arrival.change else ""
     is_affected = arrival.enters or arrival.change
     return ". ".join(filter(None, (changed, source_fault(arrival.sentence, layer) if is_affected else "")))
 
@@ -338,7 +338,7 @@ def undo_source_change(project: Project, transaction: Transaction, record: BulkR
     properties.SOURCE_PATHS.set(transaction, whole["paths"])
     properties.SOURCE_CHECKSUMS.set(transaction, whole.get("checksums", {}))  # format 3 kept none
     _finish(project, transaction, whole["order"], leaving)
-    return Outcome(record.sentences, f"The source is as it was before change {record.id} ({record.kind}).")
+    return Outcome(record.sentences, f"The source is as it was before change {record.id} ({kind_title(record.kind)}).")
 
 
 def _put_back_sentences(transaction: Transaction, rows: Mapping[int, Mapping[str, Any]]) -> None:

@@ -18,6 +18,7 @@ from g2g_core.store.accounts import Role
 from g2g_core.store.bulk_changes import BulkRecord
 from g2g_core.store.database import Transaction
 from g2g_core.store.records import OF_LABELS, RESEGMENTATIONS, Cause
+from g2g_core.store.records import kind_title as kind_title
 
 _OF_THE_SOURCE = ("addition", "new release")
 
@@ -25,6 +26,10 @@ _OF_THE_SOURCE = ("addition", "new release")
 class Listed(NamedTuple):
     record: BulkRecord
     obstacle: str  # why it cannot be undone. `plan_undo` may find another, since it compares the sentences' words.
+
+    @property
+    def kind(self) -> str:
+        return kind_title(self.record.kind)
 
     @property
     def changes_source(self) -> bool:
@@ -49,7 +54,7 @@ class Listed(NamedTuple):
 
     @property
     def title(self) -> str:
-        return f"Change {self.record.id}, {self.record.kind}: {self.record.description}"
+        return f"Change {self.record.id}, {self.kind}: {self.record.description}"
 
     @property
     def extent(self) -> str:

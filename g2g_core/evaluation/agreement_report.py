@@ -37,7 +37,7 @@ def label_sheet(found: ProjectAgreement) -> Sheet:
 
 def sheets(project: Project, found: ProjectAgreement) -> dict[str, Sheet]:
     """Those that have rows."""
-    estimate = ("Expected wrong", "At least", "At most")
+    estimate = ("Expected errors", "At least", "At most")
     first, second = found.parsers if len(found.parsers) == 2 else ("one parser", "another")
     every = {
         "Measures": Sheet(measure_table(found.agreement, as_numbers=True), []),
@@ -45,7 +45,8 @@ def sheets(project: Project, found: ProjectAgreement) -> dict[str, Sheet]:
         "Expected errors": _sheet(
             (
                 {"Label": one.label, "Arcs": one.arcs, "Disputed": one.disputed}
-                | dict(zip(estimate, (round(value, 1) for value in one.expected or ()), strict=False)),
+                | dict(zip(estimate, (round(value, 1) for value in one.expected or ()), strict=False))
+                | ({"Of those, missing": round(one.missing, 1)} if one.expected else {}),
                 charts.errors_mark(found, one),
             )
             for one in found.errors

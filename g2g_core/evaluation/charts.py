@@ -160,17 +160,20 @@ def errors_chart(found: ProjectAgreement, count: int | None = SHOWN) -> Chart:
             "thickness": 1,
         }
         bars[0].offset = 0.18
-        bars.insert(0, bar([mean for mean, _, _ in spans], "Expected wrong (95% interval)", error_x=whiskers))
+        bars.insert(0, bar([mean for mean, _, _ in spans], "Expected errors (95% interval)", error_x=whiskers))
         note += (
-            "Expected errors are arcs of the converted graphs with a wrong head or label. They are a rough guide, from "
-            "the errors in the held-out sentences."
+            "Expected errors are arcs that have the label wrongly, or should have it and are missing. They are a rough "
+            "guide, from the errors in the held-out sentences."
         )
     else:
         note += "Errors are estimated once some sentences are held out."
     figure = rows(
         [one.label for one in shown],
-        [f"{one.expected[0] if one.expected else one.disputed:,.0f} of {one.arcs:,}" for one in shown],
-        [f"{one.disputed:,} of {one.arcs:,} arcs are disputed" for one in shown],
+        [f"{one.expected[0] if one.expected else one.disputed:,.0f}" for one in shown],
+        [
+            f"The graphs have {one.arcs:,}. Missing: about {one.missing:,.0f}. Disputed: {one.disputed:,}."
+            for one in shown
+        ],
         bars,
         "Arcs",
         1.02 * max([1, *disputed, *(high for _, _, high in spans)]),

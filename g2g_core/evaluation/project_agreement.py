@@ -174,7 +174,8 @@ class AgreementView:
         items, ids = items_of(rows, len(parsers)), np.asarray(graphs.ids)
         compared = items if labelled else items.unlabelled()
         agreement.notes.extend(label_warnings(rows, parsers) if labelled else ())
-        at = np.flatnonzero(compared.disputed())
+        ratings = items.ratings[compared.disputed()]
+        disputed = {label: int(_disputing(ratings, _having(items, label)).sum()) for label in _labels_in(items)}
         return ProjectAgreement(
             round_id,
             parsers,
@@ -182,7 +183,7 @@ class AgreementView:
             items,
             compared,
             agreement,
-            graphs.doubts.errors(np.column_stack([ids[items.sentence[at]], items.head[at], items.dependent[at]])),
+            graphs.doubts.errors(disputed),
             _labels(items, agreement) if labelled else [],
             _confusion(compared) if labelled else {},
             _matrix(compared, parsers),
@@ -215,6 +216,10 @@ def _trend(project: Project) -> dict[tuple[str, str], dict[int, float]]:
         for first, second, f1 in project.report(one.id).pairs:
             trend.setdefault((first, second), {})[one.id] = f1
     return trend
+
+
+def _labels_in(items: Items) -> set[str]:
+    return {label for category in items.categories for label in category.split("|") if label}
 
 
 def _having(items: Items, label: str) -> Mask:

@@ -119,7 +119,7 @@ def _errors(
         guesses = {one.id: one.prediction for one in candidates}
         (doubts := ArcDoubts(report)).add([one.pair for one in candidates], guesses)
         true = ErrorRates.fit((guess, gold[number].target) for number, guess in guesses.items()).wrong
-        errors["wrong arcs"] = sum(one.expected[0] for one in doubts.errors() if one.expected), true
+        errors["wrong arcs"] = sum(one.expected[0] - one.missing for one in doubts.errors() if one.expected), true
     return errors
 
 

@@ -76,7 +76,7 @@ def _model(project: Project) -> str:
         if project.start:
             began = "a copy of its source graph" if project.start == "copy" else "no arcs"
             return f"No round is published. A sentence began with {began}, which is no one's decision and no gold."
-        return "No round is published: the unchecked graphs are drafts, made without the encoder."
+        return "No round is published: the unchecked graphs are the first conversion, made without the encoder."
     round_id, report = latest
     settings = report.settings
     encoder = "" if report.quick else f" encoder {escaped(title_of(settings.encoder))},"

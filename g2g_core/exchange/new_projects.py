@@ -26,10 +26,12 @@ from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.sentence import Sentence
 from g2g_core.models.config import Progress, Settings, no_progress
 from g2g_core.models.first_conversion import first_converter
+from g2g_core.project import jobs
+from g2g_core.project.accounts import members
 from g2g_core.project.backups import restore_without_accounts
 from g2g_core.project.paths import DATABASE_FILE, DEMO_CORPUS, demo_folder, is_project, projects_folder
 from g2g_core.project.people import Person
-from g2g_core.project.project import Project, checked_name
+from g2g_core.project.project import Project, checked_name, rename
 from g2g_core.project.storage import new_database
 from g2g_core.rounds.first_conversion import FirstConversion, calibrate
 from g2g_core.rounds.queue_order import ranker_of
@@ -79,7 +81,7 @@ def _store_sentences(
     transaction: Transaction, source: Iterable[Sentence], prepared: Prepared, progress: Progress
 ) -> None:
     """Store the corpus with its first conversion, then the examples, and the given graphs as revisions."""
-    progress("Making drafts", 0)
+    progress("Making the first conversion", 0)
     names, size = new_names(prepared.files), 0
     note_files(transaction, {names[path]: SourceFile(path, *file) for path, file in prepared.files.items()})
     draft, drafts = first_converter(prepared.parallel, prepared.guideline, prepared.start), FirstConversion(transaction)
@@ -95,7 +97,7 @@ def _store_sentences(
                 given[at] = _given(row, sentence, prepared.given[at])
             elif at in prepared.unfinished:
                 begun[at] = _begun(row, sentence, prepared.unfinished[at], guesses[row.id].graph, prepared)
-        progress("Making drafts", (size := size + len(chunk)) / prepared.corpus_size)
+        progress("Making the first conversion", (size := size + len(chunk)) / prepared.corpus_size)
     if size != prepared.corpus_size:
         raise G2GError("The source files changed while they were being read. No project was made.")
     others = new_names(pair.sentence.file for pair in prepared.examples)
@@ -130,14 +132,53 @@ def _given(row: NewSentence, source: Sentence, pair: Pair) -> Revision:
     return given_revision(row, pair, has_own_words=has_own_words)
 
 
-def folder_for(name: str, made_by: Person) -> Path:
-    """Where a project made in the app goes. Whatever the name holds, it is one folder among the projects."""
+def folder_for(name: str, made_by: Person, served: Path | None = None) -> Path:
+    """Where a project made in the app goes. Whatever the name holds, it is one new folder among the projects.
+
+    `served` is the server's project, whose name is taken too, wherever its folder is.
+    """
     if made_by.in_team:
         raise G2GError("A team's server has one project. Make another with: g2g init PROJECT SOURCE")
     slug = re.sub(r"[\W_]+", "-", name).strip("-").lower()[:60]
     if not slug:
         raise G2GError("Give the project a name with a letter or a digit in it.")
-    return projects_folder() / slug
+    _refuse_taken(checked_name(name), served)
+    return _free_folder(projects_folder() / slug)
+
+
+def _refuse_taken(name: str, served: Path | None, own: Path | None = None) -> None:
+    others = _names_by_uid({*known_projects(), *filter(None, [served])} - {own})
+    if any(other.casefold() == name.casefold() for _, other in others):
+        raise G2GError(f"There is a project named {name} already. Give another name; nothing was changed.")
+
+
+def rename_project(project: Project, name: str, description: str, served: Path | None = None) -> None:
+    if not project.person.in_team and checked_name(name) != project.name:  # a team knows of no other project
+        _refuse_taken(checked_name(name), served, project.folder)
+    rename(project, name, description)
+
+
+def why_not_deleted(project: Project, served: Path | None) -> str:
+    """Empty if the app may delete it."""
+    if project.folder == served:
+        return "The app was started on this project. To delete it, stop the app and delete its folder."
+    if project.folder not in known_projects() or members(project):
+        return "Only a project that was made in the app, and has no accounts, can be deleted here."
+    return ""
+
+
+def delete_project(folder: Path, served: Path | None) -> str:
+    if not is_project(folder):
+        raise G2GError("That project is gone already.")
+    with closing((project := Project(folder)).database):
+        name = project.name
+        if cause := why_not_deleted(project, served):
+            raise G2GError(cause)
+        if jobs.any_running(project):
+            raise G2GError(f"A round or another job is running in {name}. Cancel it first; nothing was deleted.")
+    with scratch_in(projects_folder()) as scratch:  # so that it goes whole or not at all
+        folder.rename(scratch / "deleted")
+    return f"{name} was deleted."
 
 
 def known_projects() -> list[Path]:
@@ -172,8 +213,7 @@ def restore_upload(backup: BinaryIO, file: str, name: str, person: Person, serve
     name = checked_name(name) if name.strip() else ""
     others = _names_by_uid({*known_projects(), *filter(None, [served])})
     taken = {other.casefold() for _, other in others}
-    if name.casefold() in taken:
-        raise G2GError(f"There is a project named {name} already. Give another name; nothing was changed.")
+    _refuse_taken(name, served)
     projects_folder().mkdir(parents=True, exist_ok=True)
     with scratch_in(projects_folder()) as scratch:
         had_accounts = restore_without_accounts(backup, file, scratch / "project")
@@ -183,7 +223,7 @@ def restore_upload(backup: BinaryIO, file: str, name: str, person: Person, serve
             # Beside its original it needs a uid of its own: links, and changes that wait in a browser, go by that.
             uid = uuid.uuid4().hex[:12] if about.uid in dict(others) else about.uid
             properties.ABOUT.set(transaction, about.model_copy(update={"name": name, "uid": uid}))
-        folder = (scratch / "project").rename(_free_folder(folder_for(name, person)))
+        folder = (scratch / "project").rename(folder_for(name, person, served))
     accounts = " Its accounts were left out, since a project with accounts needs a server of its own." * had_accounts
     return Restored(folder, f"{file} was restored as {name}, which is now the open project.{accounts}")
 

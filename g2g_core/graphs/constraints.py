@@ -102,16 +102,27 @@ def _pos(pair: Pair, arc: Arc, kind: Kind) -> str:
 
 def induce(parallel: Sequence[Pair], chosen: Iterable[Constraint] = ()) -> tuple[Constraint, ...]:
     """Those of `chosen` that a lead has decided on, and all others that the parallel set bears out, with counts."""
-    seen = defaultdict[Key, Counter[str]](Counter)
-    for pair in parallel:
-        for key, outcome in _cases(pair):
-            seen[key][outcome] += 1
+    seen = _outcomes(parallel)
     several_heads = any(outcomes["broken"] for (kind, _), outcomes in seen.items() if kind == "sole")
     found = {key: one for key in seen if (several_heads or key[0] != "sole") and (one := _borne_out(key, seen[key]))}
     copied = _copied_labels(parallel)
     found = {key: one for key, one in found.items() if one.label not in copied}
     found |= {one.key: _counted(one, seen[one.key]) for one in chosen if one.state != "induced"}
     return tuple(sorted(found.values(), key=lambda one: (one.label, one.kind)))
+
+
+def recounted(constraints: Iterable[Constraint], parallel: Sequence[Pair]) -> list[Constraint]:
+    """The same constraints, by label, with their cases and exceptions in these sentences."""
+    seen = _outcomes(parallel)
+    return sorted((_counted(one, seen[one.key]) for one in constraints), key=lambda one: (one.label, one.kind))
+
+
+def _outcomes(parallel: Sequence[Pair]) -> defaultdict[Key, Counter[str]]:
+    seen = defaultdict[Key, Counter[str]](Counter)
+    for pair in parallel:
+        for key, outcome in _cases(pair):
+            seen[key][outcome] += 1
+    return seen
 
 
 def _copied_labels(parallel: Sequence[Pair]) -> set[str]:

@@ -1,7 +1,7 @@
 """How far parsers agree on each label, two at a time. An item is a pair of words that at least one of the two joins."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import combinations, zip_longest
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ class MemberAgreement(NamedTuple):
 
     confusion: list[tuple[str, str, int]]  # pooled over all pairs of members
     pairs: list[tuple[str, str, float]]  # two members, and the F1 between them
+    disputes: list[tuple[tuple[str, ...], int]]  # the different answers that an item got, and how many items got them
 
 
 def label_pairs(first: Graph, second: Graph) -> list[tuple[str, str]]:
@@ -57,14 +58,31 @@ def agreement_on_labels(confusion: Iterable[tuple[str, str, int]], pairs: int) -
     return {label: LabelAgreement(own.f1, (own.gold + own.system) / pairs) for label, own in counts.items()}
 
 
+def disputed_arcs(disputes: Iterable[tuple[Iterable[str], int]]) -> Counter[str]:
+    """For each label, the items to which one parser gives it and another does not. An answer may be `A|B`."""
+    counts = Counter[str]()
+    for answers, count in disputes:
+        labels = [set(answer.split("|")) - {NO_ARC} for answer in answers]
+        counts.update(dict.fromkeys(set.union(*labels) - set.intersection(*labels), count))
+    return counts
+
+
+def _disputes(graphs: Iterable[Graph]) -> Iterator[tuple[str, ...]]:
+    every = [set(graph) for graph in graphs]
+    for ends in {arc[:2] for arcs in every[1:] for arc in arcs ^ every[0]}:
+        yield tuple(sorted({"|".join(sorted(arc.label for arc in arcs if arc[:2] == ends)) for arcs in every}))
+
+
 class MemberTally:
     def __init__(self) -> None:
         self._confusions = defaultdict[tuple[str, str], Counter[tuple[str, str]]](Counter)
+        self._disputes = Counter[tuple[str, ...]]()
 
     def add(self, predictions: Mapping[int, Prediction]) -> list[tuple[int, str, str]]:
         """Gives the disputes: each a sentence, and the labels that two members give one of its items."""
         disputes: set[tuple[int, str, str]] = set()
         for number, prediction in predictions.items():
+            self._disputes.update(_disputes(prediction.views.values()))
             for (name, ours), (other, theirs) in combinations(prediction.views.items(), 2):
                 labels = label_pairs(ours, theirs)
                 self._confusions[name, other].update(labels)
@@ -78,6 +96,7 @@ class MemberTally:
         return MemberAgreement(
             sorted((*labels, count) for labels, count in pooled.items()),
             [(*names, overall_f1(confusion)) for names, confusion in self._confusions.items()],
+            sorted(self._disputes.items()),
         )
 
 

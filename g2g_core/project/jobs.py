@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, Self, TypeVar
 
 from filelock import FileLock, Timeout
-from pydantic import TypeAdapter
+from pydantic import BaseModel, TypeAdapter
 
 from g2g_core.graphs.errors import G2GError
 from g2g_core.models.config import Progress, no_progress
@@ -124,6 +124,12 @@ def latest(project: Project, kind: Kind[Any]) -> Job | None:
     with project.database.writing() as transaction:
         jobs.finish(transaction, job.id, "failed", outcome=STOPPED)
         return jobs.newest(transaction, kind.name)
+
+
+def any_running(project: Project) -> bool:
+    with project.database.reading() as transaction:
+        names = jobs.unfinished_kinds(transaction)
+    return any(job and not job.finished for job in (latest(project, Kind(name, "", BaseModel)) for name in names))
 
 
 def seconds_left(project: Project, job: Job) -> tuple[float, bool] | None:

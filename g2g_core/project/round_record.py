@@ -11,7 +11,7 @@ from g2g_core.active.plan import Plan
 from g2g_core.graphs.renames import Renamings
 from g2g_core.metrics.error_rates import ErrorRates
 from g2g_core.metrics.forecast import Forecast
-from g2g_core.metrics.label_agreement import LabelAgreement, agreement_on_labels, overall_f1
+from g2g_core.metrics.label_agreement import LabelAgreement, agreement_on_labels, disputed_arcs, overall_f1
 from g2g_core.models.config import Preset, Settings
 from g2g_core.models.rescorers.opinion import OpinionWeights
 
@@ -88,11 +88,13 @@ class Report(BaseModel, frozen=True):
     gain: tuple[float, float] | None = None  # the interval of its change from the round that was shown
     on_audit: tuple[float, float, float] | None = None  # LF and its interval, on what the open audit was drawn from
     error_rates: ErrorRates | None = None  # on the held-out sentences
+    missed: dict[str, int] | None = None  # their right arcs that it lacked, by label; format 3 did not count them
     error_model: ErrorModel = ErrorModel()
     expected_errors: float | None = None  # wrong words in the converted sentences; None with none to calibrate on
     forecast: Forecast | None = None  # of the whole corpus, with the opinions and the rules
     confusion: list[tuple[str, str, int]] = []  # pooled over pairs of members, on the converted sentences
     pairs: list[tuple[str, str, float]] = []  # two members, and the F1 between them
+    disputes: list[tuple[tuple[str, ...], int]] | None = None  # see `MemberAgreement`; format 3 did not count them
     opinions: dict[str, OpinionRecord] = {}  # these count in the graphs, but not in `lf`
 
     def renamed(self, name: Renamings) -> "Report":
@@ -102,6 +104,13 @@ class Report(BaseModel, frozen=True):
         confusion = Counter[tuple[str, str]]()
         for first, second, count in self.confusion:
             confusion[name(first), name(second)] += count
+        missed = Counter[str]()
+        for label, count in (self.missed or {}).items():
+            missed[name(label)] += count
+        disputes = [
+            (tuple("|".join(map(name, answer.split("|"))) for answer in answers), count)
+            for answers, count in self.disputes or ()
+        ]
         model = self.error_model
         offsets = {
             "label_offsets": _rekeyed(model.label_offsets, name),
@@ -109,6 +118,8 @@ class Report(BaseModel, frozen=True):
         }
         fields = {
             "plan": self.plan.renamed(name),
+            "missed": self.missed and {label: count for label, count in missed.items() if label},
+            "disputes": self.disputes and disputes,
             "error_model": model.model_copy(update=offsets),
             "confusion": sorted((*labels, count) for labels, count in confusion.items() if any(labels)),
             "opinions": {parser: record.renamed(name) for parser, record in self.opinions.items()},
@@ -135,6 +146,16 @@ class Report(BaseModel, frozen=True):
     def agreement(self) -> dict[str, LabelAgreement]:
         """Between the members, for each label."""
         return agreement_on_labels(self.confusion, len(self.pairs))
+
+    @property
+    def disputed(self) -> Counter[str]:
+        """For each label, the arcs to which one member gives it and another does not."""
+        if self.disputes is not None:
+            return disputed_arcs(self.disputes)
+        # Among three members, each such arc is disputed by two of the three pairs.
+        pooled = disputed_arcs(((first, second), count) for first, second, count in self.confusion)
+        others = len({name for pair in self.pairs for name in pair[:2]}) - 1
+        return Counter({label: round(count / max(1, others)) for label, count in pooled.items()})
 
     @property
     def overall_agreement(self) -> float | None:

@@ -7,12 +7,14 @@ from dataclasses import dataclass, field, replace
 
 from pydantic import TypeAdapter
 
+from g2g_core.active.acquisition import words_with_label
+from g2g_core.active.plan import Plan
 from g2g_core.edits.lineage import present_ids
 from g2g_core.graphs.errors import G2GError
 from g2g_core.project.project import Project
 from g2g_core.review.audits import newest_sample
 from g2g_core.search.hits import Hit
-from g2g_core.store import audits, claims, predictions, queues, rounds, sentences
+from g2g_core.store import audits, claims, predictions, properties, queues, rounds, sentences
 from g2g_core.store.claims import Claim
 from g2g_core.store.database import Transaction
 
@@ -139,7 +141,21 @@ def queue_line(project: Project, queue: Queue | None, current: int | None) -> st
         place = f"{queue.ids.index(current) + 1} of " if current in queue.ids else ""
         return f"{queue.title} ({place}{len(queue.ids):,})"
     with project.database.reading() as transaction:
-        left = sentences.count_open(transaction)
+        plan = properties.PLAN.get(transaction)
+        left = sentences.count_open(transaction) - (claims.count_spot_reviewed(transaction) if plan.spot else 0)
+        is_spent = bool(plan.focus) and not _focus_is_next(transaction, plan)
         batch = len(claims.live(transaction, name=project.person.name, kind="assigned"))
         has_doubts = not project.start or bool(rounds.newest_published(transaction))
-    return f"Your batch, {batch:,} left" if batch else f"{project.plan.describe(has_doubts=has_doubts)}, {left:,} left"
+    order = plan.describe(has_doubts=has_doubts, is_spent=is_spent)
+    return f"Your batch, {batch:,} left" if batch else f"{order}, {left:,} left"
+
+
+def _focus_is_next(transaction: Transaction, plan: Plan) -> bool:
+    """The sentences in focus come first, so the first unreviewed one tells whether any is left."""
+    ids = claims.first_unreviewed(transaction)
+    made = predictions.shown_for(transaction, ids)
+    return any(
+        (not plan.documents or one.document in plan.documents)
+        and (not plan.labels or (one.id in made and words_with_label(made[one.id], plan.labels)))
+        for one in sentences.by_ids(transaction, ids)
+    )

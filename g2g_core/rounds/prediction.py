@@ -39,7 +39,8 @@ _FADING = 0.5  # what a correction counts for with each round since: newer parse
 
 @dataclass(frozen=True, kw_only=True)
 class Conversion:
-    features_by_chunk: Iterable[AcquisitionFeatures]  # for the plan that the round began with
+    features_by_chunk: Iterable[AcquisitionFeatures]  # for the plan that the round began with, and the rules of:
+    rules_version: int
     parsed: Iterable[Mapping[int, Text]]  # plain text that now has a source graph
     by_spacy: Sequence[Mapping[int, Pair]]  # with its graphs as targets; no parts if it was not trained
     agreement: MemberAgreement
@@ -51,10 +52,10 @@ def convert(project: Project, inputs: RoundInputs, weighed: Weighed, progress: P
     data, corpus = inputs.data, inputs.corpus
     pipeline = weighed.pipeline.knowing(entry.pair for entry in (*data.training, *data.held_out))
     features_by_chunk, parsed = DiskList[AcquisitionFeatures](in_memory=0), DiskList[Mapping[int, Text]](in_memory=0)
-    tally, done, total = MemberTally(), 0, amounts(())
+    tally, done, total, rules = MemberTally(), 0, amounts(()), project.rules
     for found in _converted(pipeline, (list(corpus.rows(ids)) for ids in chunks(inputs.waiting))):
         _store(project, inputs.round_id, found, tally)
-        features_by_chunk.append(AcquisitionFeatures.of(found, inputs.plan))
+        features_by_chunk.append(AcquisitionFeatures.of(found, inputs.plan, rules))
         total += amounts(one.prediction for one in found)
         if pipeline.source_parser:
             parsed.append({one.id: Text.of(one.pair.sentence) for one in found if one.id in corpus.texts})
@@ -64,7 +65,12 @@ def convert(project: Project, inputs: RoundInputs, weighed: Weighed, progress: P
         parsed.append({number: Text.of(pair.sentence) for number, pair in zip(chunk, pairs, strict=True)})
     by_spacy = DiskList(_spacy_graphs(inputs, pipeline, progress) if inputs.trains_spacy else (), in_memory=0)
     return Conversion(
-        features_by_chunk=features_by_chunk, parsed=parsed, by_spacy=by_spacy, agreement=tally.agreement, amounts=total
+        features_by_chunk=features_by_chunk,
+        rules_version=rules.version,
+        parsed=parsed,
+        by_spacy=by_spacy,
+        agreement=tally.agreement,
+        amounts=total,
     )
 
 
@@ -125,9 +131,14 @@ def rank(project: Project, inputs: RoundInputs, weighed: Weighed, converted: Con
     expected = ranker.expected_errors(converted.features_by_chunk) if weighed.held_out else None
     with project.database.reading() as transaction:
         plan, features_by_chunk = properties.PLAN.get(transaction), converted.features_by_chunk
-        if (plan.labels, plan.documents) != (inputs.plan.labels, inputs.plan.documents):
+        rules = project.rules
+        if (plan.labels, plan.documents, rules.version) != (
+            inputs.plan.labels,
+            inputs.plan.documents,
+            converted.rules_version,
+        ):
             found = stored_candidates(project, inputs.round_id, inputs.waiting)
-            features_by_chunk = (AcquisitionFeatures.of(chunk, plan) for chunk in chunks(found))
+            features_by_chunk = (AcquisitionFeatures.of(chunk, plan, rules) for chunk in chunks(found))
         return Ranked(model, priorities(transaction, features_by_chunk, ranker, plan), expected, forecast, audited)
 
 

@@ -84,10 +84,12 @@ def _record(
         on_audit=ranked.on_audit,
         forecast=ranked.forecast,
         error_rates=scored.error_rates,
+        missed=scored.missed,
         error_model=ranked.error_model,
         expected_errors=ranked.expected_errors,
         confusion=converted.agreement.confusion,
         pairs=converted.agreement.pairs,
+        disputes=converted.agreement.disputes,
         opinions=dict(weighed.records),
     )
 

@@ -1,4 +1,4 @@
-"""Computes the queue's priorities from a round's stored graphs and the lead's plan."""
+"""Computes the queue's priorities from a round's stored graphs, the rules and the lead's plan."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -40,7 +40,8 @@ def stored_candidates(project: Project, round_id: int, ids: Sequence[int] | None
 
 
 def stored_priorities(project: Project, round_id: int, plan: Plan) -> dict[int, float]:
-    features_by_chunk = (AcquisitionFeatures.of(chunk, plan) for chunk in chunks(stored_candidates(project, round_id)))
+    rules, candidates = project.rules, stored_candidates(project, round_id)
+    features_by_chunk = (AcquisitionFeatures.of(chunk, plan, rules) for chunk in chunks(candidates))
     with project.database.reading() as transaction:
         return priorities(transaction, features_by_chunk, ranker_of(project.report(round_id)), plan)
 
@@ -48,11 +49,18 @@ def stored_priorities(project: Project, round_id: int, plan: Plan) -> dict[int, 
 def set_plan(project: Project, plan: Plan) -> None:
     """Stores the plan, and reorders the queue at once if that depends on what changed."""
     project.require("lead")
-    order, ordering = {}, {"strategy", "aim", "labels", "documents"}
-    if plan.model_dump(include=ordering) != project.plan.model_dump(include=ordering):
-        with project.database.reading() as transaction:
-            shown = rounds.newest_published(transaction)
-        order = stored_priorities(project, shown, plan)
+    before, ordering = project.plan, {"strategy", "aim", "labels", "documents"}
     with project.database.writing() as transaction:
         properties.PLAN.set(transaction, plan)
-        sentences.change(transaction, {number: {"priority": value} for number, value in order.items()})
+    if plan.model_dump(include=ordering) != before.model_dump(include=ordering):
+        reorder(project)
+
+
+def reorder(project: Project) -> None:
+    """Orders the queue anew, after a change of the plan or of the rules."""
+    with project.database.reading() as transaction:
+        shown = rounds.newest_published(transaction)
+    order = stored_priorities(project, shown, project.plan)
+    with project.database.writing() as transaction:
+        if rounds.newest_published(transaction) == shown:  # a newer round has brought its own order
+            sentences.change(transaction, {number: {"priority": value} for number, value in order.items()})

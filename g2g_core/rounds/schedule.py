@@ -10,7 +10,7 @@ from g2g_core.graphs.errors import G2GError
 from g2g_core.project import jobs
 from g2g_core.project.project import Project
 from g2g_core.project.round_record import Report, Request
-from g2g_core.store import revisions, rounds, sentences
+from g2g_core.store import audits, revisions, rounds, sentences
 from g2g_core.store.records import TRAINED_ON
 from g2g_core.store.rounds import Round as Round
 
@@ -89,7 +89,10 @@ def until_quick_round(project: Project) -> int | None:
 
 
 def _reviewed_since(project: Project, counts: Callable[[Round], bool]) -> int:
-    """The sentences reviewed since the start of the last round that `counts`, which may be round 0."""
+    """The sentences reviewed since the start of the last round that `counts`, which may be round 0.
+
+    The open audit's do not count, since no round learns from them.
+    """
     with project.database.reading() as transaction:
         last = [one for one in rounds.all_rounds(transaction) if counts(one)][-1]
-        return revisions.count_reviewed_since(transaction, last.started)
+        return revisions.count_reviewed_since(transaction, last.started, without=audits.in_open_audit(transaction))

@@ -11,7 +11,7 @@ from g2g_core.active import sampling
 from g2g_core.conversion.pipeline import Pipeline, TrainingData, train_pipeline
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.prediction import Prediction
-from g2g_core.metrics.error_rates import ErrorRates
+from g2g_core.metrics.error_rates import ErrorRates, missed_labels
 from g2g_core.metrics.scores import Counts, f1_interval, gain_interval, score_graph, score_graphs
 from g2g_core.models.converter_folder import load_committee
 from g2g_core.models.ensemble import Committee
@@ -113,6 +113,7 @@ class Scored:
     interval: tuple[float, float] | None = None
     gain: tuple[float, float] | None = None
     error_rates: ErrorRates | None = None
+    missed: dict[str, int] | None = None
 
 
 def score(inputs: RoundInputs, trained: Trained, monitor: Monitor) -> Scored:
@@ -136,6 +137,7 @@ def score(inputs: RoundInputs, trained: Trained, monitor: Monitor) -> Scored:
         interval=f1_interval(counts),
         gain=None if trained.has_unlearned else _gain(inputs, counts),  # that loss was asked for
         error_rates=ErrorRates.fit(zip(predicted, gold, strict=True)),
+        missed=missed_labels(zip(predicted, gold, strict=True)),
     )
 
 

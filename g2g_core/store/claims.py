@@ -88,6 +88,20 @@ def queue(transaction: Transaction, size: int, name: str | None = None, *, uncla
     return list(ids)[:size]
 
 
+def first_unreviewed(transaction: Transaction) -> list[int]:
+    """The one that comes first in the project's order, whoever has it. Empty if there is none."""
+    return list(transaction.scalars(_queue_parts(1, None, False)[1]))
+
+
+def count_spot_reviewed(transaction: Transaction) -> int:
+    """The corpus's unreviewed sentences that have had a spot review."""
+    query = select(func.count()).select_from(sentences.join(revisions, revisions.c.id == sentences.c.revision_id))
+    is_open = sentences.c.in_corpus & (sentences.c.status == "unreviewed")
+    return transaction.scalars(
+        query.where(is_open, revisions.c.status == "spot", revisions.c.change_id.is_(None))
+    ).one()
+
+
 @lru_cache  # building these takes longer than running them
 def _queue_parts(size: int, name: str | None, unclaimed: bool) -> list[Select[int]]:
     own, best = sentences.c, sentences.c.priority.desc()

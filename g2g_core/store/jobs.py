@@ -50,6 +50,10 @@ def newest(transaction: Transaction, kind: str, state: JobState | None = None) -
     return Job._make(row) if row else None
 
 
+def unfinished_kinds(transaction: Transaction) -> set[str]:
+    return set(transaction.scalars(select(jobs.c.kind).where(jobs.c.finished.is_(None))))
+
+
 def claim(transaction: Transaction, job_id: int, machine: str) -> bool:
     """Only one process gets a waiting job."""
     waiting = update(jobs).where(jobs.c.id == job_id, jobs.c.state == "waiting")

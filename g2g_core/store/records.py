@@ -35,6 +35,11 @@ OPEN: tuple[Status, ...] = ("unreviewed", "draft", "skipped")
 TRAINED_ON: tuple[Status, ...] = ("accepted", "approved")
 
 
+def kind_title(kind: BulkKind) -> str:
+    """What people call it. On screen, a release is only what they publish."""
+    return "source update" if kind == "new release" else kind
+
+
 def graph_from_json(arcs: Iterable[Iterable[Any]]) -> Graph:
     return Graph(tuple(map(Arc._make, arcs)))
 

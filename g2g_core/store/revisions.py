@@ -159,12 +159,14 @@ def activity(transaction: Transaction) -> list[Step]:
     return [Step._make(row) for row in transaction.execute(query)]
 
 
-def count_reviewed_since(transaction: Transaction, moment: float) -> int:
+def count_reviewed_since(transaction: Transaction, moment: float, without: Collection[int]) -> int:
     """The sentences that people have accepted or spot-reviewed."""
     own = revisions.c
-    query = select(func.count(own.sentence_id.distinct())).where(own.created > moment, ~own.refused, ~own.private)
+    query = select(own.sentence_id).where(own.created > moment, ~own.refused, ~own.private)
     by_hand = BY_HAND & (own.origin != "parallel set")
-    return transaction.scalars(query.where(by_hand, own.status.in_(("spot", *TRAINED_ON)))).one()
+    return len(
+        set(transaction.scalars(query.where(by_hand, own.status.in_(("spot", *TRAINED_ON))))).difference(without)
+    )
 
 
 def sent_since(transaction: Transaction, writer: str, number: int, sentence_id: int) -> list[Revision]:

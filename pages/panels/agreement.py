@@ -25,6 +25,7 @@ from pages.shared.actions import action, save_widget, times_done
 from pages.shared.hits import open_queue
 from pages.shared.text import plain
 from pages.shared.widget_state import kept, over_saved
+from pages.shared.words import column_help, explain
 
 
 def _key(title: str) -> str:
@@ -52,14 +53,15 @@ def show_chart(project: Project, title: str, chart: Chart) -> None:
         chart.figure, key=_key(title), on_select="rerun", selection_mode="points", config={"displayModeBar": False}
     )
     if chart.note:
-        st.caption(chart.note)
+        st.caption(chart.note, help=explain(chart.note))
     for point in state.selection.points:
         _follow(project, chart.marks[point["curve_number"]][point["point_index"]])
 
 
 def show_sheet(project: Project, title: str, sheet: Sheet) -> None:
     state = st.dataframe(
-        pd.DataFrame(sheet.rows),
+        table := pd.DataFrame(sheet.rows),
+        column_config=column_help(table.columns),
         hide_index=True,
         height="content" if len(sheet.rows) < 15 else 330,
         placeholder="",
@@ -67,8 +69,15 @@ def show_sheet(project: Project, title: str, sheet: Sheet) -> None:
         on_select="rerun",
         selection_mode="single-cell",
     )
+    _explain_statistics(table)
     for row, _ in state.selection.cells if sheet.marks else ():
         _follow(project, sheet.marks[row])
+
+
+def _explain_statistics(table: pd.DataFrame) -> None:
+    words = " ".join([*table.columns, *table.get("Measure", ())]).lower()
+    if meanings := explain(" ".join(word for word in ("α", "support") if word in words)):
+        st.caption(meanings.replace("\n\n", " "))
 
 
 def choose_parsers(project: Project) -> tuple[list[str], bool]:
@@ -172,7 +181,8 @@ def show_people(project: Project) -> None:
     frame = pd.DataFrame(rows, columns=["One", "The other", "Kind", "Labelled F1", "Sentences"])
     left.dataframe(frame.sort_values("Kind", ascending=False, kind="stable"), hide_index=True)
     right.subheader("Among the people", anchor=False)
-    right.dataframe(pd.DataFrame(measure_table(found.agreement)), hide_index=True)
+    right.dataframe(measures := pd.DataFrame(measure_table(found.agreement)), hide_index=True)
+    _explain_statistics(measures)
     st.caption(
         "On the sentences annotated twice, before adjudication. Both people start from the parsers' graph, "
         "which raises every figure here."

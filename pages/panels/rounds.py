@@ -27,7 +27,8 @@ def plan_form(project: Project) -> None:
     key = {name: over_saved(f"plan {name}", saved) for name, saved in plan.model_dump(mode="json").items()}
     with st.form("plan", border=False):
         left, right = st.columns(2, gap="large")
-        aim = left.radio(
+        rare = st.expander("Other orders, and self-training")
+        aim = rare.radio(
             "Aim",
             _AIMS,
             list(_AIMS).index(plan.aim),
@@ -36,7 +37,7 @@ def plan_form(project: Project) -> None:
             horizontal=True,
             key=key["aim"],
         )
-        strategy = left.selectbox(
+        strategy = rare.selectbox(
             "Order by", _STRATEGIES, list(_STRATEGIES).index(plan.strategy), _STRATEGIES.__getitem__, key["strategy"]
         )
         auto_after = left.number_input(
@@ -56,8 +57,8 @@ def plan_form(project: Project) -> None:
             plan.documents,
             key=key["documents"],
         )
-        spot = right.checkbox("Spot review: settle only the doubtful words of each sentence", plan.spot, key["spot"])
-        self_training = right.checkbox(
+        spot = left.checkbox("Spot review: settle only the doubtful words of each sentence", plan.spot, key["spot"])
+        self_training = rare.checkbox(
             "Also train on sentences on which the parsers agree", plan.self_training, key["self_training"]
         )
 

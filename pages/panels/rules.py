@@ -148,10 +148,11 @@ def _effect(project: Project, rule: Rule, outcome: Outcome) -> None:
 
 def _buttons(project: Project, rule: Rule, *, is_first: bool, is_last: bool) -> None:
     name = rule.name
-    action("Up", partial(rules.move_rule, project, name, -1), key=f"up {name}", disabled=is_first)
-    action("Down", partial(rules.move_rule, project, name, 1), key=f"down {name}", disabled=is_last)
+    act = partial(action, working="Ordering the queue…")
+    act("Up", partial(rules.move_rule, project, name, -1), key=f"up {name}", disabled=is_first)
+    act("Down", partial(rules.move_rule, project, name, 1), key=f"down {name}", disabled=is_last)
     question = f"Delete the rule {name}? The parsers' own arcs come back wherever no person has decided."
-    action("Delete", partial(rules.delete_rule, project, name), key=f"delete {name}", ask=question)
+    act("Delete", partial(rules.delete_rule, project, name), key=f"delete {name}", ask=question)
 
 
 def _carry_form_over() -> None:
@@ -177,11 +178,12 @@ def rule_form(project: Project, saved: RuleVersion, corpus: CorpusView, entries:
         if opened:
             st.markdown(f"The saved rule **{plain(opened.name)}**", width="content")
         st.button("Start a new rule", on_click=st.session_state.update, args=(_BLANK,))
+        verdict = st.container(width="content")
     if way == "Text":
         typing, syntax = st.columns([1, 1])
-        text = typing.text_area("Rule", placeholder=_EXAMPLE, height=270, **kept(TEXT)) or ""
+        text = typing.text_area("Rule", placeholder=_EXAMPLE, height=225, **kept(TEXT)) or ""
         typing.button("Show what it would do")  # leaving the box sends the text
-        syntax.markdown(_SYNTAX)
+        syntax.container(height=310, border=False).markdown(_SYNTAX)
     else:
         text = _from_form(saved, corpus.inventory(), guideline)
     if text.strip():
@@ -193,9 +195,9 @@ def rule_form(project: Project, saved: RuleVersion, corpus: CorpusView, entries:
             with st.spinner("Searching…"):
                 earlier = tuple(names_before(saved.rules, (old or rule).name))
                 seen = corpus.worked_out((text, earlier), partial(preview, rule, earlier, guideline=guideline))
-            with st.container(border=True):
-                _summary(project, rule, seen)
+            with verdict:
                 _save_button(project, rule, old, entries, is_opened=bool(opened))
+            _summary(project, rule, seen)
             _places(project, rule, seen)
 
 
@@ -243,11 +245,10 @@ def _from_form(saved: RuleVersion, inventory: Inventory, guideline: Guideline) -
 def _summary(project: Project, rule: Rule, seen: Preview) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         matches = f"{counted(seen.matches, 'place')} in {counted(len(seen.hits), 'sentence')}"
-        idle = "" if seen.changes or seen.left_out else " It changes nothing now."
-        st.markdown(f"In the parsers' graphs it matches **{matches}**.{idle}", width="content")
+        effect = f"{counted(seen.arcs, 'arc')} in {counted(seen.sentences, 'sentence')}" if seen.arcs else "no arc"
+        st.markdown(f"It would now change **{effect}**. Its pattern matches {matches}.", width="content")
         if seen.hits and st.button("Open the matches"):
             open_hits(project, f"Matches of {rule.name}", seen.hits)
-    with st.container(horizontal=True, vertical_alignment="center"):
         exceptions = seen.precision.exceptions
         st.markdown(f"**{plain(str(seen.precision))}**", width="content", help=_PRECISION)
         if exceptions and st.button(f"Open {counted(len(exceptions), 'exception')}"):

@@ -14,10 +14,14 @@ from pages.shared.text import counted
 from pages.shared.widget_state import over_saved, remembered
 
 
+def _check_repeated(password: str, again: str) -> None:
+    if password != again:
+        raise G2GError("The two passwords differ. Nothing was changed.")
+
+
 def first_account_form(project: Project) -> None:
     def add() -> str:
-        if password != again:
-            raise G2GError("The two passwords differ. Nothing was changed.")
+        _check_repeated(password, again)
         accounts.add_account(project, name, "lead", password)
         sign_in(project, name, password)
         return f"You are the lead, {name.strip()}. Add the others under Accounts."
@@ -27,7 +31,7 @@ def first_account_form(project: Project) -> None:
         name = st.text_input("Your name", project.person.name, autocomplete="username")
         password = st.text_input("Your password", type="password")
         again = st.text_input("The same again", type="password")
-        action("Start a team", add, submit=True)
+        action("Start a team", add, submit=True, type="primary")
 
 
 def waiting_line(project: Project, count: int) -> None:
@@ -44,12 +48,14 @@ def waiting_line(project: Project, count: int) -> None:
 
 def password_form(project: Project) -> None:
     def change() -> str:
+        _check_repeated(new, again)
         accounts.change_own_password(project, old, new)
         return "Your password was changed. Sign in with the new one."
 
     with st.form("own password", border=False):
         old = st.text_input("Current password", type="password", autocomplete="current-password")
         new = st.text_input("New password", type="password")
+        again = st.text_input("The new one again", type="password")
         action("Change it, and sign in again", change, submit=True)
 
 
@@ -104,6 +110,7 @@ def _new_account_form(project: Project) -> None:
     may_vouch = has_provider()
 
     def add() -> str:
+        _check_repeated(password, again)
         is_vouched_for = may_vouch and not password and "@" in name
         accounts.add_account(project, name, role, None if is_vouched_for else password)
         return f"Added {name.strip()}, {role}." + " They sign in through your organisation." * is_vouched_for
@@ -113,7 +120,9 @@ def _new_account_form(project: Project) -> None:
         role = st.selectbox("Role", ROLES, key="new role")
         about = "Leave it empty for someone who signs in through your organisation; the name is then their e-mail."
         password = st.text_input("Their password", type="password", help=about if may_vouch else None, key="new secret")
-        action("Add", add, submit=True, then={"new name": "", "new role": ROLES[0], "new secret": ""})
+        again = st.text_input("The same again", type="password", key="new secret again")
+        blank = {"new name": "", "new role": ROLES[0], "new secret": "", "new secret again": ""}
+        action("Add", add, submit=True, then=blank)
 
 
 def _account_form(project: Project, person: Person) -> None:
@@ -121,6 +130,7 @@ def _account_form(project: Project, person: Person) -> None:
     name = person.name
 
     def change() -> str:
+        _check_repeated(password, again)
         if not role and not password:
             raise G2GError(f"Choose a new role for {name}, or type a new password. Nothing was changed.")
         accounts.change_account(project, name, role=role, password=password or None)
@@ -135,6 +145,7 @@ def _account_form(project: Project, person: Person) -> None:
     with st.form(f"account of {name}", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
         role = st.selectbox("New role", ROLES, None, placeholder=f"unchanged ({person.role})", key=role_key)
         password = st.text_input("Set a new password", type="password", placeholder="unchanged", key=password_key)
+        again = st.text_input("The new password again", type="password", key=f"repeated {password_key}")
         steps_down = name == project.person.name and role not in (None, "lead")
         action(
             "Change",
@@ -142,7 +153,7 @@ def _account_form(project: Project, person: Person) -> None:
             key=f"change {name}",
             submit=True,
             ask="You will no longer be a lead, and only another lead can undo that." if steps_down else "",
-            then={role_key: None, password_key: ""},
+            then={role_key: None, password_key: "", f"repeated {password_key}": ""},
         )
         question = f"The account of {name} will be removed, and their batch taken back. Their work stays."
         action("Remove", remove, key=f"remove {name}", submit=True, ask=question, then={"account": None})

@@ -84,7 +84,8 @@ def open_desk(project: Project | None, *, new_page: bool) -> None:
 def _ask(desk: _Desk, deed: _Deed) -> None:
     st.markdown(plain(deed.question))
     with st.container(horizontal=True):
-        yes, no = st.button(f"Yes, {deed.label[0].lower()}{deed.label[1:]}", type="primary"), st.button("Cancel")
+        yes = st.button(f"Yes, {deed.label[0].lower()}{deed.label[1:]}", type="primary")
+        no = st.button("No, go on" if deed.label.startswith("Cancel") else "Cancel")
     if yes and desk.asking is deed:
         _perform(desk, deed)
     if yes or no:

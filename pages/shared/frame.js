@@ -16,6 +16,27 @@ if (!("g2gMarkAddress" in window)) {
     if (app.dataset.testConnectionState === "CONNECTED" && !document.querySelector(".st-key-editor")) rejoin();
   }).observe(app, { attributeFilter: ["data-test-connection-state"] });
 
+  // The page ends where the message begins, and scrolls if the button that was pressed would now lie below that.
+  let pressedAt = 0;
+  addEventListener("pointerdown", (event) => (pressedAt = event.y), true);
+  const room = new ResizeObserver(() => {
+    const height = document.querySelector(".st-key-message")?.getBoundingClientRect().height ?? 0;
+    const hidden = Math.min(height, pressedAt + 40 - (innerHeight - height));
+    app.style.setProperty("--g2g-message-height", `${height}px`);
+    if (hidden > 0) {
+      document.querySelector("[data-testid=stMain]")?.scrollBy(0, hidden);
+      pressedAt -= hidden;
+    }
+  });
+  /** @type {Element | null} */
+  let bar = null;
+  new MutationObserver(() => {
+    if (!bar?.isConnected && (bar = document.querySelector(".st-key-message"))) room.observe(bar);
+  }).observe(app, { childList: true, subtree: true });
+
+  // Unsaved changes to the guideline outlast a visit to another page, but not the tab.
+  addEventListener("beforeunload", (event) => document.querySelector(".st-key-unsaved") && event.preventDefault());
+
   // Another tab has come to the sign-in form, so this one may no longer show its page either.
   addEventListener("storage", (event) => {
     if (event.key === "g2g signed out" && !document.querySelector(".st-key-unseen-signed-out")) rejoin();

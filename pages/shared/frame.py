@@ -17,17 +17,25 @@ from urllib.parse import urlencode
 import streamlit as st
 
 from g2g_core.evaluation.project_agreement import AgreementView
-from g2g_core.exchange.new_projects import known_projects, open_demo
+from g2g_core.exchange.new_projects import delete_project, known_projects, open_demo, why_not_deleted
 from g2g_core.graphs.errors import G2GError
 from g2g_core.project.accounts import members, openable_beside
-from g2g_core.project.paths import APP_FOLDER, NO_PROJECT
+from g2g_core.project.paths import APP_FOLDER, NO_PROJECT, demo_folder, is_project
+from g2g_core.project.people import owner
 from g2g_core.project.project import Project
 from g2g_core.review.evidence import DecidedPlaces, LabelUsage
 from g2g_core.rounds.schedule import start_first_round
 from g2g_core.search.view import CorpusView
-from pages.shared.actions import DESK, open_desk, show_message
-from pages.shared.new_project import start_page
-from pages.shared.sign_in import identification, keep_signed_in, refuse_other_machines, run_script, sign_in_form
+from pages.shared.actions import DESK, action, open_desk, show_message
+from pages.shared.new_project import MADE, new_project_form, restoring_form
+from pages.shared.sign_in import (
+    identification,
+    keep_signed_in,
+    refuse_other_machines,
+    run_script,
+    show_identity,
+    sign_in_form,
+)
 from pages.shared.text import explained, plain
 
 # Ours, since Streamlit would fetch one of its own from the internet.
@@ -48,7 +56,12 @@ class Workspace:
     agreement: AgreementView
 
 
-@st.cache_resource(show_spinner="Opening the project…")
+def _close(workspace: Workspace) -> None:
+    workspace.corpus.close()
+    workspace.project.database.close()
+
+
+@st.cache_resource(show_spinner="Opening the project…", on_release=_close)
 def _workspace(folder: Path) -> Workspace:
     gc.set_threshold(100_000, 20, 100)  # a corpus is millions of small objects with no cycles among them
     sys.setswitchinterval(0.0005)  # while the corpus is read, a save waits this long after each query
@@ -85,7 +98,7 @@ def openable_projects() -> list[Project]:
     return openable_beside(_served(), known_projects())
 
 
-def _move_to(folder: Path) -> None:
+def _move_to(folder: Path | None) -> None:
     """Switch to another project, and forget what was chosen or typed for the last one."""
     for key in set(st.session_state) - {DESK} if "folder" in st.session_state else ():
         del st.session_state[key]
@@ -95,6 +108,27 @@ def _move_to(folder: Path) -> None:
 def switch_to(folder: Path, page: str) -> NoReturn:
     _move_to(folder)
     st.switch_page(page)
+
+
+def offer_deletion(project: Project, label: str) -> None:
+    def delete() -> str:
+        message = delete_project(project.folder, served_folder())
+        _workspace.clear(project.folder)
+        return message
+
+    cause = why_not_deleted(project, served_folder())
+    question = f"{project.name} will be deleted for good, with all the work in it and the backups in its folder."
+    action(label, delete, key=f"delete {project.folder}", ask=question, disabled=bool(cause), help=cause or None)
+
+
+def project_list(*, besides: Path | None = None) -> None:
+    """The projects that can be opened or deleted."""
+    for project in openable_projects():
+        if project.folder != besides:
+            with st.container(horizontal=True):
+                if st.button(plain(project.name), key=f"open-{project.folder}", icon=":material/folder:", width=320):
+                    switch_to(project.folder, "pages/overview.py")
+                offer_deletion(project, "Delete")
 
 
 def _open_workspace() -> Workspace | None:
@@ -107,6 +141,9 @@ def _open_workspace() -> Workspace | None:
     if (served := _served()) and members(served):
         st.session_state["folder"] = served_folder()
     folder = st.session_state.get("folder", served_folder())
+    if folder != served_folder() and not is_project(folder):  # it has been deleted
+        _move_to(served_folder())
+        st.switch_page("pages/overview.py")
     if not (folder or uid or name):
         return None
     if not (folder and is_meant(_workspace(folder).project)):
@@ -139,9 +176,27 @@ def _start() -> None:
     refuse_other_machines()
     show_message(new_page=False)
     open_desk(None, new_page=False)
-    if chosen := start_page(openable_projects()):
-        st.session_state["folder"] = chosen  # so that the move clears the form
-        switch_to(chosen, "pages/overview.py")
+    st.session_state["folder"] = None  # so that a move clears the form
+    if made := st.session_state.get(MADE):
+        switch_to(made, "pages/overview.py")
+    st.container(key="start").title("G2G Annotator", anchor=False)
+    left, right = st.columns([1, 2], gap="large")
+    with left:
+        st.markdown(
+            "Put a treebank under a new guideline. You annotate a few sentences, parsers suggest graphs for the "
+            "rest, and they learn from your corrections."
+        )
+        st.subheader("Open a project", anchor=False)
+        project_list()
+        if not is_project(demo_folder()) and st.button("Try the demo"):
+            with st.spinner("Making the demo project…"):
+                folder = open_demo().folder
+            switch_to(folder, "pages/overview.py")
+        with st.expander("Restore a backup"):
+            restoring_form(owner(), None)
+    with right:
+        st.subheader("New project", anchor=False)
+        new_project_form(owner(), None)
 
 
 def run_page(page: Any) -> None:
@@ -165,6 +220,7 @@ def run_page(page: Any) -> None:
             return
         keep_signed_in(shared.project)
         _request.workspace = replace(shared, project=shared.project.acting_as(person, identify))
+        show_identity(_request.workspace.project)
         if new_page:  # pages use this to tell a new visit from a rerun
             st.session_state["page"] = page.title
             st.session_state.pop("visit", None)

@@ -10,7 +10,6 @@ from g2g_core.project.project import Project
 from g2g_core.project.provenance import checking
 from g2g_core.review.queues import Queue, keep_queue, queue_of_hits
 from g2g_core.search.hits import Hit
-from pages.shared.text import counted
 from pages.shared.widget_state import kept
 
 Item = TypeVar("Item")
@@ -51,20 +50,13 @@ def page_of(items: Sequence[Item], size: int, key: str) -> Sequence[Item]:
     return items[(page - 1) * size : page * size]
 
 
-def show_hits(project: Project, hits: Sequence[Hit], search: str, *, searched: bool) -> None:
+def show_hits(project: Project, hits: Sequence[Hit], search: str) -> None:
     """A page of hits. The page number is kept for each `search`."""
-    with st.container(horizontal=True, vertical_alignment="center"):
-        matches = sum(len(hit.matches) for hit in hits) if searched else 0
-        st.markdown(f"**{counted(len(hits), 'sentence')}**" + (f", {matches:,} matching places" if searched else ""))
-        if st.button("Review these", type="primary", disabled=not hits):
-            open_hits(project, "Search results", hits)
-        shown = page_of(hits, _PAGE, search)
-    if not shown:
-        return
-    table = st.dataframe(
+    place, shown = st.container(), page_of(hits, _PAGE, search)
+    table = place.dataframe(
         pd.DataFrame(map(_row, shown), columns=["Sentence", "Text (click to open)", "Status", "Annotator", "Graph"]),
         hide_index=True,
-        height=min(400, 38 + 35 * len(shown)),
+        height=min(318, 38 + 35 * len(shown)),
         on_select="rerun",
         selection_mode="single-cell",
         column_config={

@@ -58,7 +58,8 @@ def _show_progress(project: Project, kind: Kind[Any], job: Job, title: str, in_d
             return f"{title} was cancelled."
 
         label = f"Cancel {kind.title.lower()}"
-        action(label, cancel, key=f"cancel {job.id}", disabled=not project.person.may(kind.role))
+        question = f"{title} will stop, and would have to be started again."
+        action(label, cancel, key=f"cancel {job.id}", ask=question, disabled=not project.person.may(kind.role))
         show_log(job)
 
 
@@ -70,7 +71,11 @@ def show_training(project: Project, rounds: list[Round], *, in_detail: bool = Fa
     if not rounds:
         return
     last, again = rounds[-1], Request.model_validate(rounds[-1].job.request).like
-    graphs = "the last round's graphs" if any(one.state == "published" for one in rounds) else "the drafts"
+    graphs = (
+        "the last round's graphs"
+        if any(one.state == "published" for one in rounds)
+        else "the first conversion's graphs"
+    )
     show_job(
         project,
         ROUND,

@@ -1,5 +1,7 @@
 """The lead's choices about what later rounds train with."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
 from g2g_core.conversion.encoders import encoder_for, misfit, title_of
@@ -23,11 +25,13 @@ _ENCODERS = {
 }
 
 
-def tuning_panel(project: Project) -> None:
+def tuning_panel(project: Project, first: Callable[[], None]) -> None:
+    """`first` draws whatever belongs above the choices."""
     settings = project.settings
-    panel = st.expander("Encoder and preset", key=remembered("tuning panel"), on_change="rerun")
+    panel = st.expander("Other ways to train", key=remembered("tuning panel"), on_change="rerun")
     if panel.open:
         with panel:
+            first()
             _advise(project, settings.encoder)
             _form(project, settings.encoder, settings.preset)
 

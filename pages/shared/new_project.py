@@ -1,4 +1,4 @@
-"""Making, naming, backing up and restoring projects; and the start page, which `g2g serve` shows with no project."""
+"""Making, naming, backing up and restoring projects."""
 
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from g2g_core.conversion import guidelines
 from g2g_core.conversion.encoders import choose_encoder
 from g2g_core.conversion.preparation import how_it_begins, prepare
-from g2g_core.exchange.new_projects import create_project, folder_for, open_demo, restore_upload
+from g2g_core.exchange.new_projects import create_project, folder_for, rename_project, restore_upload
 from g2g_core.formats.guideline_sheet import SeveralLists
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.guideline import Guideline
@@ -20,14 +21,14 @@ from g2g_core.graphs.prediction import Start
 from g2g_core.graphs.sentence import Layer, Sentence
 from g2g_core.models.kinds import make_settings
 from g2g_core.project.backups import backup_to_download
-from g2g_core.project.paths import demo_folder
-from g2g_core.project.people import Person, owner
-from g2g_core.project.project import Project, checked_name, rename
+from g2g_core.project.people import Person
+from g2g_core.project.project import Project, checked_name
 from pages.shared.actions import action, download, times_done
 from pages.shared.model_choices import PRESETS
 from pages.shared.text import plain
 from pages.shared.uploads import ACCEPTED, has_prose, read_uploads, reading_options, show_prose
 from pages.shared.widget_state import over_saved
+from pages.shared.words import MEANINGS, explain
 
 Choice = TypeVar("Choice")
 MADE = "made project"  # in the session, its folder until it is opened
@@ -40,6 +41,10 @@ _TARGETS: dict[Layer | None, str] = {
     "tree": "A tree: one head for each word",
     "graph": "A graph: several heads, or none",
 }
+_ASSUMING_SDG = (
+    f"You gave no guideline and no parallel set. Should the target be SDG?\nSDG stands for {MEANINGS['SDG']}\n"
+    "For any other scheme, cancel and choose under “Guideline”."
+)
 _STARTS: dict[Start, str] = {"copy": "A copy of the source", "empty": "No arcs"}
 _SOURCES: dict[Layer | None, str] = {
     None: "Tell from the files",
@@ -59,10 +64,6 @@ class _Making:
 def _making() -> _Making:
     making: _Making = st.session_state.setdefault("making a project", _Making(times_done(MADE)))
     return making
-
-
-def has_made_project() -> bool:
-    return _making().done > 0
 
 
 def _one_of(label: str, titles: Mapping[Choice, str], *, as_radio: bool = False, help: str = "") -> Choice:
@@ -99,49 +100,45 @@ def _ask_list(file: UploadedFile) -> str | None:
     return ""
 
 
-def _ask_scheme() -> _Scheme:
+def _ask_scheme(place: DeltaGenerator, options: DeltaGenerator) -> _Scheme:
     bundled = {key: guidelines.load_guideline(key).name for key in guidelines.BUNDLED}
-    titles: dict[str | None, str] = dict([(None, "From the parallel set, else SDG"), *_NEW.items(), *bundled.items()])
-    named = _one_of("Guideline", titles, help="New labels can be made at any time, while you annotate.")
-    file = st.file_uploader(
-        "Or a guideline of your own (optional)",
-        help="A spreadsheet (.xlsx, CSV or TSV) with a row for each label and its definition, or a TOML file.",
-    )
-    choice = _ask_list(file) if file else ""
-    left, right = st.columns([3, 2])
-    with left:
-        target = _one_of("The target is", _TARGETS, as_radio=True, help="This cannot be changed later.")
-    with right:
+    titles: dict[str | None, str] = dict([(None, "From the parallel set"), *_NEW.items(), *bundled.items()])
+    with place:
+        named = _one_of("Guideline", titles, help=f"New labels can be made while you annotate.\n\n{explain('SDG')}")
+        file = st.file_uploader(
+            "Or a guideline of your own (optional)",
+            help="A spreadsheet (.xlsx, CSV or TSV) with a row for each label and its definition, or a TOML file.",
+        )
+        choice = _ask_list(file) if file else ""
+        target = _one_of("The target is", _TARGETS, help="This cannot be changed later.")
+    with options:
         about = "Until a parser has something to learn from. With a parallel set, suggestions come at once."
-        return _Scheme(
-            named, file, choice, target, _one_of("A sentence starts from", _STARTS, as_radio=True, help=about)
-        )
+        start = _one_of("A sentence starts from", _STARTS, as_radio=True, help=about)
+    return _Scheme(named, file, choice, target, start)
 
 
-def new_project_form(made_by: Person) -> None:
+def new_project_form(made_by: Person, served: Path | None) -> None:
     making = _making()
-    form = st.form(f"new project {making.done}", border=False)
-    with form:
-        typed_name = st.text_input("Name")
-        sources = st.file_uploader("Source corpus", accept_multiple_files=True, help=ACCEPTED)
-        parallel = st.file_uploader(
-            "Parallel set (optional)",
-            help="Sentences that are converted already. Without it, English UD to SDG starts from bundled examples.",
+    with st.form(f"new project {making.done}", border=False):
+        (left, right), button, options = st.columns(2, gap="medium"), st.container(), st.expander("More options")
+    typed_name = left.text_input("Name")
+    sources = left.file_uploader("Source corpus", accept_multiple_files=True, help=ACCEPTED)
+    parallel = left.file_uploader("Parallel set: sentences that are converted already (optional)")
+    scheme = _ask_scheme(right, options)
+    with options:
+        add_examples = st.checkbox(
+            "Also learn from the bundled English SDG examples (model-labelled)", help=explain("SDG")
         )
-        scheme = _ask_scheme()
-        with st.expander("More options"):
-            add_examples = st.checkbox("Also learn from the bundled English SDG examples (model-labelled)")
-            reader = reading_options("new", ", under “More options”")
-            source_layer = _one_of("Source layer", _SOURCES)
-            preset = st.radio("Preset", list(PRESETS), captions=list(PRESETS.values()))
-            encoder = st.text_input(
-                "Encoder", placeholder="RoBERTa for English, else XLM-R", help="The name of a Hugging Face model."
-            ).strip()
+        reader = reading_options("new", ", under “More options”")
+        source_layer = _one_of("Source layer", _SOURCES, help=MEANINGS["source layer"])
+        preset = st.radio("Preset", list(PRESETS), captions=list(PRESETS.values()))
+        about = f"{MEANINGS['encoder']} Give its name on Hugging Face."
+        encoder = st.text_input("Encoder", placeholder="RoBERTa for English, else XLM-R", help=about).strip()
     made: dict[str, Path] = {}
 
     def read() -> str | None:
         making.waiting = None
-        folder, name = folder_for(typed_name, made_by), checked_name(typed_name)
+        folder, name = folder_for(typed_name, made_by, served), checked_name(typed_name)
         source = read_uploads(reader, sources)
         guideline = scheme.guideline(name, source, source_layer)
         if guideline and not (scheme.target or parallel or guidelines.tells_its_layer(guideline)):
@@ -175,19 +172,22 @@ def new_project_form(made_by: Person) -> None:
         made[MADE] = project.folder
         return "\n".join([f"{project.name} was made, and is now the open project.", *making.notes])
 
-    with form:
-        working = "Reading the files and making drafts…"
-        action("Make the project", read, key=MADE, submit=True, working=working, then=made, type="primary")
+    with button:
+        ask = _ASSUMING_SDG if sources and typed_name and not (parallel or scheme.named or scheme.file) else ""
+        working = "Reading the files and making the first conversion…"
+        action("Make the project", read, key=MADE, submit=True, ask=ask, working=working, then=made, type="primary")
     if making.waiting:
         show_prose(making.source, making.notes)
         with st.container(horizontal=True):
-            action("Make it with these sentences", make, working="Making drafts…", then=made, type="primary")
+            action(
+                "Make it with these sentences", make, working="Making the first conversion…", then=made, type="primary"
+            )
             st.button("Cancel", key="cancel project", on_click=setattr, args=(making, "waiting", None))
 
 
-def naming_form(project: Project) -> None:
+def naming_form(project: Project, served: Path | None) -> None:
     def save() -> str:
-        rename(project, name, description)
+        rename_project(project, name, description, served)
         return f"Saved. The project is called {project.name}."
 
     with st.form("naming", border=False):
@@ -222,30 +222,3 @@ def restoring_form(person: Person, served: Path | None) -> None:
         backup = st.file_uploader("Backup", help="A zip from “Download a backup”, or from g2g backup.")
         name = st.text_input("Name of the restored project", placeholder="As in the backup")
         action("Restore it", restore, key="restore", submit=True, working="Restoring…", then=made)
-
-
-def start_page(projects: Sequence[Project]) -> Path | None:
-    """Gives the project to open, once there is one."""
-    chosen: Path | None = st.session_state.get(MADE)
-    if chosen:
-        return chosen
-    st.container(key="start").title("G2G Annotator", anchor=False)
-    left, right = st.columns(2, gap="large")
-    with left:
-        st.markdown(
-            "Put a treebank under a new guideline. You annotate a few sentences, parsers suggest graphs for the "
-            "rest, and they learn from your corrections."
-        )
-        st.subheader("Open a project", anchor=False)
-        for one in projects:
-            if st.button(plain(one.name), key=f"open-{one.folder}", icon=":material/folder:"):
-                chosen = one.folder
-        if demo_folder() not in [one.folder for one in projects] and st.button("Try the demo"):
-            with st.spinner("Making the demo project…"):
-                chosen = open_demo().folder
-        with st.expander("Restore a backup"):
-            restoring_form(owner(), None)
-    with right:
-        st.subheader("New project", anchor=False)
-        new_project_form(owner())
-    return chosen

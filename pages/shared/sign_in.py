@@ -97,6 +97,7 @@ def sign_in_form(project: Project) -> None:
         browser = _browser_namer()(key="browser", on_name_change=lambda: None).get("name")
     with st.columns([1, 1, 1])[1]:
         st.title("Sign in", anchor=False)
+        st.markdown(f"to **{plain(project.name)}**")
         with st.form("sign in"):
             name = st.text_input("Name", autocomplete="username")
             password = st.text_input("Password", type="password", autocomplete="current-password")
@@ -113,7 +114,15 @@ def sign_in_form(project: Project) -> None:
             st.button("Sign in through your organisation", on_click=st.login, width="stretch")
 
 
-def sign_out(project: Project) -> None:
+def show_identity(project: Project) -> None:
+    """In the corner of every page: the project, and in a team the person and the way out."""
+    with st.container(key="identity", horizontal=True, vertical_alignment="center", wrap=False):
+        st.caption(plain(f"{project.person.name} · " * project.person.in_team + project.name), width="content")
+        if project.person.in_team:
+            st.button("Sign out", type="tertiary", on_click=_sign_out, args=[project])
+
+
+def _sign_out(project: Project) -> None:
     accounts.sign_out(project, _token(project))
     st.session_state.clear()
     if st.user.get("is_logged_in"):

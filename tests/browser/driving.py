@@ -63,6 +63,32 @@ def choose(box, name, *, exact=False, typed=False):
     raise AssertionError(f"there is no option {name}")
 
 
+MENUS = {
+    "Search": ("Corpus", "Groups", "Rules"),
+    "Quality": ("Agreement", "Audit", "Rounds", "Language model", "Methods"),
+    "Project": ("Guideline", "Data", "Team"),
+}
+
+
+def link_to(page, title):
+    """A page's entry at the top. Its menu is opened first, if it has one."""
+    for menu, titles in MENUS.items():
+        if title in titles:
+            page.get_by_role("navigation").get_by_role("button", name=menu).click()
+            return page.get_by_role("menuitem", name=title, exact=True)
+    return page.get_by_role("link", name=title, exact=True).first
+
+
+def go_to(page, title):
+    link_to(page, title).click()
+
+
+def open_tab(page, name):
+    page.get_by_role("tab", name=name).click()
+    expect(page.get_by_role("tab", name=name)).to_have_attribute("aria-selected", "true")
+    settled(page)
+
+
 def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
 

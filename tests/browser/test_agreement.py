@@ -6,6 +6,7 @@ from g2g_core import write
 from g2g_core.evaluation.project_agreement import AgreementView
 from g2g_core.review.queues import disputed_queue
 from g2g_core.search.view import CorpusView
+from tests.browser.driving import go_to
 from tests.samples import demo, submit
 
 
@@ -36,7 +37,7 @@ def test_a_committee_of_three_from_each_kind_of_mark_to_its_words_and_back(train
     page.get_by_role("button", name="Back to the main queue").click()
     expect(page.locator(".heading")).to_contain_text("Most doubtful first")
 
-    page.get_by_role("link", name="Agreement").click()
+    go_to(page, "Agreement")
     open_tab(page, "Labels", "Agreement by label")
     cells = chart(page, "Which labels").locator(".point path")
     boxes = cells.evaluate_all("cells => cells.map(cell => cell.getBoundingClientRect().toJSON())")

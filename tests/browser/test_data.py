@@ -5,10 +5,11 @@ from playwright.sync_api import expect
 from g2g_core import read, write
 from g2g_core.edits.guideline import add_labels
 from g2g_core.edits.undo import listed
+from g2g_core.formats.kinds import KINDS
 from g2g_core.project.backups import restore
 from g2g_core.project.paths import projects_folder
 from g2g_core.project.project import Project
-from tests.browser.driving import button, choose, double_click, says, settled
+from tests.browser.driving import button, choose, double_click, go_to, open_tab, says, settled
 from tests.edits.changing import longer
 from tests.samples import demo, without_graphs
 
@@ -16,6 +17,7 @@ from tests.samples import demo, without_graphs
 def test_adding_releasing_undoing_and_exporting_in_another_format(server, trained, page, tmp_path):
     write(without_graphs(demo()[100:103]), tmp_path / "more.conllu.gz")
     page.goto(f"{server.url}/data")
+    open_tab(page, "Take in files")
     page.get_by_text("Add sentences, or").click()
     panel = page.locator(".st-key-adding")
     panel.locator("input[type=file]").set_input_files(tmp_path / "more.conllu.gz")
@@ -40,8 +42,8 @@ def test_adding_releasing_undoing_and_exporting_in_another_format(server, traine
     choose(panel.get_by_role("combobox", name="Format"), "Tell from the files", typed=True)
 
     write([longer(one) for one in without_graphs(demo()[:3])], tmp_path / "three.conllu")
-    panel.get_by_text("They are a new release").click()
-    for answer in ("Cancel", "Import this release"):
+    panel.get_by_text("They are an update").click()
+    for answer in ("Cancel", "Update the source"):
         panel.locator("input[type=file]").set_input_files(tmp_path / "three.conllu")
         expect(panel.get_by_text("three.conllu")).to_be_visible()
         settled(page)
@@ -51,13 +53,14 @@ def test_adding_releasing_undoing_and_exporting_in_another_format(server, traine
         settled(page)
         double_click(button(page, answer))
         expect(button(page, "Add to this project")).to_be_visible()
-    page.get_by_role("button", name="Undo the last new release (103 sentences)").click()
+    page.get_by_role("button", name="Undo the last source update (103 sentences)").click()
     page.get_by_role("button", name="Yes, undo").click()
     expect(page.get_by_text("The source is as it was")).to_be_visible()
 
+    open_tab(page, "Export")
     page.get_by_text("A file for each source file").click()
     expect(page.get_by_role("button", name="Download the zip")).to_be_visible()
-    choose(page.get_by_role("combobox", name="Export as"), "SemEval-2016")
+    choose(page.get_by_role("combobox", name="Export as"), KINDS["semeval16"].title, exact=True)
     expect(page.get_by_text("cannot hold all of these")).to_be_visible()
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
     with page.expect_download() as download:
@@ -86,9 +89,10 @@ def test_a_tab_keeps_its_project_its_search_and_what_was_typed(
     copy, server, other = Project(projects_folder() / "copy"), serve(trained), page.context.new_page()
     for tab in (page, other):
         tab.goto(f"{server.url}/data")
+    open_tab(other, "Other projects")
     other.locator("[class*=st-key-open-] button").click()
     expect(other.get_by_text("How it works")).to_be_visible()
-    other.get_by_role("link", name="Data").click()
+    go_to(other, "Data")
     other.wait_for_url("**/data?*folder=copy")
     for tab, name in ((page, "trained.conllu"), (other, "copy.conllu")):
         tab.reload()
@@ -97,7 +101,7 @@ def test_a_tab_keeps_its_project_its_search_and_what_was_typed(
         with tab.expect_download() as download:
             button(tab, "Download CoNLL-U").click()
         assert download.value.suggested_filename == name
-    other.get_by_role("link", name="Guideline").click()
+    go_to(other, "Guideline")
 
     page.goto(f"{server.url}/corpus?pattern=pattern {{ W [lemma=the] }}")
     for text in ("e", "the"):
@@ -111,11 +115,13 @@ def test_a_tab_keeps_its_project_its_search_and_what_was_typed(
         expect(page.get_by_role("textbox", name="Pattern")).to_have_value("pattern { W [lemma=the] }")
     page.close()
 
+    open_tab(other, "Notes and shape")
     other.get_by_text("Labels may have subtypes").click()
     button(other, "Save the guideline").click()
     says(other, "The guideline was saved.")
-    other.get_by_role("heading", level=1).scroll_into_view_if_needed()
+    open_tab(other, "Labels")
     define_first_label(other, "The top.")
+    open_tab(other, "Notes and shape")
     other.get_by_label("Name", exact=True).fill("")
     button(other, "Save the guideline").click()
     says(other, "it needs a name")
@@ -128,6 +134,7 @@ def test_a_tab_keeps_its_project_its_search_and_what_was_typed(
     expect(button(other, "Save the guideline")).to_be_enabled(timeout=90_000)
     double_click(button(other, "Save the guideline"))
     says(other, "The guideline was saved.")
+    other.get_by_role("button", name="Download").click()
     with other.expect_download():
         button(other, "Download as TOML").click()
     saved = copy.guideline

@@ -13,7 +13,7 @@ from g2g_core.review.cards import cards
 from g2g_core.review.evidence import DecidedPlaces
 from g2g_core.review.queues import upcoming
 from g2g_core.review.visits import prefetch
-from tests.browser.driving import Review, button, choose, says
+from tests.browser.driving import Review, button, choose, go_to, open_tab, says
 from tests.samples import ANN, ANN_ROWS, entry_of, text_of
 
 START = set(ANN.target)
@@ -119,7 +119,8 @@ def test_violations_show_and_block_accepting_and_labels_can_be_added(ann):
 def test_a_lead_adds_and_drops_a_constraint_and_an_annotator_overrules_it(ann):
     project, review = ann
     page, statement = review.page, "A word that is AGT has no second head."
-    page.get_by_role("link", name="Guideline").click()
+    go_to(page, "Guideline")
+    open_tab(page, "Constraints")
     page.get_by_text("Add a constraint").click()
     button(page, "Add the constraint").click()
     says(page, "Choose a label")
@@ -127,6 +128,7 @@ def test_a_lead_adds_and_drops_a_constraint_and_an_annotator_overrules_it(ann):
     choose(page.get_by_role("combobox", name="Constraint"), "no second head")
     button(page, "Add the constraint").click()
     says(page, f"Added: {statement} It has 1 case and 1 exception.")
+    page.keyboard.press("Escape")
     for name, state in (("Drop", "dropped"), ("Confirm", "confirmed")) * 2:
         page.wait_for_timeout(550)  # or it would be the second half of a double click
         button(page, name).click()

@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from g2g_core.search.view import CorpusView
-from tests.browser.driving import Review, button, choose, double_click, says, settled
+from tests.browser.driving import Review, button, choose, double_click, go_to, open_tab, says, settled
 from tests.samples import entry_of
 
 
@@ -12,7 +12,12 @@ def test_a_label_is_renamed_under_an_open_editor_and_then_split(new_page, server
     entry = next(one for one in view.entries()[50:] if any(arc.label == "AGT" for arc in one.pair.target))
     tab, page = Review(new_page(), server, entry.id), new_page()
     page.goto(f"{server.url}/guideline")
-    page.get_by_text("Rename, merge, delete or split a label").click()
+    open_tab(page, "Notes and shape")
+    page.get_by_label("Notes for annotators").fill("Not saved yet.")
+    go_to(page, "Overview")
+    expect(page.get_by_text("What next?")).to_be_visible()
+    go_to(page, "Guideline")
+    open_tab(page, "Rename, merge")
     choose(page.get_by_label("Label to change"), "AGT", exact=True, typed=True)
     page.get_by_label("New name").fill("ACTOR")
     page.keyboard.press("Enter")
@@ -20,6 +25,11 @@ def test_a_label_is_renamed_under_an_open_editor_and_then_split(new_page, server
     settled(page)
     double_click(button(page, "Rename the label"))
     says(page, "AGT was renamed to ACTOR")
+
+    assert trained.guideline.description != "Not saved yet."
+    button(page, "Save the guideline").click()
+    says(page, "The guideline was saved.")
+    assert trained.guideline.description == "Not saved yet." and not trained.guideline.allows("AGT")
 
     tab.keys("f")  # any message brings the new guideline
     expect(tab.page.locator(".editor > .stage [data-arc*='ACTOR']").first).to_be_visible()
@@ -48,7 +58,7 @@ def test_a_label_is_renamed_under_an_open_editor_and_then_split(new_page, server
     assert downloaded.value.path().read_text("utf-8-sig").startswith("Source path,Marker,Matches,Decided")
 
     page.goto(f"{server.url}/guideline")
-    page.get_by_text("Rename, merge, delete or split a label").click()
+    open_tab(page, "Rename, merge")
     page.get_by_role("button", name="Undo the rename").click()
     button(page, "Yes, undo the rename").click()
     says(page, "AGT is back")

@@ -4,7 +4,7 @@ from g2g_core.review.audits import newest_sample
 from g2g_core.review.queues import audit_queue
 from g2g_core.rounds.schedule import all_rounds
 from g2g_core.store import properties
-from tests.browser.driving import Review, button, choose, says
+from tests.browser.driving import Review, button, choose, go_to, says
 from tests.samples import entry_of, submit
 
 
@@ -32,9 +32,11 @@ def test_planning_spot_review_cancelling_and_rolling_back(trained, server, page)
         entry_of(trained, first).stored.revision.status in ("spot", "accepted") and entry_of(trained, second).accepted
     )
 
-    page.get_by_role("link", name="Rounds").click()
+    go_to(page, "Rounds")
+    page.get_by_text("Other ways to train").click()
     page.get_by_role("button", name="Train thoroughly").click()
-    page.get_by_role("button", name="Cancel the round").click()
+    button(page, "Cancel the round").click()
+    button(page, "Yes, cancel the round").click()
     expect(page.get_by_role("button", name="Train a new round")).to_be_enabled()
     choose(page.get_by_role("combobox", name="Round"), "1", exact=True)
     page.get_by_role("button", name="Roll back round 1").click()
@@ -61,7 +63,7 @@ def test_audits_in_the_app(trained, server, page):
     expect(page.get_by_text("Drawn at random for the audit")).to_be_visible()
     page.get_by_role("button", name="Accept").click()
     expect(page.get_by_text("Nothing is left in this queue.")).to_be_visible()
-    page.get_by_role("link", name="Audit").click()
+    go_to(page, "Audit")
     for goal in ("99.5", "99.7", "99.9", "0.9"):
         page.get_by_label("Goal, LF").fill(goal)
         page.keyboard.press("Enter")

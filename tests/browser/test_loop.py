@@ -10,22 +10,18 @@ from g2g_core import read, write
 from g2g_core.evaluation.experiments import Choices, run_project_experiment
 from g2g_core.review.queues import upcoming
 from g2g_core.rounds.schedule import latest_report
-from tests.browser.driving import Review, Server, choose, double_click, settled
+from tests.browser.driving import Review, Server, choose, double_click, go_to, open_tab, settled
 from tests.samples import demo, entry_of, submit, without_graphs
 from tests.visitors import first_words
-
-
-def go_to(page, name):
-    page.get_by_role("link", name=name).first.click()
 
 
 def test_a_correction_reaches_the_training_data_and_the_export(project, serve, page):
     server = serve(project)
     page.goto(server.url)
     expect(page.get_by_text("Round 1:")).to_be_visible()
-    expect(page.get_by_test_id("stMetricValue").get_by_text("Round 1")).to_be_visible(timeout=120_000)
+    expect(page.get_by_text("Disputed arcs in round 1")).to_be_visible(timeout=120_000)
 
-    page.get_by_role("button", name="Go to Review").click()
+    page.get_by_role("button", name="Start reviewing").click()
     page.wait_for_url("**/review?*sentence=*")
     review = Review(page, server)
     number = review.sentence
@@ -43,7 +39,7 @@ def test_a_correction_reaches_the_training_data_and_the_export(project, serve, p
     go_to(page, "Rounds")
     page.get_by_role("button", name="Train a new round").click()
     expect(page.get_by_text("Round 2:")).to_be_visible()
-    expect(page.get_by_text("0 accepted sentences that no round")).to_be_visible(timeout=120_000)
+    expect(page.get_by_text("0 accepted sentences that the round in use")).to_be_visible(timeout=120_000)
     round_id, report = latest_report(project)
     entry = entry_of(project, number)
     assert (round_id, entry.revision_id in report.trained_on, set(entry.pair.target)) == (2, True, corrected)
@@ -71,6 +67,7 @@ def test_a_project_from_uploaded_files_works_on_drafts_without_its_encoder(train
         expect(page.get_by_text(name).first).to_be_visible()
         expect(page.get_by_role("button", name="Make the project")).to_be_enabled()
 
+    open_tab(page, "New project")
     page.get_by_label("Name", exact=True).fill("My **own** $x$")
     upload(0, "source.conllu")
     upload(1, "bad.conllu")
@@ -78,7 +75,7 @@ def test_a_project_from_uploaded_files_works_on_drafts_without_its_encoder(train
     expect(page.get_by_role("alert")).to_contain_text("bad.conllu, line 1: expected 10 columns")
     upload(1, "parallel.conllu")
     page.get_by_role("button", name="Make the project").click()
-    go_to(page, "Go to its Overview")
+
     expect(page.get_by_role("heading", level=1)).to_have_text("My **own** $x$")
     expect(page.get_by_text("could not be downloaded")).to_be_visible(timeout=60_000)
     go_to(page, "Review")
@@ -87,7 +84,7 @@ def test_a_project_from_uploaded_files_works_on_drafts_without_its_encoder(train
 
 def test_search_rewrite_undo_and_review(server, trained, page):
     page.goto(f"{server.url}/corpus?pattern=pattern {{ W [lemma=the]; H -[mDEPD]-> W }}")
-    page.get_by_text("Rewrite all matches").click()
+    open_tab(page, "Rewrite all matches")
     choose(page.get_by_role("combobox", name="New label"), "dMATL", typed=True)
     expect(rewrite := page.get_by_role("button", name="Rewrite")).to_be_visible()
     settled(page)
@@ -112,9 +109,10 @@ def test_the_other_pages_show_their_content(server, trained, page):
     page.get_by_role("tab", name="Switching table").click()
     expect(page.get_by_test_id("stDataFrame").first).to_contain_text("mDEPD")
     go_to(page, "Corpus")
-    page.get_by_role("tab", name="Consistency").click()
+    page.get_by_text("Consistency").click()
     expect(page.get_by_text("treat the same two words differently")).to_be_visible()
     go_to(page, "Guideline")
+    open_tab(page, "Notes and shape")
     page.get_by_label("Name", exact=True).fill("Ours")
     page.get_by_role("button", name="Save the guideline").click()
     expect(page.get_by_text("The guideline was saved.")).to_be_visible()

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from g2g_core import read, write
 from g2g_core.conversion.guidelines import load_guideline
-from tests.browser.driving import Review, button, says, settled
+from tests.browser.driving import Review, button, choose, go_to, says, settled
 from tests.samples import demo, without_graphs
 
 
@@ -20,9 +20,6 @@ def test_a_first_project_from_a_spreadsheet_gets_suggestions(serve, page, tmp_pa
         expect(uploader.get_by_text(name)).to_be_visible()
         expect(button(page, "Make the project")).to_be_enabled()
 
-    def go_to(name):
-        page.get_by_role("link", name=name).first.click()
-
     def download(label, name):
         expect(button(page, label)).to_be_visible()
         settled(page)
@@ -34,15 +31,20 @@ def test_a_first_project_from_a_spreadsheet_gets_suggestions(serve, page, tmp_pa
     page.goto(server.url)
     page.get_by_label("Name", exact=True).fill("Ours")
     upload("Source corpus", "source.conllu")
+    button(page, "Make the project").click()
+    expect(page.get_by_role("dialog")).to_contain_text("SDG stands for Semantic Dependency Graphs")
+    button(page, "Cancel").click()
+    expect(page.get_by_role("dialog")).to_be_hidden()
     upload("a guideline of your own", "roles.csv")
+    page.get_by_text("More options").click()
     page.get_by_text("No arcs", exact=True).click()
     button(page, "Make the project").click()
     says(page, "Say whether the target is a tree or a graph")
-    page.get_by_text("A graph: several heads").click()
+    choose(page.get_by_role("combobox", name="The target is"), "A graph: several heads")
     button(page, "Make the project").click()
     says(page, "has these labels: LINK")
     expect(page.get_by_text("Not annotated yet: 12")).to_be_visible()
-    button(page, "Go to Review").click()
+    button(page, "Start reviewing").click()
     review = Review(page)
     for _ in range(5):
         sentence = review.sentence
@@ -54,13 +56,14 @@ def test_a_first_project_from_a_spreadsheet_gets_suggestions(serve, page, tmp_pa
         expect(page.locator(".editor")).not_to_have_attribute("data-sentence", str(sentence))
         review.saved()
         page.wait_for_timeout(500)  # a second decision within less is taken for a slip
-    go_to("Overview")
+    go_to(page, "Overview")
     expect(page.get_by_text("Correct the suggestions")).to_be_visible(timeout=120_000)
     page.reload()  # the tab stays in its project
     expect(page.get_by_text("Made by a model, not checked: 7")).to_be_visible()
-    go_to("Guideline")
+    go_to(page, "Guideline")
+    page.get_by_role("button", name="Download").click()
     guideline = load_guideline(download("Download as a spreadsheet", "back.xlsx"))
     assert [(one.name, one.definition) for one in guideline.labels] == [("LINK", "Joins the first two words")]
-    go_to("Data")
+    go_to(page, "Data")
     back = read(download("Download CoNLL-U", "back.conllu"))
     assert [one.graph.arcs for one in back if one.comment("g2g_status") == "accepted"] == [((2, 1, "LINK"),)] * 5

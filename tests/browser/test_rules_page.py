@@ -1,8 +1,10 @@
+import re
+
 from playwright.sync_api import expect
 
 from g2g_core.edits.rules import current_rules
 from g2g_core.patterns.rules import parse_rules
-from tests.browser.driving import Review, button, choose, double_click, says, settled
+from tests.browser.driving import Review, button, choose, double_click, go_to, says, settled
 from tests.edits.changing import publish
 from tests.edits.test_rules import OWNED, POSSESSORS, WAITING, labels_of, possessors, with_label
 from tests.samples import entry_of
@@ -23,7 +25,7 @@ def test_from_a_correction_to_a_rule_and_from_the_form_to_a_file(trained, serve,
     review.keys("\n")
     expect(button(page, "Make this a rule")).to_be_visible()
     button(page, "Make this a rule").click()
-    expect(page.get_by_text("Precision 100%")).to_be_visible()
+    expect(page.get_by_text(re.compile(r"It would now change \d+ arcs"))).to_be_visible()
     text = page.get_by_role("textbox", name="Rule")
     text.fill("rule owners { pattern { H -[source:nmod:poss]-> W; e: H -> W } commands { W.upos = X } }")
     button(page, "Show what it would do").click()
@@ -63,7 +65,7 @@ def test_from_a_correction_to_a_rule_and_from_the_form_to_a_file(trained, serve,
     expect(review.label(*made)).to_contain_text("§ EXP")
     expect(page.locator(".provenance")).to_contain_text("Made by the rule possessors, not checked")
 
-    page.get_by_role("link", name="Rules").click()
+    go_to(page, "Rules")
     button(page.locator(".st-key-rule-2"), "Open").click()
     text.fill(POSSESSORS.replace("possessors {", "owners {").replace("= EXP", "= FEAT"))
     button(page, "Show what it would do").click()

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from g2g_core.review.queues import upcoming
 from g2g_core.review.saves import Flag, save
-from tests.browser.driving import Review, double_click
+from tests.browser.driving import Review, double_click, go_to
 from tests.samples import entry_of
 
 
@@ -50,7 +50,7 @@ def bad_links_are_not_repeated(server, page):
     for address, error in {"sentence=9999": "no sentence", "queue=a": "no longer", "project=a": "not on this"}.items():
         page.goto(f"{server.url}/review?{address}")
         expect(page.get_by_role("alert")).to_contain_text(error)
-        page.get_by_role("link", name="Review").first.click()
+        go_to(page, "Review")
         Review(page)
 
 

@@ -15,7 +15,18 @@ from g2g_core.project.double_share import double_share, set_double_share
 from g2g_core.project.paths import APP_FOLDER, projects_folder
 from g2g_core.project.project import Project
 from tests import nginx
-from tests.browser.driving import ForkedServer, Review, Server, button, choose, double_click, says, settled
+from tests.browser.driving import (
+    ForkedServer,
+    Review,
+    Server,
+    button,
+    choose,
+    double_click,
+    go_to,
+    open_tab,
+    says,
+    settled,
+)
 from tests.samples import demo, entry_of, eventually, submit
 from tests.visitors import first_words, work_together
 
@@ -56,7 +67,7 @@ def test_a_stranger_sees_nothing_even_as_the_very_first_request(team, serve, pag
         expect(page.get_by_role("button", name="Sign in", exact=True)).to_be_visible()
         shown = page.get_by_test_id("stMain").inner_text()
         assert (
-            set(shown.split()) <= {"Sign", "in", "Name", "Password", "visibility"}
+            set(shown.split()) <= {"Sign", "in", "to", team.lead.name, "Name", "Password", "visibility"}
             and not page.locator(".editor").count()
         )
 
@@ -99,6 +110,7 @@ def test_two_tabs_sign_out_together_behind_the_proxy_of_the_manual(team, serve, 
         assert cookie_of(page)["secure"]
         with tabs["data"].expect_download():
             button(tabs["data"], "Download CoNLL-U").click()
+        open_tab(tabs["guideline"], "Notes and shape")
         tabs["guideline"].get_by_label("Name", exact=True).fill("Too late")
 
         button(page, "Sign out").click()
@@ -149,6 +161,9 @@ def test_the_leads_forms_act_once_and_on_whom_was_chosen(team, serve, page):
     says(page, "A password needs at least")
     secret = page.get_by_role("textbox", name="Their password")
     secret.fill(PASSWORD)
+    button(page, "Add").click()
+    says(page, "The two passwords differ")
+    page.get_by_role("textbox", name="The same again").fill(PASSWORD)
     double_click(button(page, "Add"), 0.02)
     says(page, "Added new, annotator.")
     expect(secret).to_be_empty()
@@ -159,7 +174,8 @@ def test_the_leads_forms_act_once_and_on_whom_was_chosen(team, serve, page):
         choose(page.get_by_role("combobox", name="New role"), role)
 
     account("one", "adjudicator")
-    page.get_by_role("textbox", name="Set a new password").fill("only for one")
+    for label in ("Set a new password", "The new password again"):
+        page.get_by_role("textbox", name=label).fill("only for one")
     button(page, "Change").click()
     says(page, "one has a new password")
     account("new", "lead")
@@ -203,15 +219,15 @@ def test_signing_in_adjudicating_and_signing_out(team, serve, page):
     entry = entry_of(team.lead, 60)
     assert (entry.stored.status, entry.author, entry.pair.target) == ("approved", "judge", gold)
 
-    page.get_by_role("link", name="Agreement").click()
+    go_to(page, "Agreement")
     page.get_by_role("tab", name="People").click()
     expect(page.get_by_text("People beside parsers")).to_be_visible()
-    page.get_by_role("link", name="Data").click()
+    go_to(page, "Data")
     expect(page.get_by_role("button", name="Download a data sheet")).to_be_visible()
     assert not page.get_by_text("New project").count()
     page.goto(f"{server.url}/?project=another")
     expect(page.get_by_text("not on this server")).to_be_visible()
-    page.goto(f"{server.url}/team")
+    page.goto(f"{server.url}/review")
     page.get_by_role("button", name="Sign out").click()
     expect(page.get_by_role("button", name="Sign in", exact=True)).to_be_visible()
     page.reload()

@@ -9,7 +9,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from g2g_core import read, write
-from tests.browser.driving import Review, Server
+from tests.browser.driving import Review, Server, go_to
 from tests.conftest import SMALL_OPTIONS
 from tests.samples import demo
 
@@ -40,7 +40,7 @@ def test_the_installed_wheel_serves_the_app_and_converts(tmp_path, tiny_encoder,
     try:
         assert Review(page, server).arcs()
         for title in ("Corpus", "Rounds", "Agreement", "Audit", "Team", "Methods", "Data"):
-            page.get_by_role("link", name=title).first.click()
+            go_to(page, title)
             expect(page.get_by_role("heading", name=title, exact=True)).to_be_visible()
             assert not page.get_by_test_id("stException").count()
     finally:

@@ -1,10 +1,11 @@
-"""Review in a laptop's window: everything is in sight, and a slip does no harm."""
+"""The app in a laptop's window: all of Review and each page's main action are in sight, and a slip does no harm."""
 
 from playwright.sync_api import expect
 
+from g2g_core.evaluation.overview import disputed_labels
 from g2g_core.review.cards import cards
 from g2g_core.review.queues import upcoming
-from tests.browser.driving import Review, button, settled
+from tests.browser.driving import Review, button, go_to, open_tab, says, settled
 from tests.samples import ANN, ANN_ROWS, entry_of, text_of
 
 LAPTOP = {"width": 1366, "height": 657}
@@ -57,6 +58,51 @@ def test_review_fits_the_window(server, trained, page):
     page.reload()
     review.ready()
     expect(page.locator(".tour")).to_be_hidden()
+
+
+MAIN_ACTIONS = {
+    "Corpus": "Review these",
+    "Rules": "Write the first rule",
+    "Agreement": "Report as HTML",
+    "Audit": "Draw the sample",
+    "Rounds": "Train a new round",
+    "Methods": "Compare on this project",
+    "Guideline": "Save the guideline",
+    "Team": "Start a team",
+    "Data": "Download CoNLL-U",
+}
+
+
+def test_each_pages_main_action_is_in_sight(server, trained, page):
+    page.set_viewport_size(LAPTOP)
+    page.goto(server.url)
+    entries = page.get_by_role("navigation").locator("a:visible, button:visible")
+    expect(entries).to_contain_text(["Overview", "Review", "Search", "Quality", "Project"])
+    expect(entries).to_have_count(5)
+    expect(button(page, "Start reviewing")).to_be_in_viewport(ratio=1)
+    assert_fits(page, "[data-testid=stMetricValue]", ".st-key-disputed a")
+    page.locator(".st-key-disputed a").first.click()
+    expect(page.locator(".heading")).to_contain_text(f"Disputed: {disputed_labels(trained)[0][0]} (1 of")
+
+    go_to(page, "Language model")
+    expect(page.get_by_role("textbox", name="The server's address")).to_be_in_viewport(ratio=1)
+    go_to(page, "Groups")
+    expect(page.get_by_role("tab", name="Group and decide")).to_have_attribute("aria-selected", "true")
+    for title, name in MAIN_ACTIONS.items():
+        go_to(page, title)
+        expect(button(page, name)).to_be_in_viewport(ratio=1)
+        settled(page)
+
+    open_tab(page, "New project")
+    make = button(page, "Make the project")
+    expect(make).to_be_in_viewport(ratio=1)
+    # With the button at the window's lower edge, its refusal must not cover it.
+    page.set_viewport_size(LAPTOP | {"height": round(make.bounding_box()["y"]) + 50})
+    make.click()
+    says(page, "Give the project a name")
+    expect(make).to_be_in_viewport(ratio=1)
+    box = make.bounding_box()
+    assert box["y"] + box["height"] <= page.locator(".st-key-message").bounding_box()["y"]
 
 
 def test_slips_in_dialogs_change_nothing(project_of, serve, page):

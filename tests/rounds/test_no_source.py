@@ -25,7 +25,7 @@ def test_the_graphs_are_learned_from_the_words_and_never_read_as_a_source(source
     assert [pair.target for pair in learned] == [one.graph or one.tree for one in parallel]
     assert not any(pair.source or pair.sentence.tree or pair.sentence.graph for pair in learned)
     assert project.settings.method == "dft" and len(list(export(project))) == len(source)
-    assert "when a round has trained" in standing(project).next_step()[1] and not standing(project).has_drafts
+    assert "when a round has trained" in standing(project).next_step()[1] and not standing(project).has_source
 
 
 def test_the_parser_obeys_the_constraints_that_the_editor_warns_of(small, tmp_path, new_round):

@@ -9,45 +9,48 @@ import pandas as pd
 import streamlit as st
 
 from g2g_core.edits.bulk import carry_out
-from g2g_core.edits.rewrites import decision_change, may_decide
+from g2g_core.edits.rewrites import added_heads, decision_change, may_decide
 from g2g_core.formats.spreadsheet import to_csv
 from g2g_core.graphs.errors import G2GError
 from g2g_core.patterns.pattern import Pattern, parse_pattern
 from g2g_core.project.project import Project
 from g2g_core.search.groups import Ends, Group, Line, group_rows, grouped, keys_for, line_rows
 from g2g_core.search.hits import Hit
+from pages.panels.corpus.search import BROWSE, STRUCTURE, TABS
 from pages.shared.actions import action, download, times_done
 from pages.shared.hits import open_hits, page_of
 from pages.shared.text import counted, plain
-from pages.shared.widget_state import kept, remembered
+from pages.shared.widget_state import kept
 
-_PANEL, _KEYS, _OPEN, _TABLE, _LABEL = "grouping", "group keys", "open group", "table of groups", "group's label"
+RESULTS, GROUPS = "search results", "Group and decide"  # the tabs' key, and this one's title
+_KEYS, _OPEN, _TABLE, _LABEL = "group keys", "open group", "table of groups", "group's label"
 _CONFIRM, _RELABEL = "Confirm the ticked lines", "Relabel the ticked lines"
 _LINES = 20
 
 
-def open_groups(pattern: str) -> NoReturn:
-    st.session_state.update({_PANEL: True, _KEYS: ["Source path", "Marker"]})
-    st.switch_page("pages/corpus.py", query_params={"pattern": pattern})
+def open_groups(pattern: str = "") -> NoReturn:
+    """Without a pattern, of the last search."""
+    st.session_state.update({RESULTS: GROUPS, TABS: BROWSE, STRUCTURE: True})
+    if pattern:
+        st.session_state[_KEYS] = ["Source path", "Marker"]
+    st.switch_page("pages/corpus.py", query_params={"pattern": pattern} if pattern else None)
 
 
 def group_form(project: Project, hits: Sequence[Hit], text: str) -> None:
-    panel = st.expander("Group and decide", key=remembered(_PANEL), on_change="rerun")
-    if not panel.open or not (pattern := parse_pattern(text)).wanted.nodes:
+    if not (pattern := parse_pattern(text)).wanted.nodes:
         return
-    with panel:
-        ends, keys = _choices(pattern, text)
-        if not keys:
-            st.caption("Choose one or two keys.")
-            return
-        groups, reserved = grouped(project, hits, pattern, ends, keys)
-        if reserved:
-            st.caption(
-                f"Left out, whether or not they match: {counted(reserved, 'sentence')} in the open audit, in double "
-                "annotation or in conflict."
-            )
-        if group := _choose_group(groups, keys):
-            _show_group(project, group, keys)
+    ends, keys = _choices(pattern, text)
+    if not keys:
+        st.caption("Choose one or two keys.")
+        return
+    groups, reserved = grouped(project, hits, pattern, ends, keys)
+    if reserved:
+        st.caption(
+            f"Left out, whether or not they match: {counted(reserved, 'sentence')} in the open audit, in double "
+            "annotation or in conflict."
+        )
+    if group := _choose_group(groups, keys):
+        _show_group(project, group, keys)
 
 
 def _choices(pattern: Pattern, text: str) -> tuple[Ends, list[str]]:
@@ -129,7 +132,7 @@ def _show_group(project: Project, group: Group, keys: Sequence[str]) -> None:
                     raise G2GError("Choose the label that the ticked lines should have. Nothing was changed.")
                 return carry_out(project, decide(label))
 
-            action(_RELABEL, relabel, submit=True, seen=shown)
+            action(_RELABEL, relabel, submit=True, seen=shown, ask=added_heads(ticked) if label else "")
 
 
 def _show_line(project: Project, line: Line, key: str, all_ticked: bool) -> bool:

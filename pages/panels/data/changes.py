@@ -12,7 +12,6 @@ from pages.shared.actions import action
 from pages.shared.hits import page_of
 from pages.shared.jobs import show_job
 from pages.shared.text import counted, plain, when
-from pages.shared.widget_state import remembered
 
 _LISTED_AT_A_TIME = 10
 
@@ -50,10 +49,10 @@ def offer_undo(project: Project, *, of_files: bool) -> None:
     own = [one for one in changes if one.came_from_files == of_files and one.record.kind != "undo"]
     if own and not own[0].obstacle and project.person.may(own[0].role):
         last = own[0].record
-        _undo_button(project, own[0], f"Undo the last {last.kind} ({counted(last.sentences, 'sentence')})")
-    panel = st.expander("All changes to many sentences", key=remembered("bulk changes"), on_change="rerun")
+        _undo_button(project, own[0], f"Undo the last {own[0].kind} ({counted(last.sentences, 'sentence')})")
+    panel = st.popover("All changes to many sentences", key="bulk changes", on_change="rerun")
     if panel.open:
-        with panel:
+        with panel, st.container(width=640):
             _show_list(project, changes)
 
 

@@ -17,6 +17,7 @@ from g2g_core.project.project import Project
 from pages.shared.actions import action, download
 from pages.shared.text import plain, tally, when
 from pages.shared.widget_state import over_saved
+from pages.shared.words import explain
 
 _TEST_PARTS: dict[TestPart | None, str] = {
     None: "Checked, if there are enough",
@@ -28,15 +29,16 @@ _TEST_PARTS: dict[TestPart | None, str] = {
 def export_form(project: Project) -> None:
     column = "DEPS, beside the source tree" if project.layers.target == "graph" else "HEAD and DEPREL"
     st.markdown(f"Each sentence's newest graph. In CoNLL-U it is in {column}.")
-    st.caption(tally(who_made(project).items()))
+    st.caption(made := tally(who_made(project).items()), help=explain(made))
     for note in left_out_notes(project):
         st.info(note)
-    split = st.checkbox("A file for each source file, in a zip")
+    choice, options = st.columns([1, 3])
+    split = options.checkbox("A file for each source file, in a zip")
     titles = {None: "As each file came" if split else "CoNLL-U"} | {form: kind.title for form, kind in KINDS.items()}
     forms = [None, *(form for form in KINDS if split or form not in ("conllu", "conllu-plus"))]
-    form = st.selectbox("Export as", forms, format_func=titles.__getitem__, width=260)
-    comments = st.checkbox("Add each sentence's status and round as comments", value=True)
-    accepted = st.checkbox("Only accepted sentences")
+    form = choice.selectbox("Export as", forms, format_func=titles.__getitem__)
+    comments = options.checkbox("Add each sentence's status and round as comments", value=True)
+    accepted = options.checkbox("Only accepted sentences")
 
     exported = partial(export, project, status_comments=comments, accepted_only=accepted)
 
@@ -80,7 +82,7 @@ def release_form(project: Project) -> None:
         set_publishing(project, licence=licence, citation=citation)
         made.moment, made.release = time.time(), make_release(project, test_part=test_part)
 
-    st.markdown("Train, dev and test files, with the guideline, the rules, reports and checksums.")
+    st.markdown("What you publish: train, dev and test files, with the guideline, the rules, reports and checksums.")
     saved = publishing_of(project)
     with st.container(horizontal=True):
         licence = st.text_input(

@@ -23,6 +23,7 @@ from pages.shared.actions import action, download, times_done
 from pages.shared.text import plain
 from pages.shared.uploads import ACCEPTED, read_uploads, reading_options, show_prose
 from pages.shared.widget_state import kept
+from pages.shared.words import explain
 
 _PREVIEWED = 1000
 
@@ -45,7 +46,7 @@ def adding_form(project: Project) -> None:
         plan = plan_release(project, new, reader.broken) if is_release else plan_addition(project, new)
         plan = replace(plan, notes=[*plan.notes, *reader.notes])
         if is_release and plan.is_empty:
-            return "\n".join(["The project has this release already. Nothing was changed.", *plan.notes])
+            return "\n".join(["The project has this source already. Nothing was changed.", *plan.notes])
         if not is_release and (plan.is_empty or not plan.has_prose):
             return _start(project, plan)
         waiting.plan, waiting.reading = plan, reader.notes
@@ -55,7 +56,7 @@ def adding_form(project: Project) -> None:
         key = f"files to add {times_done('add')}"
         uploads = st.file_uploader("Files to add", accept_multiple_files=True, help=ACCEPTED, key=key)
         is_release = st.checkbox(
-            "They are a new release of the source. Work stays, and changed sentences are flagged.",
+            "They are an update of the source. Work stays, and changed sentences are flagged.",
             help="You will see what it changes before anything is changed.",
             **kept("is release"),
         )
@@ -64,7 +65,7 @@ def adding_form(project: Project) -> None:
 
 
 def _start(project: Project, plan: SourcePlan) -> str | None:
-    description = "The addition" if plan.kind == "addition" else "The import of the release"
+    description = "The addition" if plan.kind == "addition" else "The source update"
     return bulk.start(project, description, lambda progress: source_change(project, plan, progress))
 
 
@@ -79,7 +80,7 @@ def _preview_sources(project: Project, waiting: _WaitingSources, plan: SourcePla
     if plan.has_prose:
         show_prose((one.sentence for one in plan.arrivals), () if is_release else waiting.reading)
     with st.container(horizontal=True):
-        label = "Import this release" if is_release else "Add these sentences"
+        label = "Update the source" if is_release else "Add these sentences"
         action(label, take_in, type="primary", working="Importing…")
         st.button("Cancel", key="cancel release", on_click=setattr, args=(waiting, "plan", None))
 
@@ -90,7 +91,7 @@ def _show_release(plan: SourcePlan) -> None:
         frame = pd.DataFrame(rows[:_PREVIEWED], columns=["File", "Sentence", "What happens"])
         st.dataframe(frame, hide_index=True, height=min(280, 38 + 35 * len(rows)))
     shown = [f"The first {_PREVIEWED:,} of {len(rows):,} are shown."] if len(rows) > _PREVIEWED else []
-    st.caption(plain("\n".join([*shown, *plan.notes[1:], "A release can be undone."])))
+    st.caption(plain("\n".join([*shown, *plan.notes[1:], "A source update can be undone."])))
 
 
 @dataclass
@@ -115,7 +116,9 @@ def parallel_form(project: Project) -> None:
     with st.form("parallel set", border=False):
         st.markdown("Sentences that are converted already. They count as right, and the next round learns from them.")
         key = f"parallel files {times_done('add parallel')}"
-        uploads = st.file_uploader("Files of the parallel set", accept_multiple_files=True, key=key)
+        uploads = st.file_uploader(
+            "Files of the parallel set", help=explain("parallel set"), accept_multiple_files=True, key=key
+        )
         reader = reading_options("parallel", takes_text=False)
         action("Show what they would add", read, key="read parallel", submit=True, working="Reading the files…")
 

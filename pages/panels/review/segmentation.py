@@ -17,7 +17,6 @@ from pages.panels.review.sentence import show_picture
 from pages.shared.actions import action
 from pages.shared.hits import page_of
 from pages.shared.text import plain, when
-from pages.shared.widget_state import remembered
 
 GO_TO = "go to sentence"  # in the session: the one that Review opens next, or 0 for the queue's next
 _LISTED_AT_A_TIME = 10
@@ -134,10 +133,10 @@ def offer_way_on(project: Project, sentence_id: int) -> None:
 def taken_out_panel(project: Project) -> None:
     if not (count := lineage.counts(project)["removal"]):
         return
-    panel = st.expander("Sentences taken out of the corpus", key=remembered("taken out"), on_change="rerun")
+    panel = st.popover("Sentences taken out of the corpus", key="taken out", on_change="rerun")
     if not panel.open:
         return
-    with panel:
+    with panel, st.container(width=640):
         st.caption(f"{count:,} in all, newest first.")
         for entry, resegmentation in page_of(lineage.taken_out(project), _LISTED_AT_A_TIME, "taken out"):
             words, button = st.columns([4, 1], vertical_alignment="center")

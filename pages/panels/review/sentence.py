@@ -7,8 +7,9 @@ from functools import partial
 import streamlit as st
 
 from g2g_core.edits.lineage import events
-from g2g_core.edits.rule_forms import Correction, corrections, rule_from
+from g2g_core.edits.rule_forms import Correction, corrections, rule_from, rules_mending
 from g2g_core.edits.rules import ROLE, current_rules
+from g2g_core.edits.undo import kind_title
 from g2g_core.formats.drawing import Drawing, to_svg, to_tikz
 from g2g_core.graphs.diff import describe_arc
 from g2g_core.graphs.document import to_document
@@ -78,7 +79,11 @@ def _title(version: Version) -> str:
     revision = version.revision
     if not revision:
         return version.name
-    who, how = (revision.cause.author, revision.cause.kind) if revision.cause else (revision.author, revision.status)
+    who, how = (
+        (revision.cause.author, kind_title(revision.cause.kind))
+        if revision.cause
+        else (revision.author, revision.status)
+    )
     title = f"{when(revision.created)}  ·  {who}  ·  {how}{', not used (conflict)' if revision.refused else ''}"
     lines = version.diff.lines
     return title + (f"  ·  {'; '.join(lines[:3])}{' …' if len(lines) > 3 else ''}" if lines else "")
@@ -122,7 +127,15 @@ def _offers(
         return []
     by_word = {one.word: one for one in corrections(before, _entry.pair) if _entry.provenance[one.word - 1].is_gold}
     similar = similar_places(before, _entry, _workspace.corpus) if _entry.accepted else []
-    return [*((one, by_word.pop(one.word, None)) for one in similar), *((None, one) for one in by_word.values())]
+
+    def rule_for(places: SimilarPlaces) -> Correction | None:
+        """Beside a count of places, a rule is offered only if it would mend some of them."""
+        correction = by_word.pop(places.word, None)
+        return (
+            correction if correction and rules_mending(correction, places.hits, _workspace.project.guideline) else None
+        )
+
+    return [*((one, rule_for(one)) for one in similar), *((None, one) for one in by_word.values())]
 
 
 def offer_similar_places(workspace: Workspace, accepted_id: int) -> None:
@@ -158,5 +171,6 @@ def _offer(
         st.switch_page("pages/corpus.py", query_params={"pattern": places.pattern})
     if correction and st.button("Make this a rule", key=f"rule-{index}"):
         names = [rule.name for rule in current_rules(project).rules]
-        st.session_state.update(to_editor(rule_from(correction, workspace.corpus.with_examples(), names)))
+        text = rule_from(correction, workspace.corpus.with_examples(), names, places.hits if places else ())
+        st.session_state.update(to_editor(text))
         st.switch_page("pages/rules.py")

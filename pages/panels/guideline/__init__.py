@@ -1,0 +1,1 @@
+"""The Guideline page's tabs."""
