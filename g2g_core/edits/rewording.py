@@ -39,8 +39,9 @@ def with_new_words(project: Project, entry: Entry) -> Sentence:
     return merged(old, own.with_words(words).with_text_after(own), new)
 
 
-def carried_over(project: Project, entry: Entry, converted: Graph, cause: Cause) -> Revision:
-    """`entry` has the source's new text, and a whole revision of the old words. `converted` is for the new ones."""
+def carried_over(project: Project, entry: Entry, converted: Graph, cause: Cause | None = None) -> Revision:
+    """The entry's whole revision of the source's old words, on the new ones. `converted` is for those."""
+    assert entry.stored.revision
     stored, old, sentence = entry.stored, entry.pair.sentence, with_new_words(project, entry)
     source, numbers = project.imported_pair(stored.conllu).sentence, aligned(old, sentence)
     below = converted.renumbered(aligned(source, sentence))
@@ -50,7 +51,7 @@ def carried_over(project: Project, entry: Entry, converted: Graph, cause: Cause)
             is_same = old.word(was).form == sentence.word(word).form
             words[word] = replace(state.renumbered(numbers), checked=state.checked and is_same)
     revision = replace(
-        caused(stored.revision, stored, cause),
+        caused(stored.revision, stored, cause) if cause else entry.stored.revision,
         token_hash=sentence.token_hash,
         source_version=stored.text.source_version,
         conllu=None if sentence == source else conllu.serialize([sentence]),

@@ -13,6 +13,7 @@ from pydantic import BaseModel, Field
 
 from g2g_core.edits.guideline import BAD_LABEL, add_labels, may_name_label
 from g2g_core.edits.lineage import fate
+from g2g_core.edits.rewording import carried_over
 from g2g_core.formats import conllu
 from g2g_core.graphs.diff import aligned
 from g2g_core.graphs.document import Document, Triple, from_document, unwritable
@@ -170,6 +171,7 @@ def _save_graph(project: Project, transaction: Transaction, entry: Entry, change
                 and not is_hidden
             ):
                 revision = _as_opened(opened, revision)
+        revision = _on_todays_words(project, transaction, entry, revision)
     elif entry.stored.revision:  # a skip decides nothing
         revision = replace(revision, **{name: getattr(entry.stored.revision, name) for name in _OF_THE_GRAPH})
 
@@ -369,6 +371,16 @@ def _as_opened(opened: Entry, revision: Revision) -> Revision:
         return revision
     fields = _OF_THE_GRAPH if revision.status == "skipped" else (*_OF_THE_GRAPH, "status", "author", "origin")
     return replace(revision, round_id=earlier.round_id, **{name: getattr(earlier, name) for name in fields})
+
+
+def _on_todays_words(project: Project, transaction: Transaction, entry: Entry, revision: Revision) -> Revision:
+    """An editor that was opened before a source update must not bring the old words back."""
+    stored = entry.stored._replace(revision=revision, status=revision.sentence_status)
+    base = stored.text_in(revision.source_version) or stored.text
+    has_todays_words = revision.token_hash in (stored.token_hash, entry.pair.sentence.token_hash)
+    if revision.refused or not revision.is_whole or has_todays_words or base.token_hash == stored.token_hash:
+        return revision
+    return carried_over(project, project.shown(stored, rule_sets.in_force(transaction)), stored.predicted)
 
 
 def _follow_up(project: Project, transaction: Transaction, entry: Entry, revision: Revision) -> None:

@@ -151,11 +151,11 @@ def test_a_corrected_lemma_and_a_newer_source_go_together(project):
     release(project, new)
     assert [save(project, change).outcome for change in (late, later)] == ["saved", "saved"]
     exported = list(export(project))
-    for at, tree, second in ((59, new[59].tree, "new"), (61, new[61].tree, "new"), (62, SOURCE[62].tree, None)):
+    for at in (59, 61):
         one = exported[at]
-        assert (one.tree, one.graph, one.words[0].lemma) == (tree, demo()[at].graph, "mine")
-        assert one.words[1].lemma == (second or SOURCE[at].words[1].lemma)
-    offered = versions(project, entry_of(project, 63))[-1].pair
+        assert (one.tree, one.graph) == (new[at].tree, demo()[at].graph)
+        assert [word.lemma for word in one.words[:2]] == ["mine", "new"]
+    offered = entry_of(project, 63).pair
     assert (offered.sentence.forms, offered.sentence.words[1].lemma) == (new[62].forms, "mine")
     assert named(offered.sentence, offered.target) > named(demo()[62], demo()[62].graph)
     undo(project)

@@ -157,6 +157,14 @@ def test_a_hidden_name_leaves_the_exports_and_only_that_word_waits_for_a_check(p
     assert sent(project) == before
 
 
+def test_an_editor_that_was_open_during_a_source_update_does_not_bring_the_old_word_back(project):
+    opened = entry_of(project, 60)
+    release(project, [respelt(one, 2, form="NAME") if at == 59 else one for at, one in enumerate(SOURCE)])
+    assert save(project, change_to(opened, demo()[59].graph)).outcome == "saved"
+    now = sent(project)[59]
+    assert (now.forms[1], now.graph, gold(project, 60).count(False)) == ("NAME", demo()[59].graph, 1)
+
+
 def test_a_source_update_keeps_the_work_on_the_parts_of_a_split_sentence(project):
     parts = mend(project, "split", 60, at=3).new
     graphs = [entry_of(project, number).pair.target for number in parts]

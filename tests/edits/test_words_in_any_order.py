@@ -56,10 +56,12 @@ class Words(Machine):
             assert now.revision_id != entry.revision_id
             assert versions(self.project, now)[0].pair.target == pair.target
             return
-        assert now.pair.sentence.forms == pair.sentence.forms
+        self.confirmed[entry.id].update(pair.sentence.forms if kind == "accepted" else ())
+        if now.pair.sentence.forms != pair.sentence.forms:  # it was made for words that the source had before
+            assert now.stored.earlier
+            return
         assert now.pair.target == pair.target or now.settled
         if kind == "accepted":
-            self.confirmed[entry.id].update(pair.sentence.forms)
             assert now.accepted and {made_by.name for made_by in now.provenance} == {person}
 
     def decide(self, entry, person, kind, label):
