@@ -20,6 +20,7 @@ COMMANDS = {
         "demo": ("server", "Open the demo project in your browser."),
         "init": ("projects", "Make a project from a treebank."),
         "serve": ("server", "Open a project in your browser, or make one there."),
+        "status": ("status", "Show how far a project has come, and what to do next."),
     },
     "Improve the graphs": {
         "train": ("projects", "Run a round: retrain the parsers, and convert again."),

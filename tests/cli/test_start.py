@@ -14,7 +14,7 @@ main()
 """
 
 
-@pytest.mark.parametrize("words", [["changes"], ["export", "-o", "out.conllu"]])
+@pytest.mark.parametrize("words", [["changes"], ["status"], ["export", "-o", "out.conllu"]])
 def test_a_light_command_loads_no_slow_library(words, project, tmp_path):
     command = [sys.executable, "-c", LOADED, words[0], project.folder, *words[1:]]
     loaded = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout.split()
