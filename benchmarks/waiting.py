@@ -16,6 +16,7 @@ from benchmarks.common import Ewt, arguments, g2g, measured, propbank_split
 from g2g_core import Graph, Sentence, write
 from g2g_core.exchange.export import export, record_export
 from g2g_core.exchange.new_projects import open_demo
+from g2g_core.formats.disk_list import DiskList
 from g2g_core.formats.files import Reader
 from g2g_core.graphs.document import to_document
 from g2g_core.project.project import Project
@@ -82,7 +83,7 @@ def growth(work: Path, data: Path) -> None:
         if turn <= 3:  # a source update that changes every sentence
             write((one.with_comment("edition", str(turn)) for one in source), work / "source.conllu")
             g2g("add", folder, work / "source.conllu", "--new-release", "--yes", home=work)
-        project, given_out = Project(folder), list[Version]()
+        project, given_out = Project(folder), DiskList[Version]()
         for number in upcoming(project, None, None, 3):
             pair = project.layers.paired(
                 source[number - 1].with_comment("edition", str(min(turn, 3))), gold[number - 1]
