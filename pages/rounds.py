@@ -93,6 +93,7 @@ for one in reversed(state.rounds):
         row["Encoder"] = None if report.quick else title_of(report.settings.encoder, is_short=True)
         row |= {"Trained on": len(report.trained_on), "Held-out": len(report.held_out), "Converted": report.converted}
         row |= {f"LF, {name}": round(figures["lf"], 2) for name, figures in report.scores.items()}
+        row |= {} if report.senses is None else {"F1 of senses": round(report.senses, 2)}
         if report.forecast:
             row["LF, the corpus (estimate)"] = round(report.forecast.lf()[0], 1)
         if report.copy_of:

@@ -30,6 +30,7 @@ class Rival:
     probability: float | None  # the committee's; None where it has listed none
     parsers: dict[str, float | None]  # those that chose it, each with its own probability
     from_precedents: bool = False  # no parser has thought of one of its arcs
+    sense: str | None = None  # the word's, "" for none; None where taking the analysis leaves the sense alone
 
 
 def rivals(prediction: Prediction, rules: Rules, votes: Mapping[int, Votes]) -> dict[int, list[Rival]]:

@@ -50,6 +50,6 @@ def score(
     """Score a system's output against gold."""
     figures, notes = scores.scored(files.spooled(gold), files.spooled(system), layer, root=not no_root)
     tell_notes(notes)
-    print(
-        json.dumps(figures) if as_json else "\n".join(f"{key.upper():4}{value:6.2f}" for key, value in figures.items())
-    )
+    width = max(3, *map(len, figures)) + 1
+    lines = (f"{key.upper():{width}}{value:6.2f}" for key, value in figures.items())
+    print(json.dumps(figures) if as_json else "\n".join(lines))

@@ -105,6 +105,8 @@ def train(
     print(f"Round {reserved.id}: trained on {len(report.trained_on):,} sentences and converted {report.converted:,}.")
     for name, figures in report.scores.items():
         print(f"  {name}: LF {figures['lf']:.2f} on {len(report.held_out)} held-out sentences")
+    if report.senses is not None:
+        print(f"  Senses: F1 {report.senses:.2f}")
     if report.forecast:
         print("The whole corpus has an estimated LF of {:.1f} ({:.1f}–{:.1f}).".format(*report.forecast.lf()))
     if report.expectation:

@@ -30,6 +30,7 @@ def run_job(project: Project, job_id: int) -> None:
         job = stored.by_id(transaction, job_id)
     if not (kind := next((kind for kind in _WORK if job and kind.name == job.kind), None)):
         raise G2GError(f"This project has no job {job_id} for a worker.")
+    project.follow_guideline()
     jobs.run(project, kind, job_id, _WORK[kind])
 
 

@@ -119,20 +119,29 @@ class Pipeline:
         if not said:
             return replace(prediction, advice=None)
         graph, size = prediction.graph, len(prediction.confidence)
-        makers, turned = dict[str, tuple[int, ...]](), changed_nodes(advice.unadvised, graph)
+        unadvised = advice.unadvised.with_senses(dict(graph.senses))
+        for opinion, answer in sorted(said, key=lambda both: both[0].weights.senses):  # the best has the last word
+            graph = graph.with_senses(opinion.senses_for(answer, graph))
+        for at, (opinion, answer) in enumerate(said):  # senses that do not count are no dissent
+            heard = answer.graph.with_senses(opinion.senses_for(answer, graph))
+            changed = answer.changed - changed_nodes(heard, answer.graph)
+            said[at] = opinion, replace(answer, graph=heard, changed=changed)
+        makers, turned = dict[str, tuple[int, ...]](), changed_nodes(unadvised, graph)
         for opinion, answer in said:
             own = (turned | answer.changed).difference(changed_nodes(answer.graph, graph), *makers.values())
             if words := tuple(sorted(filter(answer.covers, own))):
                 makers[opinion.name] = words
         advice = replace(
             advice,
+            unadvised=unadvised,
             heard=tuple(word for word in range(1, size + 1) if any(answer.covers(word) for _, answer in said)),
             opinions={opinion.name: answer.over(graph) for opinion, answer in said},
             makers=makers,
             by_stand_in=by_stand_in,
         )
         dissent = zip(*(opinion.dissent(answer, graph, size) for opinion, answer in said), strict=True)
-        return replace(prediction, advice=advice, dissent=tuple(round(max(own), 2) for own in dissent))
+        graph = prediction.graph if graph == prediction.graph else graph
+        return replace(prediction, graph=graph, advice=advice, dissent=tuple(round(max(own), 2) for own in dissent))
 
     def _or_twin(self, pair: Pair, prediction: Prediction) -> Prediction:
         if not self.twins or (graph := self.twins.get(twin_key(pair))) is None:

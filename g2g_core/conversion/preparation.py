@@ -18,6 +18,7 @@ from g2g_core.graphs.graph import ROOT
 from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.pair import Layers, Pair, as_source, default_target_layer
 from g2g_core.graphs.prediction import Start
+from g2g_core.graphs.senses import SENSE
 from g2g_core.graphs.sentence import Format, Layer, Sentence
 from g2g_core.models.config import DIRECT_METHOD, Settings
 from g2g_core.project.paths import DEMO_CORPUS
@@ -65,6 +66,7 @@ class _Survey:
         self.ids = Counter[str]()
         self.first: Sentence | None = None
         self.with_empty_nodes = 0
+        self.with_senses: set[int] = set()
         self.has_own_source = False  # a source graph beside the target graph, as in the paper's files
         self.files: dict[str, tuple[Format, str]] = {}
         self.labels: dict[Layer, set[str]] = {"tree": set(), "graph": set()}
@@ -76,6 +78,8 @@ class _Survey:
             self.files[sentence.file] = sentence.format, sentence.checksum
             self.ids[sentence.id] += 1
             self.with_empty_nodes += bool(sentence.empty_nodes)
+            if any(f"{SENSE}=" in word.misc for word in sentence.words):
+                self.with_senses.add(position)
             for layer, having in self.having.items():
                 if sentence.layer(layer):
                     having.add(position)
@@ -167,6 +171,10 @@ def prepare(
             )
         elif fit or add_examples or not guideline:
             last_notes.append("There is no parallel set, and the bundled examples serve only English UD trees to SDG.")
+    if layers.senses and (count := len(survey.with_senses - vetted.given.keys())):
+        last_notes.append(
+            f"Senses are part of the target, so the source's own are not used. Sentences with some: {count:,}."
+        )
     pairs = (*vetted.given.values(), *vetted.unfinished.values(), *examples)
     has_source = bool(survey.having[layers.source]) or any(pair.source for pair in pairs)
     flags = {at: fault for at, one in survey.broken.items() if (fault := source_fault(one, layers.source))}

@@ -10,6 +10,7 @@ from g2g_core.graphs.errors import Fault, InputError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.guideline import Guideline, without_subtype
 from g2g_core.graphs.pair import Pair
+from g2g_core.patterns.commands import SetSense
 from g2g_core.patterns.rule_set import Obstacle, RuleSet
 from g2g_core.patterns.rules import Rule, parse_rules
 
@@ -35,6 +36,9 @@ def check_labels(rules: Iterable[Rule], guideline: Guideline, origin: str) -> li
     faults, notes = {}, {}
     known = set(map(without_subtype, guideline.names))
     for rule in rules:
+        if rule.is_on and not guideline.senses and any(isinstance(one, SetSense) for one in rule.commands):
+            cause = f"the rule {rule.name} sets a sense, but the guideline has no senses."
+            faults[rule.name, ""] = Fault(origin, rule.first_line, cause)
         for mention in rule.mentions if rule.is_on else ():
             if not guideline.allows(label := mention.label) and label not in known:
                 if mention.is_made:

@@ -86,6 +86,8 @@ def edit_guideline(project: Project, fields: Mapping[str, object], shown: Guidel
     with project.database.writing() as transaction:
         saved = properties.GUIDELINE.get(transaction)
         guideline = plan_edit(saved, shown or saved, fields).guideline.for_layer(project.layers.target)
+        if saved.senses and not guideline.senses:  # the graphs have them, whatever an uploaded guideline says
+            guideline = guideline.changed(senses=True)
         accepted = project.entries(sentences.parallel_set(transaction))
         broken = [
             f"{entry.name}: {found[0].reason}" for entry in accepted if (found := violations(entry.pair, guideline))
@@ -97,6 +99,7 @@ def edit_guideline(project: Project, fields: Mapping[str, object], shown: Guidel
             advice = [_HOW_TO_RENAME] if saved.names - guideline.names else []
             raise G2GError("\n".join([heading, *broken[:_SENTENCES_NAMED], *advice]))
         properties.GUIDELINE.set(transaction, guideline)
+    project.follow_guideline()
 
 
 def add_constraint(project: Project, kind: Kind, label: str, pos: Sequence[str]) -> Constraint:

@@ -12,8 +12,9 @@ from typing import NamedTuple
 from g2g_core.edits.bulk import BulkChange, Outcome, caused
 from g2g_core.formats.disk_list import DiskList, chunks
 from g2g_core.graphs.errors import G2GError
-from g2g_core.graphs.graph import Graph, changed_nodes
+from g2g_core.graphs.graph import Graph, changed_nodes, overlaid
 from g2g_core.graphs.guideline import Guideline
+from g2g_core.graphs.senses import BAD_SENSE, is_writable_sense
 from g2g_core.graphs.validation import violations
 from g2g_core.patterns.matcher import Matcher
 from g2g_core.patterns.pattern import Pattern, parse_pattern
@@ -21,7 +22,7 @@ from g2g_core.patterns.rewrite import Rewrite
 from g2g_core.project.layers import Entry
 from g2g_core.project.project import Project
 from g2g_core.project.word_states import WordState, by_person, shown_words, with_words
-from g2g_core.search.groups import NO_ARC, Line, reserved_in
+from g2g_core.search.groups import NO_ARC, NO_SENSE, Line, reserved_in
 from g2g_core.search.hits import Hit
 from g2g_core.store import revisions, rule_sets, sentences
 from g2g_core.store.database import Transaction
@@ -61,9 +62,7 @@ def _edit(entry: Entry, after: Graph, guideline: Guideline, *, overrule: bool) -
     before, provenance = entry.pair.target, entry.provenance
     decided = {word for word in changed_nodes(before, after) if provenance[word - 1].kind in ("person", "two people")}
     if decided and not overrule:
-        rest = Graph.of(
-            [*(a for a in before if a.dependent in decided), *(a for a in after if a.dependent not in decided)]
-        )
+        rest = overlaid(after, before, decided)
         if rest == before:
             return Edit(entry, after, _DECIDED, len(decided))
         after = rest
@@ -128,7 +127,7 @@ def _version(stored: StoredSentence) -> tuple[object, ...]:
 
 def _rewritten(edit: Edit, cause: Cause) -> Iterator[Revision]:
     for number, (entry, after, *_) in enumerate((edit, *edit.private)):
-        words, arcs = shown_words(entry), after.incoming()
+        words, arcs = shown_words(entry), after.parts_by_word()
         for word in changed_nodes(entry.pair.target, after):
             old = words[word]
             words[word] = WordState(frozenset(arcs[word]), old.kind, old.name, old.checked, rewritten=True)
@@ -142,7 +141,7 @@ def may_decide(project: Project, line: Line) -> bool:
 
 def added_heads(ticked: Sequence[Line]) -> str:
     """A warning before these lines are relabelled: one with no arc gets a new one, and keeps its others."""
-    if not (lines := [line for line in ticked if line.label == NO_ARC and line.other_arcs]):
+    if not (lines := [line for line in ticked if line.label == NO_ARC and not all(arc.sense for arc in line.arcs)]):
         return ""
     first = lines[0]
     return (
@@ -154,9 +153,12 @@ def added_heads(ticked: Sequence[Line]) -> str:
 def decision_change(
     project: Project, ticked: Sequence[Line], label: str | None = None, *, unticked: Sequence[Line] = ()
 ) -> BulkChange:
-    """Give the ticked lines this label, as checked. With no label, they are confirmed as they were shown."""
+    """Give the ticked lines this label or sense, as checked. With none, they are confirmed as they were shown."""
     if not ticked:
         raise G2GError("Tick the lines that you have checked. Nothing was changed.")
+    is_sense = ticked[0].is_about_sense
+    if is_sense and label is not None and not is_writable_sense(label):
+        raise G2GError(f"{BAD_SENSE} Nothing was changed.")
     words = {(line.entry.id, line.word) for line in ticked}
     if twin := next((line for line in unticked if (line.entry.id, line.word) in words), None):
         raise G2GError(
@@ -166,7 +168,7 @@ def decision_change(
 
     def store(transaction: Transaction, cause: Cause) -> Outcome:
         rules, reserved = rule_sets.in_force(transaction), reserved_in(transaction)
-        if label is not None and not rules.guideline.allows(label):
+        if label is not None and not is_sense and not rules.guideline.allows(label):
             raise G2GError(f"{label} is not a label of the guideline. Nothing was changed.")
         stored = sentences.by_ids(transaction, {line.entry.id for line in ticked} - reserved)
         entries = {entry.id: entry for entry in project.each_entry(stored, rules=rules) if entry.stored.in_corpus}
@@ -203,8 +205,10 @@ def _decided(lines: Sequence[Line], label: str | None, guideline: Guideline, cau
     """The revision for the lines of one sentence."""
     entry, ends = lines[0].entry, {(line.head, line.word) for line in lines}
     graph, words = entry.pair.target, {word for _, word in ends}
-    if label:
-        graph = Graph.of([*(arc for arc in graph if arc[:2] not in ends), *((*both, label) for both in ends)])
+    if label and lines[0].is_about_sense:
+        graph = graph.with_senses(dict(graph.senses) | dict.fromkeys(words, "" if label == NO_SENSE else label))
+    elif label:
+        graph = Graph.of([*(arc for arc in graph.parts if arc[:2] not in ends), *((*both, label) for both in ends)])
     before = violations(entry.pair, guideline)
     for broken in violations(entry.pair.with_target(graph), guideline):
         if broken.node in words or broken not in before:
@@ -213,7 +217,7 @@ def _decided(lines: Sequence[Line], label: str | None, guideline: Guideline, cau
 
 
 def _checked_at(entry: Entry, graph: Graph, words: Collection[int], cause: Cause) -> Revision:
-    revision, arcs = caused(entry.stored.revision, entry.stored, cause), graph.incoming()
+    revision, arcs = caused(entry.stored.revision, entry.stored, cause), graph.parts_by_word()
     if not revision.is_whole:  # it is this person's spot review
         status: RevisionStatus = "skipped" if revision.status == "skipped" else "spot"
         revision = replace(revision, author=cause.author, origin="editor", status=status)

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from g2g_core.edits.rule_previews import arcs_changed, precision
 from g2g_core.graphs.diff import describe_arc
-from g2g_core.graphs.graph import ROOT, Arc, Graph, changed_nodes
+from g2g_core.graphs.graph import ROOT, Arc, Graph
 from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.pair import Pair
 from g2g_core.patterns.pattern import MOST_NODES, quoted
@@ -113,7 +113,7 @@ def corrections(before: Graph, corrected: Pair) -> Iterator[Correction]:
     """The corrections in one sentence from which a rule can be drawn."""
     old, new = set(before) - set(corrected.target), set(corrected.target) - set(before)
     turned = {arc[:2] for arc in old} & {(arc.dependent, arc.head) for arc in new}
-    waiting = sorted(changed_nodes(before, corrected.target))
+    waiting = sorted({arc.dependent for arc in old | new})
     while waiting:
         words = {waiting[0]}.union(*(ends for ends in turned if waiting[0] in ends))
         waiting = [word for word in waiting if word not in words]

@@ -17,8 +17,9 @@ from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Arc, Graph
 from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.pair import Pair
-from g2g_core.patterns.clauses import Clauses, Edge, Found, Match, OpenEdge, Values
-from g2g_core.patterns.commands import AddEdge, Effect, SetLabel, effect_of
+from g2g_core.graphs.senses import SENSE
+from g2g_core.patterns.clauses import Clauses, Edge, Feature, Found, Match, OpenEdge, Values
+from g2g_core.patterns.commands import AddEdge, Effect, SetLabel, SetSense, effect_of
 from g2g_core.patterns.matcher import Matcher
 from g2g_core.patterns.pattern import Pattern
 from g2g_core.patterns.rule_set import Obstacle, RuleSet
@@ -65,9 +66,8 @@ def precision(rule: Rule, entries: Entries) -> Precision:
                 graphs.append(decided.with_target(predicted))
             for nodes, effect in _effects(rule, matcher, graphs):
                 if _is_decided(entry, effect) and not verdicts.get(key := frozenset(nodes.items())):
-                    agrees = effect.absent.isdisjoint(decided.target.arcs) and effect.present <= set(
-                        decided.target.arcs
-                    )
+                    theirs = set(decided.target.parts)
+                    agrees = effect.absent.isdisjoint(theirs) and effect.present <= theirs
                     verdicts[key] = None if agrees else Place(Hit(entry, [nodes]), _difference(decided, effect))
             exceptions += filter(None, verdicts.values())
             agreeing += sum(verdict is None for verdict in verdicts.values())
@@ -78,7 +78,7 @@ def _effects(rule: Rule, matcher: Matcher, graphs: Iterable[Pair]) -> Iterator[t
     for pair in graphs:
         for found in matcher.found(pair):
             try:
-                effect = effect_of(rule.commands, pair.sentence, pair.target.arcs, found)
+                effect = effect_of(rule.commands, pair.sentence, pair.target, found)
             except G2GError:
                 continue  # the rule would do nothing here
             if effect.present or effect.absent:
@@ -98,7 +98,7 @@ def _difference(decided: Pair, effect: Effect) -> str:
 
     words = {arc.dependent for arc in effect.present | effect.absent}
     wanted = f"gives {listed(effect.present)}" if effect.present else f"deletes {listed(effect.absent)}"
-    return f"People have {listed(arc for arc in decided.target if arc.dependent in words)}. The rule {wanted}."
+    return f"People have {listed(arc for arc in decided.target.parts if arc.dependent in words)}. The rule {wanted}."
 
 
 def _unguarded(rule: Rule) -> Pattern:
@@ -125,8 +125,14 @@ def _unguarded(rule: Rule) -> Pattern:
         is_bare = len(edges) == 1 == len(block.edges) + len(block.conditions) and not any(block.nodes.values())
         return is_bare and edges[0].labels.only is not None and edges[0].labels.only <= own(edges[0])
 
+    sensed = {command.node for command in rule.commands if isinstance(command, SetSense)}
+
+    def is_kept(node: str, feature: Feature) -> bool:
+        return not (node in sensed and feature.name == SENSE and feature.values and feature.values.negated)
+
+    nodes = {node: [one for one in features if is_kept(node, one)] for node, features in wanted.nodes.items()}
     return rule.pattern._replace(
-        wanted=replace(wanted, edges=list(map(widened, wanted.edges))),
+        wanted=replace(wanted, nodes=nodes, edges=list(map(widened, wanted.edges))),
         unwanted=[block for block in rule.pattern.unwanted if not is_guard(block)],
     )
 
@@ -185,7 +191,7 @@ def open_graphs(entries: Iterable[Entry], earlier: Collection[str]) -> Iterator[
 
 
 def _change(entry: Entry, pair: Pair, after: Graph) -> str:
-    before, now = set(pair.target), set(after)
+    before, now = set(pair.target.parts), set(after.parts)
     arcs = sorted(before ^ now, key=lambda arc: (arc.dependent, arc in now))
     lines = (
         f"{'+' if arc in now else '−'} {describe_arc(pair.sentence, arc)}"
@@ -196,9 +202,9 @@ def _change(entry: Entry, pair: Pair, after: Graph) -> str:
 
 
 def _would_change(rule: Rule, pair: Pair, found: Found, fixed: Collection[int]) -> bool:
-    arcs = pair.target.arcs
+    arcs = pair.target.parts
     try:
-        effect = effect_of(rule.commands, pair.sentence, arcs, found)
+        effect = effect_of(rule.commands, pair.sentence, pair.target, found)
     except G2GError:
         return True  # so that the sample shows why not
     return any(arc.dependent not in fixed for arc in effect.present.difference(arcs) | effect.absent.intersection(arcs))

@@ -8,9 +8,10 @@ from g2g_core.formats.disk_list import DiskList
 from g2g_core.graphs.errors import Fault, G2GError, InputError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.join import join
+from g2g_core.graphs.senses import senses_in
 from g2g_core.graphs.sentence import Layer, Sentence
 from g2g_core.metrics.alignment import Stretch, as_one_graph, stretches
-from g2g_core.metrics.scores import Scores, score_graph
+from g2g_core.metrics.scores import Scores, score_graph, score_graphs
 
 _COLUMNS: dict[Layer, str] = {"tree": "HEAD", "graph": "DEPS"}
 
@@ -20,7 +21,8 @@ def score(
 ) -> dict[str, float]:
     """up, ur, uf, lp, lr and lf, from 0 to 100; for trees also uas and las, the latter ignoring label subtypes.
 
-    Every gold sentence must be in `system`, which may hold others too, or else the two must spell the same text.
+    Where the gold has senses, "senses" is their F1. Every gold sentence must be in `system`, which may hold others
+    too, or else the two must spell the same text.
     """
     return scored(gold, system, layer, root=root)[0]
 
@@ -44,7 +46,15 @@ def scored(
     figures = whole.figures()
     if layer == "tree":
         figures |= {"uas": plain.unlabelled.f1, "las": plain.labelled.f1}
+    if any(map(senses_in, gold)):
+        both = _paired(DiskList.view(_senses_as_graph, gold), DiskList.view(_senses_as_graph, system), "graph")
+        figures["senses"] = score_graphs(both, root=False).labelled.f1
     return figures, notes
+
+
+def _senses_as_graph(sentence: Sentence) -> Sentence:
+    """With a loop for each sense in place of its graph, so that senses are aligned and counted as arcs are."""
+    return replace(sentence, graph=Graph.of((node, node, f"={sense}") for node, sense in senses_in(sentence).items()))
 
 
 class Comparable(NamedTuple):

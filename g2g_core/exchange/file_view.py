@@ -11,8 +11,9 @@ from dataclasses import replace
 from g2g_core.formats import kinds
 from g2g_core.formats.spreadsheet import is_retyped, may_be_retyped
 from g2g_core.graphs.diff import aligned
-from g2g_core.graphs.graph import ROOT, Graph, changed_nodes, tree_backbone
+from g2g_core.graphs.graph import ROOT, Graph, changed_nodes, overlaid, tree_backbone
 from g2g_core.graphs.pair import Layers, Pair
+from g2g_core.graphs.senses import FRAME, SENSE, senses_in, without_items
 from g2g_core.graphs.sentence import Layer, Sentence, Word
 
 _OFFSETS = {"start_char", "end_char", "TokenRange", "CharacterOffsetBegin", "CharacterOffsetEnd"}  # items of MISC
@@ -53,11 +54,13 @@ class FileView:
             empty = {at: name for at, name in empty.items() if all(word[at] in ("_", ()) for word in one.words)}
         self._has_other = has_other and not self._has_one_layer
         self._columns = [name for name in Word._fields if name not in empty.values()]
-        self._misc_keys -= {"_", *_OFFSETS}
+        self._has_senses = layers.senses and any(map(senses_in, read))
+        self._passed_over = {"_", *_OFFSETS, *([SENSE, FRAME] if self._has_senses else [])}  # senses are the target's
+        self._misc_keys -= self._passed_over
 
     def notes(self) -> list[str]:
         """On what the comparisons so far have passed over."""
-        dropped = ", ".join(sorted(self._dropped - {"_", *_OFFSETS}))
+        dropped = ", ".join(sorted(self._dropped - self._passed_over))
         retyped = ", ".join(f"“{ours}” as “{theirs}”" for ours, theirs in list(self._retyped.items())[:3])
         return [
             *[f"No word of the file has these items of MISC, so the project keeps its own: {dropped}."] * bool(dropped),
@@ -86,7 +89,8 @@ class FileView:
         return frozenset(item for item in items if _key(item) in self._misc_keys)
 
     def target(self, sentence: Sentence) -> Graph:
-        return sentence.only_graph() if self._has_one_layer else sentence.layer(self._layers.target)
+        graph = sentence.only_graph() if self._has_one_layer else sentence.layer(self._layers.target)
+        return graph.with_senses(senses_in(sentence)) if self._has_senses else graph
 
     def shown(self, pair: Pair) -> Sentence:
         """As it would be read from this file."""
@@ -110,7 +114,7 @@ class FileView:
             *(("empty", at, node.after) for at, node in enumerate(sentence.empty_nodes)),
             *(("range", first, last, word.form) for first, last, word in sentence.multiword_tokens if self._has_ranges),
             *((self._other, arc) for arc in sentence.layer(self._other) if self._has_other),
-            *self.target(sentence),
+            *self.target(sentence).parts,
         }
 
     def same(self, first: Sentence, second: Sentence) -> bool:
@@ -123,18 +127,21 @@ class FileView:
         """`base` with whatever the file has changed in it."""
         seen, target = self.shown(base), self.target(theirs)
         if root_label and self._format.startswith(("sdp", "mrp")):  # their tops have no label
-            target = Graph.of(arc._replace(label=root_label) if arc.head == ROOT else arc for arc in target)
+            target = Graph.of(arc._replace(label=root_label) if arc.head == ROOT else arc for arc in target.parts)
+        senses = target.senses if self._has_senses else base.target.renumbered(aligned(seen, theirs)).senses
         if (seen.forms, seen.node_ids()) == (theirs.forms, theirs.node_ids()):
-            changed = changed_nodes(self.target(seen), self.target(theirs))
-            kept = (arc for arc in base.target if arc.dependent not in changed)
-            target = Graph.of([*kept, *(arc for arc in target if arc.dependent in changed)])
+            was, now = self.target(seen), self.target(theirs)
+            # A word's arcs and its sense are compared apart, since a format may hold less of either.
+            changed = changed_nodes(was.without_senses(), now.without_senses())
+            target = overlaid(base.target, target, changed)
+            senses = overlaid(base.target, now, changed_nodes(Graph((), was.senses), Graph((), now.senses))).senses
             sentence = self._with_same_nodes(base.sentence, seen, theirs)
         else:
-            sentence = self._with_other_nodes(base.sentence, seen, theirs)
+            sentence = self._with_other_nodes(base.sentence, seen, without_items(theirs, self._passed_over & {SENSE}))
         if self._has_other and theirs.layer(self._other) != sentence.layer(self._other):
             sentence = sentence.with_layer(self._other, theirs.layer(self._other))
         sentence = sentence.with_text_after(base.sentence)
-        return Pair(sentence, sentence.layer(self._layers.source), target)
+        return Pair(sentence, sentence.layer(self._layers.source), target.with_senses(dict(senses)))
 
     def _word(self, ours: Word, seen: Word, theirs: Word) -> Word:
         """Ours, with the fields in which theirs differs from what the file showed of it."""

@@ -54,7 +54,7 @@ class Merge:
         self._history = {one.id: one for one in revisions.history(memory.transaction, entry.id)}
         last = memory.pair_of(entry.stored, base.last)
         self._as_sent = returned.view.corrected(last, returned.sentence, self._guideline.root_label)
-        self._old_labels = {arc.label for arc in last.target}
+        self._old_labels = {arc.label for arc in last.target.parts}
         self._before, self._theirs = self._in_todays_labels(last), self._in_todays_labels(self._as_sent)
         self._numbers = aligned(last.sentence, self._theirs.sentence)
         self._arcs = arcs_by_word(self._theirs.target, self._theirs.sentence.size)
@@ -116,7 +116,7 @@ class Merge:
             return label if self._guideline.allows(label) else renamed.unless_deleted(label)
 
         return pair.with_target(
-            Graph.of((head, word, new) for head, word, label in pair.target if (new := name(label)))
+            Graph.of((head, word, new) for head, word, label in pair.target.parts if (new := name(label)))
         )
 
     def _corrected_words(self) -> set[int]:
@@ -131,7 +131,7 @@ class Merge:
         name = dict(self._offer.editors).get(word, self._offer.author)
         state, written = (
             by_person(self._arcs[word], name, checked=checked),
-            frozenset(self._as_sent.target.incoming()[word]),
+            frozenset(self._as_sent.target.parts_by_word()[word]),
         )
         return (
             state

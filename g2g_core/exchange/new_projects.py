@@ -94,7 +94,7 @@ def _store_sentences(
         drafts.add(list(map(Candidate, pairs, pairs.values(), guesses.values())))
         for at, (row, sentence) in enumerate(chunk, size):
             if at in prepared.given:
-                given[at] = _given(row, sentence, prepared.given[at])
+                given[at] = _given(row, sentence, prepared.given[at], prepared)
             elif at in prepared.unfinished:
                 begun[at] = _begun(row, sentence, prepared.unfinished[at], guesses[row.id].graph, prepared)
         progress("Making the first conversion", (size := size + len(chunk)) / prepared.corpus_size)
@@ -103,7 +103,7 @@ def _store_sentences(
     others = new_names(pair.sentence.file for pair in prepared.examples)
     examples = list(with_rows((pair.sentence for pair in prepared.examples), others, size + 1, in_corpus=False))
     sentences.add(transaction, [row for row, _ in examples])
-    outside = [_given(*both, pair) for both, pair in zip(examples, prepared.examples, strict=True)]
+    outside = [_given(*both, pair, prepared) for both, pair in zip(examples, prepared.examples, strict=True)]
     revisions.append_all(transaction, [*(given[at] for at in prepared.given), *outside])
     if drafts.has_parsed and (report := calibrate(prepared)).error_rates:
         figures = {
@@ -124,11 +124,12 @@ def _with_given_source(sentence: Sentence, at: int, prepared: Prepared) -> Sente
 
 
 def _begun(row: NewSentence, source: Sentence, pair: Pair, guess: Graph, prepared: Prepared) -> Revision:
-    return as_begun(_given(row, source, pair), pair, guess, prepared.guideline, prepared.layers.target)
+    return as_begun(_given(row, source, pair, prepared), pair, guess, prepared.guideline, prepared.layers.target)
 
 
-def _given(row: NewSentence, source: Sentence, pair: Pair) -> Revision:
-    has_own_words = bool(pair.sentence.empty_nodes) or pair.sentence.words != source.words
+def _given(row: NewSentence, source: Sentence, pair: Pair, prepared: Prepared) -> Revision:
+    shown = prepared.layers.unconverted(source).sentence
+    has_own_words = bool(pair.sentence.empty_nodes) or pair.sentence.words != shown.words
     return given_revision(row, pair, has_own_words=has_own_words)
 
 

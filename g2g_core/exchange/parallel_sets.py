@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import NamedTuple
 
-from g2g_core.conversion.parallel_set import may_pair_with, pair_up, vet
+from g2g_core.conversion.parallel_set import layers_for, may_pair_with, pair_up, vet
 from g2g_core.edits.bulk import BulkChange, Outcome
 from g2g_core.edits.sources import flag, new_names, rows_for
 from g2g_core.exchange.import_plan import reserved
@@ -20,6 +20,7 @@ from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import ROOT, Graph, changed_nodes, tree_backbone
 from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.pair import Pair
+from g2g_core.graphs.senses import OF_PREDICATES, without_items
 from g2g_core.graphs.sentence import Layer, Sentence
 from g2g_core.project.corpus import Entries
 from g2g_core.project.layers import Entry
@@ -47,11 +48,11 @@ def given_revision(row: NewSentence | StoredSentence, pair: Pair, *, has_own_wor
 
 def as_begun(whole: Revision, pair: Pair, guess: Graph, guideline: Guideline, layer: Layer) -> Revision:
     """A half-annotated graph, as a draft: the arcs that were given, and the model's `guess` for the other words."""
-    given, graph = {arc.dependent for arc in pair.target}, pair.target
-    for arc in guess:
+    given, graph = {arc.dependent for arc in pair.target.parts}, pair.target
+    for arc in guess.parts:
         is_second_top = not arc.head and guideline.rules.single_root and graph.outgoing()[ROOT]
         if arc.dependent not in given and not is_second_top and arc.head not in graph.reachable(arc.dependent):
-            graph = Graph.of([*graph, arc])
+            graph = Graph.of([*graph.parts, arc])
     if layer == "tree":
         size, single_root = len(pair.sentence.words), guideline.rules.single_root
         graph = tree_backbone(graph, size, guideline.root_label, "dep", single_root=single_root)
@@ -147,7 +148,7 @@ def plan_parallel(
     with project.database.reading() as transaction:
         in_use = reserved(transaction, [entry.stored for entry in candidates.values()])
     words = {at: entry.pair.sentence for at, entry in candidates.items()}
-    pairing = pair_up(words, read, project.layers, has_source=has_source)
+    pairing = pair_up(words, read, layers_for(project.layers, read, corpus.guideline), has_source=has_source)
     vetted = vet(pairing, corpus.guideline, project.layers.target, advice, skip_broken=skip_broken)
     found = [
         Given(candidates[at], pair, at in vetted.given, vetted.flags.get(at, ""))
@@ -175,7 +176,7 @@ def _obstacle(one: Given, in_use: Mapping[int, str]) -> str:
     entry, provenance = one.entry, {made_by.kind for made_by in one.entry.provenance}
     if entry.accepted and entry.pair.target == one.pair.target:
         return _PRESENT
-    if not one.is_whole and "given file" in provenance and set(one.pair.target) <= set(entry.pair.target):
+    if not one.is_whole and "given file" in provenance and set(one.pair.target.parts) <= set(entry.pair.target.parts):
         return _PRESENT
     if provenance & {"person", "two people"} or entry.stored.status == "approved":
         return "It keeps what people have made of it."
@@ -201,10 +202,11 @@ def parallel_set_change(project: Project, plan: ParallelPlan) -> BulkChange:
         flagged = {one.entry.id: one.flag for one in plan.given if one.flag}
         flag(transaction, flagged, cause.author, f"bulk-{cause.change_id}")
         saved = properties.GUIDELINE.get(transaction)
-        properties.GUIDELINE.set(transaction, saved.with_labels([label.name for label in plan.guideline.labels]))
+        saved = saved.with_labels([label.name for label in plan.guideline.labels])
+        properties.GUIDELINE.set(transaction, saved.changed(senses=saved.senses or plan.guideline.senses))
         return Outcome(len(made), f"{plan.summary()} Train a new round to learn from them.")
 
-    return BulkChange("import", plan.description, "lead", store)
+    return BulkChange("import", plan.description, "lead", store, afterwards=project.follow_guideline)
 
 
 def _refuse_if_changed(transaction: Transaction, plan: ParallelPlan) -> None:
@@ -229,6 +231,11 @@ def _revision(project: Project, plan: ParallelPlan, one: Given) -> Revision:
     return whole if one.is_whole else as_begun(whole, one.pair, guess, plan.guideline, project.layers.target)
 
 
+def _has_marks(sentence: Sentence) -> bool:
+    """Whether MISC has items about predicates, which would be dropped from a source's text."""
+    return without_items(sentence, OF_PREDICATES) is not sentence
+
+
 def _add_examples(transaction: Transaction, examples: Sequence[Pair]) -> list[Revision]:
     if not examples:
         return []
@@ -237,6 +244,6 @@ def _add_examples(transaction: Transaction, examples: Sequence[Pair]) -> list[Re
     sentences.add(transaction, rows)
     properties.note_new_source(transaction)
     return [
-        given_revision(row, pair, has_own_words=bool(pair.sentence.empty_nodes))
+        given_revision(row, pair, has_own_words=bool(pair.sentence.empty_nodes) or _has_marks(pair.sentence))
         for row, pair in zip(rows, examples, strict=True)
     ]

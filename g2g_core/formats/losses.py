@@ -10,10 +10,12 @@ from g2g_core.formats.kinds import KINDS
 from g2g_core.formats.role_columns import OWN_DEPS
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph
+from g2g_core.graphs.senses import FRAME, NO_SENSE, SENSE, UNDECIDED, sense_in, senses_in
 from g2g_core.graphs.sentence import ID_COMMENT, Format, Layer, Sentence
 
 SOURCE_ID = "g2g_source_id"
 _DEPS_MOVED = f"The roles are the graph, so the arcs that DEPS held are kept in MISC as {OWN_DEPS}"
+_NO_SENSE = f"Sentences in which a predicate has no sense, and is written as in tell{UNDECIDED}"
 _TEXT_MADE_UP = (
     "Sentences with no “# text” that their tokens spell get an input made up from the tokens, "
     "so their anchors will not match those of the real text"
@@ -31,6 +33,20 @@ def _comments(sentence: Sentence) -> set[object]:
     return {*said, *(line for line in lines if not conllu.HEADER.fullmatch(line) and not ID_COMMENT.match(line))}
 
 
+def _misc_items(sentence: Sentence) -> set[object]:
+    """Without senses, which formats name in two ways. Any mark of a predicate with no sense is as good as another."""
+    return {
+        (at, f"{NO_SENSE}=Yes" if _is_undecided(item) else item)
+        for at, word in enumerate(sentence.words)
+        for item in word.misc.split("|")
+        if item != "_" and item not in (f"{SENSE}={sense_in(word)}", f"{FRAME}={sense_in(word)}")
+    }
+
+
+def _is_undecided(item: str) -> bool:
+    return item.startswith(f"{SENSE}=") and item.endswith(UNDECIDED)
+
+
 def _arcs(sentence: Sentence) -> set[object]:
     return {arc for arc in (*sentence.tree, *sentence.graph) if arc.head}
 
@@ -46,9 +62,8 @@ _PARTS: dict[str, Callable[[Sentence], Set[object]]] = {
         (at, tag) for at, word in enumerate(one.words) for tag in (word.upos, word.xpos) if tag != "_"
     },
     "features": _column("feats"),
-    "MISC items": lambda one: {
-        (at, item) for at, word in enumerate(one.words) for item in word.misc.split("|") if item != "_"
-    },
+    "MISC items": _misc_items,
+    "senses": lambda one: set(senses_in(one).items()),
     "extra columns": lambda one: {(at, item) for at, word in enumerate(one.words) for item in word.extra},
     "arcs": _arcs,
     "empty nodes": lambda one: set(one.empty_nodes),
@@ -133,6 +148,8 @@ class Losses:
         changes = []
         if self._form.startswith("conllu") and sentence.has_roles:
             changes += [_DEPS_MOVED] * any(word.misc_value(OWN_DEPS) for word in back.words)
+        was, now = (sum(UNDECIDED in word.misc for word in one.words) for one in (sentence, back))
+        changes += [_NO_SENSE] * (now > was)
         if self._form == "mrp" and back.text.split() != (sentence.comment("text") or "").split():
             changes.append(_TEXT_MADE_UP)
         for change in changes:

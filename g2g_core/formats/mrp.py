@@ -19,6 +19,7 @@ from g2g_core.formats.sdp import TOP_LABEL, frame_of
 from g2g_core.graphs.errors import Fault
 from g2g_core.graphs.graph import ROOT, Arc, Graph
 from g2g_core.graphs.guideline import is_writable_label, without_subtype
+from g2g_core.graphs.senses import senses_in
 from g2g_core.graphs.sentence import MAX_WORDS, MultiwordToken, Sentence, Word
 
 _TOKEN = re.compile(r"n['’]t\b|['’](?:s|re|ve|ll|d|m)\b|\w+(?=n['’]t\b)|\w+|\.\.\.|--|``|''|\S")
@@ -160,7 +161,7 @@ def write(sentences: Iterable[Sentence]) -> Iterator[str]:
         as_it_came = str(about.pop("input", ""))  # with its own white space, unless the sentence was mended
         text, spans = _spans(sentence, as_it_came if _cell(as_it_came) == sentence.text else sentence.text)
         shared = {node for node, span in enumerate(spans, 1) if spans[max(0, node - 2) : node + 1].count(span) > 1}
-        joined = {node for arc in graph for node in arc[:2]} | shared
+        joined = {node for arc in graph for node in arc[:2]} | shared | senses_in(sentence).keys()
         kept = {node: word for node, word in enumerate(sentence.words, 1) if node in joined or word.misc_value("Node")}
         ids = {node: _number(word.misc_value("Node"), node - 1) for node, word in kept.items()}
         if len(set(ids.values())) < len(ids):

@@ -11,13 +11,21 @@ from typing import NamedTuple
 
 from g2g_core.formats import conllu
 from g2g_core.formats.blocks import LineError, Parsed, comments_and_rows, sentence_blocks
-from g2g_core.formats.role_columns import OWN_DEPS, SENSE, UNLABELLED, is_marked_unlabelled, is_unlabelled, kept
+from g2g_core.formats.role_columns import (
+    OWN_DEPS,
+    UNLABELLED,
+    is_marked_predicate,
+    is_marked_unlabelled,
+    is_unlabelled,
+    kept,
+    sense_cell,
+)
 from g2g_core.graphs.errors import Fault, InputError
 from g2g_core.graphs.graph import Arc, Graph
 from g2g_core.graphs.guideline import is_writable_label
+from g2g_core.graphs.senses import NO_SENSE, SENSE, SPANS
 from g2g_core.graphs.sentence import Sentence, Word
 
-SPANS = "Spans"  # a key in MISC
 HEADS = "UP:ARGHEADS"
 _COLUMNS = ("UP:PRED", HEADS, "UP:ARGSPANS")
 _IN_MISC = {"UP:PRED": SENSE, "UP:PREDS": SENSE, "UP:ARGSPANS": SPANS}
@@ -64,10 +72,9 @@ def _with_columns(sentence: Sentence) -> Sentence:
     def filled(node: int) -> Word:
         word = sentence.word(node)
         heads = "|".join(f"{arc.label}:{ids[arc.dependent]}" for arc in outgoing[node])
-        cells = zip(
-            ("DEPS", *_COLUMNS), (kept(word, OWN_DEPS), kept(word, SENSE), heads, kept(word, SPANS)), strict=True
-        )
-        bare = word.with_misc(dict.fromkeys((SENSE, SPANS, OWN_DEPS)))
+        sense = sense_cell(word) if heads or is_marked_predicate(word) else None
+        cells = zip(("DEPS", *_COLUMNS), (kept(word, OWN_DEPS), sense, heads, kept(word, SPANS)), strict=True)
+        bare = word.with_misc(dict.fromkeys((SENSE, NO_SENSE, SPANS, OWN_DEPS)))
         return bare._replace(extra=(*word.extra, *((column, cell) for column, cell in cells if cell)))
 
     columns = tuple(dict.fromkeys((*(sentence.columns or conllu.COLUMNS), *_COLUMNS)))

@@ -11,10 +11,10 @@ from g2g_core.formats.blocks import Block, LineError, Parsed, Row, block_text, c
 from g2g_core.formats.conllu import COLUMNS, HEADER, rows_of, sentence_from
 from g2g_core.graphs.graph import ROOT
 from g2g_core.graphs.guideline import is_writable_label
+from g2g_core.graphs.senses import FRAME, NO_OWN_CELL, NO_SENSE, SENSE, UNDECIDED
 from g2g_core.graphs.sentence import ID_COMMENT, Format, Sentence, Word
 
-SENSE, NO_SENSE, OWN_DEPS = "Sense", "Pred", "Deps"  # keys in MISC
-NO_OWN_CELL = "OwnCell"  # in MISC, on a predicate whose column has its V on another word only
+OWN_DEPS = "Deps"  # a key in MISC
 UNLABELLED = "propbank", "no-up"  # the comment by which Universal PropBank marks a sentence that nobody labelled
 _ID_PREFIX = "g2g_id_prefix"  # a comment: TIGER writes word 3 of sentence 12 as 12_3
 _FILLED = "# g2g_empty_roles = _"  # a sentence with no predicate had a column of roles all the same, filled with “_”
@@ -168,6 +168,16 @@ def kept(word: Word, key: str) -> str | None:
     return value and value.replace("¦", "|")
 
 
+def is_marked_predicate(word: Word) -> bool:
+    """Whether it is one even if it has no arguments."""
+    return any(word.misc_value(key) for key in (SENSE, FRAME, NO_SENSE))
+
+
+def sense_cell(word: Word) -> str:
+    """What a predicate has in a column of senses. That may not be empty, so one with no sense is written `tell.XX`."""
+    return kept(word, SENSE) or kept(word, FRAME) or "_".join(word.base_form.split()) + UNDECIDED
+
+
 def write(sentences: Iterable[Sentence], form: Format) -> Iterator[str]:
     layout = LAYOUTS[form]
     for whole in sentences:
@@ -180,7 +190,7 @@ def write(sentences: Iterable[Sentence], form: Format) -> Iterator[str]:
             if head != ROOT:
                 roles.setdefault((ids[head], ids[dependent]), []).append(label)
         heads = {head for head, _ in roles}
-        predicates = [node for word, (node, *_) in rows if node in heads or kept(word, SENSE) or kept(word, NO_SENSE)]
+        predicates = [node for word, (node, *_) in rows if node in heads or is_marked_predicate(word)]
         predicates = predicates if SENSE in layout.columns else []
         prefix, lines = None if layout.is_ud else sentence.comment(_ID_PREFIX), []
         has_no_labels = SENSE in layout.columns and is_unlabelled(sentence)
@@ -209,7 +219,7 @@ def _cell(column: str, word: Word, fields: Sequence[str], layout: Layout, is_pre
     if value := kept(word, column):
         return value
     if column == SENSE and is_predicate and not (kept(word, NO_SENSE) and _FLAG in layout.columns):
-        return next((name for name in (kept(word, "Frame"), word.lemma, word.form) if name and name != "_"), "none")
+        return sense_cell(word)
     if column not in _FIELDS:
         return "_"
     return word.pos if column.endswith("Pos") and word.xpos == "_" and not layout.is_ud else fields[_FIELDS[column]]

@@ -14,6 +14,7 @@ from g2g_core.formats.blocks import (
 )
 from g2g_core.graphs.graph import ROOT, Graph
 from g2g_core.graphs.guideline import is_writable_label
+from g2g_core.graphs.senses import sense_in
 from g2g_core.graphs.sentence import ID_COMMENT, MAX_WORDS, Format, Sentence, Word
 
 HEADER = "#SDP 2015"
@@ -69,8 +70,8 @@ def _with_id(comments: list[str]) -> tuple[str, ...]:
 
 
 def frame_of(word: Word) -> str | None:
-    frame = word.misc_value("Frame")
-    return frame and frame.replace("¦", "|")
+    frame = sense_in(word)
+    return frame.replace("¦", "|") or None
 
 
 def write(sentences: Iterable[Sentence], form: Format) -> Iterator[str]:

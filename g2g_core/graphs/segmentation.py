@@ -25,6 +25,10 @@ class Piece:
         In a join, the second sentence's tops are attached to the first one's top as `link`. With "" they only stop
         being tops, and with None they stay tops.
         """
+        senses = dict(sense for part in self._renumbered(graphs) for sense in part.senses)
+        return self._carried_arcs(graphs, link).with_senses(senses)
+
+    def _carried_arcs(self, graphs: Sequence[Graph], link: str | None) -> Graph:
         parts = self._renumbered(graphs)
         if len(parts) == 1:
             return self._reattached(parts[0], graphs[0])
@@ -36,7 +40,7 @@ class Piece:
 
     def changed(self, graphs: Sequence[Graph], carried: Graph) -> set[int]:
         """The nodes that have lost or gained a head."""
-        kept = Graph.of(arc for part in self._renumbered(graphs) for arc in part)
+        kept = Graph.of(arc for part in self._renumbered(graphs) for arc in part.parts)
         return changed_nodes(kept, carried) | self._cut_off(graphs[0]).keys()
 
     def _renumbered(self, graphs: Sequence[Graph]) -> list[Graph]:

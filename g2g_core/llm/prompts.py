@@ -11,7 +11,7 @@ from functools import cached_property
 
 from g2g_core.active.acquisition import varied
 from g2g_core.active.precedents import LIKENESSES, NO_ARC, Precedents, Surroundings
-from g2g_core.graphs.graph import ROOT, Graph
+from g2g_core.graphs.graph import ROOT, Arc, Graph
 from g2g_core.graphs.guideline import Guideline, without_subtype
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.prediction import Option
@@ -48,6 +48,13 @@ Here word 3 gets an arc Z from word 2 and an arc X from word 5, word 7 gets no a
 also change a word that is not doubtful, and name any head and any label of the guideline.
 Give no reasons. After the last answer, write a line {END}."""
 
+_SENSES = """\
+SENSES
+Predicates have senses. "b/2~b.01: X=a/1" means that word 2 is a predicate with the sense b.01; one with no arcs is \
+listed too. Among a doubtful word's options, "2~b.02 30%" is a sense.
+To change a sense, add the word's number, "~" and the sense to your line, apart from any arcs. "~-" makes a word no \
+predicate:
+#14-ghi 2~b.02; 3=2:Z; 6~-"""
 _SHAPES = {
     "single_root": "Exactly one word has an arc from the root.",
     "connected": "Every word has a head, and can be reached from the root.",
@@ -105,6 +112,7 @@ def opening(guideline: Guideline, examples: Examples, style: Style) -> str:
     shown = examples.most_varied[: style.examples]
     decided = "\n\n".join(f"{_words(pair)}\ngraph: {_by_head(pair, _graph(pair))}" for pair in shown)
     parts = [_TASK, _guideline(guideline, examples), decided and f"DECIDED SENTENCES\n{decided}", _REPLY]
+    parts += [_SENSES] * guideline.senses
     return "\n\n".join(filter(None, parts))
 
 
@@ -121,10 +129,12 @@ def question_text(question: Question, pair: Pair, examples: Examples, style: Sty
             rivals[option.dependent].append(option)
     lines = [f"#{question.code} {_words(pair)}", f"draft: {_by_head(pair, draft.graph)}"]
     for word in question.words:
-        arcs = ", ".join(f"{one.head}:{one.label} {one.probability:.0%}" for one in rivals[word][:_RIVALS])
+        arcs = ", ".join(map(_option, rivals[word][:_RIVALS]))
         lines.append(f"  ? {_node(pair, word)}: {arcs}".rstrip(": "))
     doubts = sorted(question.words, key=lambda word: draft.confidence[word - 1])
-    places = list(dict.fromkeys((one.head, word) for word in doubts for one in rivals[word][:2] if one.head))
+    places = list(
+        dict.fromkeys((one.head, word) for word in doubts for one in rivals[word][:2] if one.head not in (ROOT, word))
+    )
     lines += [f"  decided: {line}" for line in _precedents(pair, places, examples)[: style.precedents]]
     return "\n".join(lines)
 
@@ -136,6 +146,15 @@ def why_text(pair: Pair, word: int) -> str:
         f"This time do not answer in the form above. In at most four plain sentences, tell a linguist which arcs into "
         f"{_node(pair, word)} the guideline calls for, and why. Say so if this graph has it wrong."
     )
+
+
+def _option(option: Option) -> str:
+    sense = Arc(*option[:3]).sense
+    return f"{option.head}{_sense(sense) or f':{option.label}'} {option.probability:.0%}"
+
+
+def _sense(sense: str) -> str:
+    return sense and "~" + "_".join(sense.split())
 
 
 def _graph(pair: Pair) -> Graph:
@@ -160,11 +179,13 @@ def _words(pair: Pair) -> str:
 
 
 def _by_head(pair: Pair, graph: Graph) -> str:
-    heads = (
-        f"{_node(pair, head)}: {' '.join(f'{arc.label}={_node(pair, arc.dependent)}' for arc in sorted(arcs))}"
-        for head, arcs in sorted(graph.outgoing().items())
-    )
-    return "; ".join(heads) or "no arcs"
+    outgoing, senses = graph.outgoing(), dict(graph.senses)
+
+    def listed(head: int) -> str:
+        arcs = " ".join(f"{arc.label}={_node(pair, arc.dependent)}" for arc in sorted(outgoing[head]))
+        return _node(pair, head) + _sense(senses.get(head, "")) + f": {arcs}" * bool(arcs)
+
+    return "; ".join(map(listed, sorted({*outgoing, *senses}))) or "no arcs"
 
 
 def _guideline(guideline: Guideline, examples: Examples) -> str:
@@ -223,4 +244,4 @@ def _excerpt(pair: Pair, head: int, ends: Iterable[int]) -> Iterator[str]:
     for node in shown:
         if node != shown[0] and node - 1 not in near:
             yield "…"
-        yield f"[{_form(pair, node)}]" if node == head else _form(pair, node)
+        yield f"[{_form(pair, node)}{_sense(pair.target.sense_of(node))}]" if node == head else _form(pair, node)

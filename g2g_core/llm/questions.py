@@ -45,7 +45,7 @@ def question_about(
 ) -> Question:
     """Its code depends on all that a reply is read against, so no reply fits another draft or another project."""
     words = tuple(word for word, chance in enumerate(draft.confidence, 1) if chance < style.doubt)
-    about = project.uid, number, pair.sentence.token_hash, sorted(map(tuple, draft.graph)), words
+    about = project.uid, number, pair.sentence.token_hash, sorted(map(tuple, draft.graph.parts)), words
     check = "".join(string.ascii_lowercase[byte % 26] for byte in hashlib.blake2b(repr(about).encode()).digest()[:3])
     bare = Prediction(draft.graph, draft.confidence, options=tuple(one._replace(by_member=()) for one in draft.options))
     return Question(f"{number}-{check}", number, pair.sentence.token_hash, bare, words, labelled)

@@ -1,6 +1,7 @@
 """Reads the answers in a model's reply, among whatever else it says.
 
-A reply is data. All that can come of it is arcs for the words of a question that was asked, and counts of its faults.
+A reply is data. All that can come of it is arcs and senses for the words of a question that was asked, and counts of
+its faults.
 """
 
 import re
@@ -13,6 +14,7 @@ from g2g_core.graphs.graph import Arc, Graph, changed_nodes
 from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.prediction import Answer
+from g2g_core.graphs.senses import is_writable_sense
 from g2g_core.graphs.validation import violations
 
 Fault = Literal["malformed", "cut off", "impossible", "for no open question"]
@@ -21,6 +23,7 @@ _MOST_UNKNOWN_LABELS = 50  # that are listed
 _CODE = re.compile(r"(?<![\w-])([0-9]{1,10}-[a-z]{3})(?![\w-])")
 _WORD = re.compile(r"(?<![^\s;,])([0-9]{1,9}) ?= ?")
 _ARC = re.compile(rf"([0-9]{{1,9}}):(\S{{1,{_LONGEST_LABEL}}})")
+_SENSE = re.compile(rf"(?<![^\s;,])([0-9]{{1,9}}) ?~ ?([^\s;,|]{{1,{_LONGEST_LABEL}}})(?![^\s;,])[;,]?")
 _DECORATION = " \t`*|:"  # of Markdown's code, emphasis and tables
 
 
@@ -74,12 +77,20 @@ def most_used(labels: Counter[str]) -> dict[str, int]:
 
 def _answer(text: str, asked: Asked, guideline: Guideline, unknown: Counter[str]) -> Answer | Fault:
     """A word with a label that the guideline lacks counts as undecided."""
-    if (said := _parse(text, guideline)) is None:
+    named = [(int(word), sense.rstrip(".")) for word, sense in _SENSE.findall(text)] if guideline.senses else []
+    if (said := _parse(_SENSE.sub("", text).strip() or "ok" if named else text, guideline)) is None:
         return "malformed"
     draft, size = asked.pair.target, len(asked.pair.sentence.words)
-    decided, unsure = dict[int, list[Arc]](), set[int]()
+    if len(dict(named)) < len(named) or not all(is_writable_sense(sense) for _, sense in named):
+        return "malformed"
+    if not all(0 < word <= size for word, _ in named):
+        return "impossible"
+    decided, unsure = dict[int, list[Arc]](), {word for word, sense in named if sense == "?"}
+    senses = dict(draft.senses) | {word: "" if sense == "-" else sense for word, sense in named if sense != "?"}
     for word, heads in said.items():
-        if not 0 < word <= size or any(head > size or head == word for head, _ in heads or ()):
+        if not 0 < word <= size or any(
+            head > size or (head == word and not senses.get(word)) for head, _ in heads or ()
+        ):
             return "impossible"
         arcs = [Arc(head, word, new) for head, label in heads or () if (new := asked.rename(label))]
         unknown.update(lacking := [arc.label for arc in arcs if not guideline.allows(arc.label)])
@@ -88,12 +99,12 @@ def _answer(text: str, asked: Asked, guideline: Guideline, unknown: Counter[str]
         else:
             decided[word] = arcs
     kept = (arc for arc in draft if arc.dependent not in decided)
-    graph = Graph.of([*kept, *(arc for arcs in decided.values() for arc in arcs)])
+    graph = Graph.of([*kept, *(arc for arcs in decided.values() for arc in arcs)]).with_senses(senses)
     broken, before = ({one.rule for one in violations(asked.pair.with_target(g), guideline)} for g in (graph, draft))
     if broken - before:
         return "impossible"
-    words = {*asked.words, *decided} - unsure
-    return Answer(graph, frozenset(words), frozenset(changed_nodes(draft, graph)), frozenset(unsure))
+    words = {*asked.words, *decided, *dict(named)} - unsure
+    return Answer(graph, frozenset(words), frozenset(changed_nodes(draft, graph) - unsure), frozenset(unsure))
 
 
 def _parse(text: str, guideline: Guideline) -> dict[int, list[tuple[int, str]] | None] | None:

@@ -72,6 +72,11 @@ def score_graphs(pairs: Iterable[tuple[Graph, Graph]], *, root: bool) -> Scores:
     return sum((score_graph(gold, system, root=root) for gold, system in pairs), Scores())
 
 
+def score_senses(gold: Graph, system: Graph) -> Counts:
+    """A sense is right only on the right word, so finding the predicates counts too."""
+    return Counts.of(set(gold.senses), set(system.senses))
+
+
 def score_changes(source: Graph, gold: Graph, system: Graph) -> Counts:
     """Labelled counts on just the arcs that the source does not have, root arcs left out."""
     given = set(source)

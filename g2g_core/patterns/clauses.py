@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 import regex
 
 from g2g_core.graphs.errors import G2GError
-from g2g_core.graphs.graph import ROOT, Arc, is_projective
+from g2g_core.graphs.graph import ROOT, Arc, Graph, is_projective
 from g2g_core.graphs.pair import Pair
+from g2g_core.graphs.senses import SENSE
 from g2g_core.graphs.sentence import Sentence, Word
 from g2g_core.patterns.word_lists import WordList, spellings
 
@@ -94,9 +95,11 @@ def listed_feature(name: str, feats: str, misc: str, extra: tuple[tuple[str, str
     return next((value for key, value in extra if key.lower() == name.lower() and value != "_"), None)
 
 
-def word_feature(sentence: Sentence, target: Collection[Arc], node: int, name: str) -> str | None:
+def word_feature(sentence: Sentence, target: Graph, node: int, name: str) -> str | None:
     if name in DEGREES:
         return str(sum(arc[DEGREES.index(name)] == node for arc in target))
+    if name == SENSE and (sense := target.sense_of(node)):
+        return sense
     word = ROOT_WORD if node == ROOT else sentence.word(node)
     if name in COLUMNS:
         value: str = getattr(word, name)
@@ -199,7 +202,7 @@ class Term(NamedTuple):
     name: str
     feature: str
 
-    def value(self, sentence: Sentence, target: Collection[Arc], found: Found) -> str | None:
+    def value(self, sentence: Sentence, target: Graph, found: Found) -> str | None:
         if arc := found.arcs.get(self.name):
             return arc.label if self.feature == "label" else label_parts(arc.label).get(self.feature)
         if self.name in found.nodes:
@@ -224,7 +227,7 @@ class Comparison(NamedTuple):
     equal: bool
 
     def holds(self, pair: Pair, found: Found) -> bool:
-        left, right = (term.value(pair.sentence, pair.target.arcs, found) for term in (self.left, self.right))
+        left, right = (term.value(pair.sentence, pair.target, found) for term in (self.left, self.right))
         return left is not None and right is not None and (left in spellings(right)) == self.equal
 
 
@@ -235,7 +238,7 @@ class ValueTest(NamedTuple):
     values: Values | None
 
     def holds(self, pair: Pair, found: Found) -> bool:
-        return Feature(self.term.feature, self.values).accepts(self.term.value(pair.sentence, pair.target.arcs, found))
+        return Feature(self.term.feature, self.values).accepts(self.term.value(pair.sentence, pair.target, found))
 
 
 class NumberTest(NamedTuple):
@@ -246,7 +249,7 @@ class NumberTest(NamedTuple):
     number: float
 
     def holds(self, pair: Pair, found: Found) -> bool:
-        value = self.term.value(pair.sentence, pair.target.arcs, found)
+        value = self.term.value(pair.sentence, pair.target, found)
         return bool(value and re.fullmatch(NUMBER, value)) and self.compare(float(value or 0), self.number)
 
 

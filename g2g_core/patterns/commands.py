@@ -1,28 +1,29 @@
-"""A rule's commands: what each does to the arcs of one match, and how they are parsed."""
+"""A rule's commands: what each does to the arcs and senses of one match, and how they are parsed."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from g2g_core.graphs.errors import G2GError
-from g2g_core.graphs.graph import Arc
+from g2g_core.graphs.graph import Arc, Graph, sense_loop
+from g2g_core.graphs.senses import BAD_SENSE, SENSE, is_writable_sense
 from g2g_core.graphs.sentence import Sentence
 from g2g_core.patterns.clauses import META, Column, Found, Parts, Term, Values, with_part
 from g2g_core.patterns.pattern import Pattern
-from g2g_core.patterns.values import ENHANCED, LABEL, NAME, TERM, ValueReader
+from g2g_core.patterns.values import ENHANCED, LABEL, NAME, NUMBERED, TERM, ValueReader
 
 Text = tuple[str | Term | Column, ...]  # to be joined
 Spelling = tuple[tuple[str, Text], ...]  # of a label: the whole ("label") or its parts
 _ON_WORDS = r"(add_node|del_node|append_feats|prepend_feats|unorder|insert)\b"
-_ONLY_ARCS = "Rules change arcs, never words."
+_ONLY_ARCS = "Rules change arcs and senses, never words."
 
 
 class Effect:
     """The outcome of a rule's commands on one match: arcs that must be there, and arcs that must not."""
 
-    __slots__ = ("_arcs", "_sentence", "absent", "found", "named", "present")
+    __slots__ = ("_graph", "_sentence", "absent", "found", "named", "present")
 
-    def __init__(self, sentence: Sentence, arcs: Collection[Arc], found: Found) -> None:
-        self._sentence, self._arcs = sentence, arcs
+    def __init__(self, sentence: Sentence, graph: Graph, found: Found) -> None:
+        self._sentence, self._graph = sentence, graph
         self.named = dict(found.arcs)
         self.found = Found(found.nodes, self.named, found.rows)
         self.present: set[Arc] = set()
@@ -37,7 +38,7 @@ class Effect:
         self.present.discard(arc)
 
     def arcs(self) -> set[Arc]:
-        return (set(self._arcs) - self.absent) | self.present
+        return (set(self._graph.parts) - self.absent) | self.present
 
     def label(self, spelling: Spelling, before: str = "") -> str:
         for part, pieces in spelling:
@@ -49,7 +50,7 @@ class Effect:
         if isinstance(piece, str):
             return piece
         if isinstance(piece, Term):
-            if (value := piece.value(self._sentence, self._arcs, self.found)) is None:
+            if (value := piece.value(self._sentence, self._graph, self.found)) is None:
                 raise G2GError(f"{piece.name} has no {piece.feature} here.")
             return value
         cells = piece.word_list.columns[piece.name]
@@ -99,6 +100,21 @@ class SetLabel(NamedTuple):
         effect.add(new)
 
 
+class SetSense(NamedTuple):
+    node: str
+    text: Text  # empty to take the sense away
+
+    def run(self, effect: Effect) -> None:
+        word, sense = effect.found.nodes[self.node], effect.label((("label", self.text),))
+        if self.text and not (word and is_writable_sense(sense)):
+            raise G2GError(BAD_SENSE if word else "The root has no sense.")
+        for arc in effect.arcs():
+            if arc.sense and arc.dependent == word:
+                effect.remove(arc)
+        if sense:
+            effect.add(sense_loop(word, sense))
+
+
 class Shift(NamedTuple):
     """Move a node's arcs to another node. As in Grew, an arc between two nodes of the pattern stays."""
 
@@ -123,12 +139,12 @@ class Shift(NamedTuple):
                 effect.add(moved)
 
 
-Command = AddEdge | DeleteEdge | DeleteNamed | SetLabel | Shift
+Command = AddEdge | DeleteEdge | DeleteNamed | SetLabel | SetSense | Shift
 
 
-def effect_of(commands: Sequence[Command], sentence: Sentence, arcs: Collection[Arc], found: Found) -> Effect:
+def effect_of(commands: Sequence[Command], sentence: Sentence, graph: Graph, found: Found) -> Effect:
     """Raises G2GError if a command lacks a value here."""
-    effect = Effect(sentence, arcs, found)
+    effect = Effect(sentence, graph, found)
     for command in commands:
         command.run(effect)
     return effect
@@ -161,18 +177,30 @@ class CommandReader:
         scanner = self._scanner
         if other := scanner.peek(_ON_WORDS):
             raise scanner.unsupported(f"“{other[0]}”", _ONLY_ARCS)
+        if node := self._sense_of():
+            scanner.expect("=")
+            return SetSense(node, self._text(SENSE))
         if scanner.peek(TERM):
             name, part = self._part_of_arc("setting a word's feature")
             scanner.expect("=")
             self._unlabelled.pop(name, None)
             return SetLabel(name, ((part, self._text(part)),))
         keyword = scanner.expect("add_edge", "del_edge", "shift", "shift_in", "shift_out", "del_feat")
+        if keyword == "del_feat" and (node := self._sense_of()):
+            return SetSense(node, ())
         if keyword == "del_feat":
             name, part = self._part_of_arc("“del_feat” on a word")
             return SetLabel(name, ((part, ()),))
         if keyword == "add_edge":
             return self._add()
         return self._delete() if keyword == "del_edge" else self._shift(keyword)
+
+    def _sense_of(self) -> str:
+        """Read `V.Sense` and give V, if that comes next."""
+        if not (term := self._scanner.peek(TERM)) or term[1] not in self._nodes or term[2] != SENSE:
+            return ""
+        self._scanner.end = term.end()
+        return term[1]
 
     def _node(self) -> str:
         start = self._scanner.start
@@ -258,6 +286,8 @@ class CommandReader:
             return values.text(LABEL, is_label=is_label, is_made=is_made)
         if term[1] in values.lists and (column := values.column(is_label=is_label, is_made=is_made)):
             return column
+        if term[1] not in self._in_source and scanner.peek(NUMBERED):
+            return values.text(LABEL, is_label=is_label, is_made=is_made)
         if term[1] not in (*self._nodes, META):
             self._arc(term[1], term.start(), is_changed=False)
         scanner.end = term.end()

@@ -13,6 +13,7 @@ from typing import Any
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import ROOT, Arc
 from g2g_core.graphs.pair import Pair
+from g2g_core.graphs.senses import SENSE
 from g2g_core.patterns.clauses import (
     COLUMNS,
     DEGREES,
@@ -79,9 +80,9 @@ _Filter = Callable[[_Run, Iterable[int]], list[int]]  # gives the nodes that pas
 
 def _feature_filter(feature: Feature, limit: Limit) -> _Filter:
     name, accepts = feature.name, _remembering(partial(limit.judging, feature.accepts))
-    if name in (*OF_TOKENS, *DEGREES):
+    if name in (*OF_TOKENS, *DEGREES, SENSE):
         return lambda run, nodes: [
-            node for node in nodes if accepts(word_feature(run.pair.sentence, run.pair.target.arcs, node, name))
+            node for node in nodes if accepts(word_feature(run.pair.sentence, run.pair.target, node, name))
         ]
     if name not in COLUMNS:
         read = attrgetter("feats", "misc", "extra")
@@ -232,7 +233,7 @@ def _in_order(order: Order, then: _Step) -> _Step:
 def _checked(clauses: Clauses, pair: Pair, found: Found) -> Found | None:
     """Test a block's conditions. Gives the match with its lexicon rows, or None if one fails."""
     for term, (word_list, column) in clauses.lookups:
-        rows = word_list.rows_with[column].get(term.value(pair.sentence, pair.target.arcs, found) or "", set())
+        rows = word_list.rows_with[column].get(term.value(pair.sentence, pair.target, found) or "", set())
         if not (rows := rows & found.rows.get(word_list, rows)):
             return None
         found = Found(found.nodes, found.arcs, {**found.rows, word_list: rows})

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import chain, islice, product
 from typing import NamedTuple
 
+from g2g_core.graphs.senses import SENSE
 from g2g_core.patterns.clauses import (
     COLUMNS,
     LABEL_PARTS,
@@ -26,7 +27,7 @@ from g2g_core.patterns.clauses import (
     ValueTest,
 )
 from g2g_core.patterns.scanner import Scanner
-from g2g_core.patterns.values import FEATURE, NAME, STRING, TERM, WORD, Mention, ValueReader
+from g2g_core.patterns.values import FEATURE, NAME, NUMBERED, STRING, TERM, WORD, Mention, ValueReader
 from g2g_core.patterns.word_lists import read_word_lists
 
 MOST_NODES = 8
@@ -272,7 +273,8 @@ class PatternReader:
             raise scanner.unsupported(f"“{order[0]}” between features")
         else:
             sign = scanner.expect("=", "<>")
-            if (other := scanner.peek(TERM)) and other[1] not in self._values.lists:
+            is_sense = left.feature == SENSE and scanner.peek(NUMBERED)
+            if (other := scanner.peek(TERM)) and other[1] not in self._values.lists and not is_sense:
                 block.conditions.append(Comparison(left, self._term(block), sign == "="))
             else:
                 aside = replace(self._values, mentions=[], label_expressions=[])  # they may turn out to be labels

@@ -50,4 +50,4 @@ class Rewrite:
                     if self.action != "delete":
                         new_head = match[self.new_head] if self.action == "re-attach" else head
                         added.add(Arc(new_head, dependent, self.label or arc.label))
-        return Graph.of((set(graph) - removed) | added)
+        return Graph.of((set(graph.parts) - removed) | added)

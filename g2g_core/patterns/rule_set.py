@@ -55,7 +55,7 @@ class Ruled(NamedTuple):
     def arcs(self) -> dict[Arc, str]:
         """The rule that made each arc."""
         made = {arc: step.rule for step in self.steps for arc in step.added}
-        return {arc: rule for arc, rule in made.items() if arc in self.graph.arcs}
+        return {arc: rule for arc, rule in made.items() if arc in self.graph.parts}
 
     def removals(self) -> dict[Arc, str]:
         """The rule that deleted each arc, and gave that word no other."""
@@ -63,7 +63,7 @@ class Ruled(NamedTuple):
             arc: step.rule
             for step in self.steps
             for arc in step.removed
-            if all(new.dependent != arc.dependent for new in step.added) and arc not in self.graph.arcs
+            if all(new.dependent != arc.dependent for new in step.added) and arc not in self.graph.parts
         }
 
     def after(self, rules: Collection[str]) -> Graph:
@@ -76,7 +76,7 @@ class Ruled(NamedTuple):
 
 
 def _changed(graph: Graph, added: Iterable[Arc], removed: Iterable[Arc]) -> Graph:
-    arcs = set(graph.arcs).difference(removed).union(added)
+    arcs = set(graph.parts).difference(removed).union(added)
     return Graph(tuple(sorted(arcs, key=_IN_ORDER)))
 
 
@@ -126,8 +126,9 @@ class RuleSet:
         ruled = self.apply(pair.with_target(prediction.graph))
         words, used = set(ruled.words()), {step.rule for step in ruled.steps}
         joined = {arc[:2] for arc in (*prediction.graph, *ruled.graph)} if words else ()
+        joined = {*joined, *(arc[:2] for step in ruled.steps for arc in (*step.added, *step.removed) if arc.sense)}
         words -= {one.dependent for one in prediction.options if one.probability > _LIKELY and one[:2] not in joined}
-        for graph in prediction.members.values():
+        for graph in (one.with_senses(dict(prediction.graph.senses)) for one in prediction.members.values()):
             if words and not words.isdisjoint(changed_nodes(graph, prediction.graph)):
                 own = self._run([one for one in self._prepared if one[0].name in used], pair.with_target(graph))
                 words -= changed_nodes(own.graph, ruled.graph)
@@ -145,7 +146,7 @@ class RuleSet:
                 except G2GError as error:
                     after, left = pair, [Obstacle(rule.name, (), str(error))]
                 obstacles += left
-                if after is not pair and (old := set(pair.target.arcs)) != (new := set(after.target.arcs)):
+                if after is not pair and (old := set(pair.target.parts)) != (new := set(after.target.parts)):
                     steps.append(Step(rule.name, tuple(sorted(new - old)), tuple(sorted(old - new))))
                     pair, inventory["target"] = after, {arc[2] for arc in new}
         return Ruled(pair.target, tuple(steps), tuple(obstacles))
@@ -157,12 +158,12 @@ class RuleSet:
             start, obstacles = pair, dict[Obstacle, None]()
             for found in matcher.found(start, limit):
                 try:
-                    effect = effect_of(rule.commands, pair.sentence, pair.target.arcs, found)
+                    effect = effect_of(rule.commands, pair.sentence, pair.target, found)
                 except G2GError as error:
                     obstacles[Obstacle(rule.name, _words(found), str(error))] = None
                     continue
-                added = effect.present.difference(pair.target.arcs)
-                removed = effect.absent.intersection(pair.target.arcs)
+                added = effect.present.difference(pair.target.parts)
+                removed = effect.absent.intersection(pair.target.parts)
                 if not (added or removed) or not added.isdisjoint(gone):
                     continue
                 if pair is not start and found not in matcher.found(pair, limit, found.nodes):
@@ -177,10 +178,10 @@ class RuleSet:
                 return pair, list(obstacles)
 
     def _new_faults(self, before: Pair, after: Pair, added: set[Arc], removed: set[Arc]) -> Iterator[str]:
-        for head, dependent, label in sorted(added):
-            if dependent in (ROOT, head):
+        for arc in sorted(added):
+            if arc.dependent in (ROOT, arc.head) and not (arc.sense and self.guideline.senses):
                 yield "An arc would lead to the root, or from a word to itself."
-            if len(label) > _LONGEST_LABEL:
+            if len(arc.label) > _LONGEST_LABEL:
                 raise G2GError("The rule makes a label longer and longer.")
         if not self._is_harmless(before, added, removed) and (faults := violations(after, self.guideline)):
             known = violations(before, self.guideline)

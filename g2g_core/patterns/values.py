@@ -21,6 +21,7 @@ STRING = r'"(?:[^"\\\n]|\\.)*"'
 _LETTER = r'(?:(?!->|-\[)[^\s{}\[\];,|=<>^!*"%])'
 FEATURE = rf"{_LETTER}+(?:\[\w+\])?"
 TERM = rf"({NAME})\.(\w+(?:\[\w+\])?)(?!(?!\+){_LETTER})"
+NUMBERED = rf"{NAME}\.[0-9]+(?!{_LETTER})"  # a sense such as tell.01, which only looks like a term
 LABEL = rf"{_LETTER}+"
 WORD = rf"(?:{_LETTER}|!)(?:(?!/\w+=)(?:{_LETTER}|[=!]))*"  # it ends before Grew's /upos=ADV
 ENHANCED = r"E:(?=[^\s\]|,;}])"  # Grew's mark on the label of an enhanced arc
@@ -90,6 +91,8 @@ class ValueReader:
 
     def column(self, *, is_label: bool = False, is_made: bool = False) -> Column | None:
         if not (term := self.scanner.peek(TERM)) or not (self.in_rule or term[1] in self.lists):
+            return None
+        if term[1] not in self.lists and self.scanner.peek(NUMBERED):
             return None
         if term[1] not in self.lists:
             raise self.scanner.error(f'there is no word list {term[1]}. For the text itself, write "{term[0]}".')

@@ -62,7 +62,7 @@ class OpinionRecord(BaseModel, frozen=True):
         if not self.judged_on:
             said = "it has no weight yet, and can earn one on the sentences that people decide from now on."
         elif self.weights.counts:
-            said = f"it has earned a weight on {sentences}."
+            said = f"it has earned a weight on {sentences}." + " Its senses count too." * (self.weights.senses > 0)
         else:
             said = f"it has no weight: on {sentences}, it knew no better than the parsers."
         why = f" {self.passed_over:,} were decided before it came, so it may have their answers; they do not count."
@@ -129,6 +129,11 @@ class Report(BaseModel, frozen=True):
     @property
     def lf(self) -> float | None:
         return self.scores.get(self.settings.method.upper(), {}).get("lf")
+
+    @property
+    def senses(self) -> float | None:
+        """Their F1 on the held-out sentences, if those have any."""
+        return self.scores.get(self.settings.method.upper(), {}).get("senses")
 
     @property
     def expectation(self) -> str:

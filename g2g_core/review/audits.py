@@ -16,7 +16,7 @@ from g2g_core.graphs.diff import aligned
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.prediction import Prediction
-from g2g_core.metrics.scores import scored_arcs
+from g2g_core.metrics.scores import score_senses, scored_arcs
 from g2g_core.project.corpus import snapshot
 from g2g_core.project.project import Project
 from g2g_core.store import audits, claims, predictions, properties, revisions, rounds, sentences
@@ -38,6 +38,7 @@ class Findings:
     arcs: float  # of the corpus and of the truth together
     frame: Frame
     is_upper_bound: bool  # because the annotators saw the graphs, and people tend to accept what they are shown
+    senses: Estimate | None = None  # their F1 in the whole corpus, if it had any at the draw
 
     @property
     def headline(self) -> str:
@@ -47,6 +48,10 @@ class Findings:
             for name, lf in named.items()
             if lf
         )
+        if one := self.senses:
+            said += (
+                f"; {'at most ' * self.is_upper_bound}F1 {one.value:.2f} ({one.low:.2f}–{one.high:.2f}) for its senses"
+            )
         return f"An upper bound, since the annotators saw the graphs: {said}" if self.is_upper_bound else said
 
     @property
@@ -121,7 +126,7 @@ def start_audit(project: Project, size: int, *, blind: bool = True, seed: int | 
         raise G2GError(f"An audit needs at least {SMALLEST} sentences to say anything.")
     with project.database.reading() as transaction:
         shown, source = rounds.newest_published(transaction), properties.SOURCE_VERSION.get(transaction)
-        waiting, reviewed_arcs = _unreviewed(project, transaction, shown)
+        waiting, reviewed = _unreviewed(project, transaction, shown)
         if not waiting:
             raise G2GError("Every sentence is accepted, so there is nothing to audit.")
         expected = np.array([one.errors for one in waiting])
@@ -130,7 +135,9 @@ def start_audit(project: Project, size: int, *, blind: bool = True, seed: int | 
         pairs = {at: project.entry(transaction, waiting[at].id).pair for at, _ in drawn}
     frame = Frame(
         sizes=[len(stratum) for stratum in strata],
-        reviewed_arcs=reviewed_arcs,
+        reviewed_senses=reviewed["senses"],
+        unreviewed_senses=sum(one.senses for one in waiting),
+        reviewed_arcs=reviewed["arcs"],
         unreviewed_arcs=sum(one.arcs for one in waiting),
         curve=_curve([(one.errors, one.words) for at, one in enumerate(waiting) if at not in pairs]),
     )
@@ -150,15 +157,17 @@ class _Unreviewed(NamedTuple):
     id: int
     words: int
     arcs: int
+    senses: int
     errors: float  # expected, among the words that nobody has settled
     is_disputed: bool
 
 
-def _unreviewed(project: Project, transaction: Transaction, round_id: int) -> tuple[list[_Unreviewed], int]:
-    """The sentences that nobody has accepted, and the number of arcs in the accepted ones."""
-    report, found, reviewed_arcs = project.report(round_id), list[_Unreviewed](), 0
+def _unreviewed(project: Project, transaction: Transaction, round_id: int) -> tuple[list[_Unreviewed], Counter[str]]:
+    """The sentences that nobody has accepted, and the numbers of "arcs" and "senses" in the accepted ones."""
+    report, found, reviewed = project.report(round_id), list[_Unreviewed](), Counter[str]()
     for chunk in chunks(snapshot(project, transaction)):
-        reviewed_arcs += sum(len(_arcs(entry.pair.target)) for entry in chunk if entry.accepted)
+        for graph in (entry.pair.target for entry in chunk if entry.accepted):
+            reviewed.update(arcs=len(_arcs(graph)), senses=len(graph.senses))
         waiting = [entry for entry in chunk if not entry.accepted]
         made = predictions.of_sentences(transaction, round_id, [entry.id for entry in waiting])
         predicted = [made.get(one.id) or Prediction(Graph(), (0.5,) * len(one.pair.sentence.words)) for one in waiting]
@@ -166,9 +175,9 @@ def _unreviewed(project: Project, transaction: Transaction, round_id: int) -> tu
         doubts = signals.by_sentence(report.error_model.probabilities(signals))
         for entry, prediction, doubt in zip(waiting, predicted, doubts, strict=True):
             errors = sum(value for node, value in enumerate(doubt.tolist(), 1) if node not in entry.settled)
-            sizes = len(entry.pair.sentence.words), len(_arcs(entry.pair.target))
+            sizes = len(entry.pair.sentence.words), len(_arcs(entry.pair.target)), len(entry.pair.target.senses)
             found.append(_Unreviewed(entry.id, *sizes, float(errors), bool(prediction.disputed_words())))
-    return found, reviewed_arcs
+    return found, reviewed
 
 
 def _arcs(graph: Graph) -> set[tuple[int, int, str]]:
@@ -244,7 +253,19 @@ def findings(sample: Sample) -> Findings | None:
     by_label = dict(sorted(by_label.items(), key=lambda item: -item[1].value))
     whole = sampling.labelled_f1(errors, arcs_of_both)
     unread = sampling.labelled_f1(errors, unread_arcs_of_both) if sum(frame.sizes) > len(both) else None
-    return Findings(whole, unread, errors, by_label, arcs_of_both, frame, is_upper_bound=not sample.audit.blind)
+    return Findings(whole, unread, errors, by_label, arcs_of_both, frame, not sample.audit.blind, _senses_f1(sample))
+
+
+def _senses_f1(sample: Sample) -> Estimate | None:
+    """Estimated as the whole corpus's LF is."""
+    frame, strata = sample.audit.frame, [one.stratum for one in sample.drawn]
+    counts = [score_senses(sample.checked[one.sentence_id], one.graph) for one in sample.drawn]
+    if not (frame.reviewed_senses or frame.unreviewed_senses):
+        return None
+    errors = sampling.total_outside(frame.sizes, strata, [one.gold + one.system - 2 * one.correct for one in counts])
+    lacking = [one.gold - one.system for one in counts]
+    shown = frame.reviewed_senses + frame.unreviewed_senses + sum(lacking)
+    return sampling.labelled_f1(errors, 2 * shown + sampling.total_outside(frame.sizes, strata, lacking).value)
 
 
 def goal_of(project: Project) -> float | None:

@@ -192,11 +192,13 @@ def _in_conflict(card: Card, project: Project, transaction: Transaction, entry: 
             provenance={},
         )
     sentence = merged(project.imported_pair(entry.stored.conllu).sentence, first.sentence, second.sentence)
-    shared = Pair(sentence, sentence.layer(project.layers.source), Graph.of(set(first.target) & set(second.target)))
+    agreed = Graph.of(set(first.target.parts) & set(second.target.parts))
+    shared = Pair(sentence, sentence.layer(project.layers.source), agreed)
     shown = entry.pair if begun else shared
     differences = sorted(changed_nodes(first.target, second.target))
     still_open = [node for node in differences if node not in changed_nodes(shared.target, shown.target)]
     named = {name: pair.target for name, pair in sides.items()}
+    other_senses = dict(set(first.target.senses) ^ set(second.target.senses))
     return replace(
         card,
         mode="adjudication",
@@ -216,7 +218,12 @@ def _in_conflict(card: Card, project: Project, transaction: Transaction, entry: 
         ],
         rivals={
             node: [
-                Rival(tuple((arc.head, arc.label) for arc in graph.incoming()[node]), 0, {name: 0})
+                Rival(
+                    tuple((arc.head, arc.label) for arc in graph.incoming()[node]),
+                    0,
+                    {name: 0},
+                    sense=graph.sense_of(node) if node in other_senses else None,
+                )
                 for name, graph in named.items()
             ]
             for node in differences

@@ -10,6 +10,7 @@ from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.join import join
 from g2g_core.graphs.pair import default_target_layer
 from g2g_core.graphs.renames import relabelled
+from g2g_core.graphs.senses import senses_in
 from g2g_core.graphs.sentence import Layer, Sentence
 from g2g_core.metrics.alignment import align, project, stretches
 from g2g_core.models.kinds import KINDS
@@ -40,7 +41,9 @@ def import_opinion(
     reference = DiskList.view(corpus.__getitem__, numbers := list(corpus))
     matches, notes = join(reference, output).matches, []
     graphs: Iterable[tuple[int, Graph]] = (
-        (numbers[place], graph) for index, place in matches.items() if (graph := output[index].layer(layer))
+        (numbers[place], graph.with_senses(senses_in(output[index])) if opened.layers.senses else graph)
+        for index, place in matches.items()
+        if (graph := output[index].layer(layer))
     )
     if unmatched := len(output) - len(matches):
         try:

@@ -39,15 +39,16 @@ def choose_silver(inputs: RoundInputs, trusted: Collection[str]) -> Mapping[int,
                 if (words := words + size) > _MOST_WORDS:
                     return
                 name = [name for name, own in answers.items() if number in own][-1]  # the newest
-                yield number, Silver(_taught(pair, answers[name][number], inputs), name)
+                yield number, Silver(_taught(pair, name, answers[name][number], inputs), name)
 
     return {number: Silver(pair, SELF) for number, pair in inputs.self_trained.items()} | dict(from_opinions())
 
 
-def _taught(pair: Pair, answer: Answer, inputs: RoundInputs) -> Pair:
+def _taught(pair: Pair, name: str, answer: Answer, inputs: RoundInputs) -> Pair:
     """Less the words on which the opinion abstains, or uses a label that the guideline lacks."""
     unknown = answer.unsure | {arc.dependent for arc in answer.graph if not inputs.guideline.allows(arc.label)}
-    whole = pair.with_target(Graph.of(answer.graph))
+    knows_senses = (record := inputs.shown.opinions.get(name)) and record.weights.senses
+    whole = pair.with_target(Graph.of(answer.graph.parts if knows_senses else answer.graph))
     return whole.known_only_at(set(range(1, len(pair.sentence.words) + 1)) - unknown) if unknown else whole
 
 

@@ -12,7 +12,7 @@ from g2g_core.conversion.pipeline import Pipeline, TrainingData, train_pipeline
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.prediction import Prediction
 from g2g_core.metrics.error_rates import ErrorRates, missed_labels
-from g2g_core.metrics.scores import Counts, f1_interval, gain_interval, score_graph, score_graphs
+from g2g_core.metrics.scores import Counts, f1_interval, gain_interval, score_graph, score_graphs, score_senses
 from g2g_core.models.converter_folder import load_committee
 from g2g_core.models.ensemble import Committee
 from g2g_core.models.switching_table import SwitchingTable
@@ -130,10 +130,15 @@ def score(inputs: RoundInputs, trained: Trained, monitor: Monitor) -> Scored:
         for graph, prediction in zip(gold, predicted, strict=True)
     ]
     monitor.note(f"LF {sum(counts, Counts()).f1:.2f} on the held-out sentences.")
+    scores = {name: score_graphs(zip(gold, own, strict=True), root=False).figures() for name, own in outputs.items()}
+    if any(graph.senses for graph in gold):
+        senses = sum(map(score_senses, gold, (prediction.graph for prediction in predicted)), Counts()).f1
+        scores[inputs.settings.method.upper()]["senses"] = senses
+        monitor.note(f"F1 {senses:.2f} on their senses.")
     return Scored(
         predicted=predicted,
         counts=counts,
-        scores={name: score_graphs(zip(gold, own, strict=True), root=False).figures() for name, own in outputs.items()},
+        scores=scores,
         interval=f1_interval(counts),
         gain=None if trained.has_unlearned else _gain(inputs, counts),  # that loss was asked for
         error_rates=ErrorRates.fit(zip(predicted, gold, strict=True)),

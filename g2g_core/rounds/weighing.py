@@ -180,6 +180,7 @@ def _is_alike_elsewhere(
 
 def _differing(both: Sequence[tuple[Graph, Prediction]]) -> tuple[float, float]:
     """The share of words on which the two differ, and its variance, with sentences as the units."""
-    differing, words = np.array([(len(changed_nodes(said, one.graph)), len(one.confidence)) for said, one in both]).T
+    changed = (changed_nodes(said.without_senses(), one.graph.without_senses()) for said, one in both)
+    differing, words = np.array([[len(nodes) for nodes in changed], [len(one.confidence) for _, one in both]])
     share = differing.sum() / words.sum()
     return share, len(both) * (differing - share * words).var(ddof=1) / words.sum() ** 2

@@ -17,14 +17,14 @@ from g2g_core.search.hits import Hit
 from g2g_core.store import audits, sentences
 from g2g_core.store.database import Transaction
 
-NO_ARC, NONE = "(no arc)", "(none)"
+NO_ARC, NO_SENSE, NONE = "(no arc)", "(no sense)", "(none)"
 _MARGIN = 5  # words on either side of the two
 
 
 class Ends(NamedTuple):
     """The names, in a pattern, of the two words that a line is about."""
 
-    head: str | None  # None for each head that the word has
+    head: str | None  # None for each head that the word has; the word's own name for its sense
     word: str
 
     @classmethod
@@ -35,14 +35,21 @@ class Ends(NamedTuple):
 
 class Line(NamedTuple):
     entry: Entry
-    head: int
+    head: int  # the word itself, in a line about its sense
     word: int
     made_by: Provenance  # of the word's arcs
 
     @property
     def arcs(self) -> tuple[Arc, ...]:
-        """All arcs into the word. The line shows them, since deciding the line settles the word."""
-        return tuple(sorted(arc for arc in self.entry.pair.target.arcs if arc.dependent == self.word))
+        """All arcs into the word, and its sense. The line shows them, since deciding the line settles the word."""
+        return tuple(sorted(arc for arc in self.entry.pair.target.parts if arc.dependent == self.word))
+
+    @property
+    def is_about_sense(self) -> bool:
+        return self.head == self.word
+
+    def is_about(self, arc: Arc) -> bool:
+        return arc[:2] == (self.head, self.word) and bool(arc.sense) == self.is_about_sense
 
     @property
     def identity(self) -> tuple[object, ...]:
@@ -55,11 +62,13 @@ class Line(NamedTuple):
 
     @property
     def label(self) -> str:
-        return " and ".join(arc.label for arc in self.arcs if arc.head == self.head) or NO_ARC
+        said = " and ".join(arc.sense or arc.label for arc in self.arcs if self.is_about(arc))
+        return said or (NO_SENSE if self.is_about_sense else NO_ARC)
 
     @property
     def other_arcs(self) -> str:
-        return ", ".join(f"{arc.label} of {self.form(arc.head)}" for arc in self.arcs if arc.head != self.head)
+        others = (arc for arc in self.arcs if not self.is_about(arc))
+        return ", ".join(arc.label if arc.sense else f"{arc.label} of {self.form(arc.head)}" for arc in others)
 
     def form(self, node: int) -> str:
         return "the root" if node == ROOT else self.entry.pair.sentence.word(node).form
@@ -93,6 +102,12 @@ class _Reader:
     def pos(self, node: int) -> str:
         return self._pair.sentence.word(node).pos if node else NONE
 
+    def sense(self, node: int) -> str:
+        return self._pair.target.sense_of(node) or NO_SENSE
+
+    def roles(self, node: int) -> str:
+        return " ".join(sorted(arc.label for arc in self._pair.target if arc.head == node)) or NONE
+
     def marker(self, line: Line) -> str:
         return (line.word < len(self._around.markers) and self._around.markers[line.word]) or NONE
 
@@ -113,11 +128,20 @@ _KEYS: dict[str, _Key] = {
 }
 
 
-def keys_for(pattern: Pattern, ends: Ends) -> dict[str, _Key]:
+_OF_PREDICATES: dict[str, _Key] = {
+    "Sense": lambda reader, line, _: reader.sense(line.word),
+    "Its roles": lambda reader, line, _: reader.roles(line.word),
+    **{name: _KEYS[name] for name in ("Word's lemma", "Word's POS")},
+}
+_OF_SENSES: dict[str, _Key] = {"Head's sense": lambda reader, line, _: reader.sense(line.head)}
+
+
+def keys_for(pattern: Pattern, ends: Ends, *, senses: bool = False) -> dict[str, _Key]:
     def lemma_of(name: str) -> _Key:
         return lambda reader, _, match: reader.lemma(match[name])
 
-    return _KEYS | {f"Lemma of {name}": lemma_of(name) for name in pattern.wanted.nodes if name not in ends}
+    keys = _OF_PREDICATES if senses and ends.head == ends.word else _KEYS | (_OF_SENSES if senses else {})
+    return keys | {f"Lemma of {name}": lemma_of(name) for name in pattern.wanted.nodes if name not in ends}
 
 
 class Group(NamedTuple):
@@ -142,12 +166,13 @@ def grouped(
     """The groups, largest first; and how many of the project's sentences are reserved, and so left out."""
     with project.database.reading() as transaction:
         reserved = reserved_in(transaction)
-    chosen = [keys_for(pattern, ends)[key] for key in keys]
+    senses = project.layers.senses
+    chosen = [keys_for(pattern, ends, senses=senses)[key] for key in keys]
     # To spare memory, a line is held as (its hit's index, head, word), with whether it is decided.
     groups = defaultdict[tuple[str, ...], dict[tuple[int, int, int], bool]](dict)
     for at, hit in enumerate(hits):
         reader = _Reader(hit.entry)
-        for line, match in _lines(hit, ends) if hit.entry.id not in reserved else ():
+        for line, match in _lines(hit, ends, senses=senses) if hit.entry.id not in reserved else ():
             groups[tuple(key(reader, line, match) for key in chosen)][at, line.head, line.word] = line.is_decided
 
     def line_at(place: tuple[int, int, int]) -> Line:
@@ -161,13 +186,14 @@ def grouped(
     return sorted(found, key=lambda group: (-len(group.lines), group.values)), len(reserved)
 
 
-def _lines(hit: Hit, ends: Ends) -> Iterator[tuple[Line, Match]]:
+def _lines(hit: Hit, ends: Ends, *, senses: bool) -> Iterator[tuple[Line, Match]]:
     provenance, pair = hit.entry.provenance, hit.entry.pair
     for match in hit.matches:
         if word := match.get(ends.word):
             own = (arc.head for arc in pair.target.arcs if arc.dependent == word)
             heads = [match[ends.head]] if ends.head else list(own) or [a.head for a in pair.source.incoming()[word]]
-            yield from ((Line(hit.entry, head, word, provenance[word - 1]), match) for head in heads if head != word)
+            heads = [word] if senses and ends.head == ends.word else [head for head in heads if head != word]
+            yield from ((Line(hit.entry, head, word, provenance[word - 1]), match) for head in heads)
 
 
 def group_rows(groups: Iterable[Group], keys: Sequence[str]) -> list[dict[str, object]]:

@@ -24,6 +24,8 @@ class Frame(BaseModel, frozen=True):
     reviewed_arcs: int
     unreviewed_arcs: int
     curve: list[tuple[int, int, float]]  # sentences, words, and the share of expected errors in them, worst first
+    reviewed_senses: int = 0
+    unreviewed_senses: int = 0
 
 
 class Audit(NamedTuple):

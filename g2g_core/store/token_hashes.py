@@ -33,7 +33,7 @@ def _known(transaction: Transaction, ids: Collection[int]) -> dict[int, list[str
 
 
 def _fits(graph: Graph, size: int) -> bool:
-    return all(head <= size and dependent <= size for head, dependent, _ in graph)
+    return all(head <= size and dependent <= size for head, dependent, _ in graph.parts)
 
 
 def _is_sound(token_hash: str, own_text: str | None, target: Graph, known: Collection[str]) -> bool:

@@ -125,7 +125,9 @@ export class Actions {
     const target = this.arcsIn("target");
     const arcs = arcsOfRival(word.key, rivals[index]);
     const repeat = arcs.length === 1 && arcs[0][0] ? target.attaching(arcs[0][0], arcs[0][2], true) : undefined;
-    target.commit(changeArcs(doc, headsOf(doc, word.key), arcs), arcs[0] ?? null, { repeat });
+    const sense = rivals[index].sense ?? word.sense;
+    const nodes = doc.nodes.map((node) => (node.key === word.key ? { ...node, sense } : node));
+    target.commit(changeArcs({ ...doc, nodes }, headsOf(doc, word.key), arcs), arcs[0] ?? null, { repeat });
     if (this.sheet.card.mode !== "adjudication") return;
     if (this.sheet.isUntouched(word.key)) this.sheet.leftBare.add(word.key);
     this.select(this.sheet.differences[0] ?? word.key);

@@ -31,11 +31,12 @@ export function arcsOfRival(key, rival) {
 /** Names the button's analysis for scripts that drive the page. @param {number} key @param {Rival} rival */
 function analysisName(key, rival) {
   const arcs = arcsOfRival(key, rival).map((arc) => arc.join(" "));
-  return JSON.stringify(arcs.length ? arcs.sort() : [key]);
+  return JSON.stringify([...(arcs.length ? arcs.sort() : [key]), ...(rival.sense ? [rival.sense] : [])]);
 }
 
 /** @param {Doc} doc @param {number} key @param {Rival} rival */
 function isTaken(doc, key, rival) {
+  if (rival.sense !== null && rival.sense !== nodeOf(doc, key)?.sense) return false;
   return String(arcsOfRival(key, rival).map(String).sort()) === String(headsOf(doc, key).map(String).sort());
 }
 
@@ -59,14 +60,15 @@ export function rivalsOf({ card, doc }, key, book) {
 }
 
 /** @param {PageData} data @param {Doc} doc @param {Rival} rival @returns {import("./dom.js").Child[]} */
-function inWords(data, doc, { arcs }) {
+function inWords(data, doc, { arcs, sense }) {
   const ids = numbering(doc);
   const words = arcs.flatMap(([head, label], at) => [
     at > 0 && " + ",
     html("b", { title: definitionOf(data, label)?.definition || null }, label),
     ...(head ? [" ", html("bdi", {}, formOf(doc, head)), html("sub", {}, ids.get(head))] : []),
   ]);
-  return words.length ? words : ["no head"];
+  const ofSense = sense === null ? [] : [", ", html("b", {}, sense || "no sense")];
+  return [...(words.length ? words : ["no head"]), ...ofSense];
 }
 
 /** Says so if the word was opened with an analysis that no parser chose, because the guideline forbade theirs.

@@ -241,6 +241,7 @@ type Rival = {
   probability: number | null;
   parsers: Record<string, number | null>;
   from_precedents: boolean;
+  sense: string | null;
 };
 type Rulebook = {
   labels: string[];

@@ -21,6 +21,7 @@ from g2g_core.edits.undo import listed, plan_undo
 from g2g_core.exchange.new_projects import create_project
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph
+from g2g_core.graphs.pair import Layers
 from g2g_core.models.config import Settings
 from g2g_core.project import backups
 from g2g_core.project.project import Project
@@ -68,7 +69,7 @@ class Machine(RuleBasedStateMachine):
     def run(cls, folder, database, *, runs, steps):
         """Each run has a copy of one project. `database` is the fixture of that name."""
         source, guideline = [pair.sentence for pair in cls.corpus], load_guideline(cls.guideline)
-        given = source[0].with_layer(cls.target_layer, cls.corpus[0].target)
+        given = Layers("tree", cls.target_layer).converted(cls.corpus[0])
         prepared = prepare(source, [given], guideline=guideline, target_layer=cls.target_layer)
         create_project(folder / "template", source, prepared, Settings()).database.close()
         folders = (folder / str(number) for number in count())

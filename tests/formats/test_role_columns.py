@@ -80,7 +80,7 @@ def test_any_graph_can_be_written_as_roles(form):
     assert [(one.tree, set(one.graph)) for one in back] == [
         (one.tree, {arc for arc in one.graph if arc.head}) for one in some
     ]
-    assert "the graph's tops (40)" in losses.notes()[0]
+    assert "the graph's tops (40)" in losses.notes()[-1] and "as in tell.XX: 40" in losses.notes()[0]
 
 
 @pytest.mark.parametrize("form", SAMPLES)

@@ -5,14 +5,16 @@ from dataclasses import replace
 import pytest
 
 from g2g_core import G2GError, Graph, Word
+from g2g_core.graphs.graph import sense_loop
 from g2g_core.graphs.guideline import TREE_RULES, Guideline, Label
-from g2g_core.graphs.prediction import Prediction
+from g2g_core.graphs.prediction import Option, Prediction
 from g2g_core.llm import chat, prompts, trial
 from g2g_core.llm.answers import models_of
 from g2g_core.llm.questions import USUAL, decided_examples, question_about
 from g2g_core.llm.replies import Asked, answer_lines, read_answers
 from g2g_core.review.audits import start_audit
 from g2g_core.store import audits, opinions
+from g2g_core.store.questions import Question
 from tests.edits.changing import longer, relabel, release, undo
 from tests.llm import stand_in
 from tests.llm.conftest import gold
@@ -69,6 +71,24 @@ def test_a_model_may_abstain_and_a_new_label_is_only_listed():
     answer = found.answers["7-abc"]
     assert (answer.words, answer.unsure, found.unknown_labels) == ({1}, {3, 4}, {"NEW": 1})
     assert answer.graph == Graph.of([(2, 1, "odd;"), (0, 2, "root"), (2, 3, "A")])
+
+
+def test_a_model_is_shown_senses_and_may_change_them():
+    guideline, pair = GUIDELINE.changed(senses=True), PAIR.with_target(PAIR.target.with_senses({2: "b.01", 4: "d.01"}))
+    examples, rival = prompts.Examples({1: pair}), Option(*sense_loop(2, "b.02"), 0.3, ())
+    question = Question("7-abc", 7, "", Prediction(pair.target, (1, 0.5, 1, 1), options=(rival,)), (2,), 0)
+    text = prompts.question_text(question, PAIR, examples, USUAL)
+    assert "draft: ROOT/0: root=b/2; b/2~b.01: A=a/1 A=c/3; d/4~d.01\n  ? b/2: 2~b.02 30%" in text
+    assert "SENSES" in prompts.opening(guideline, examples, USUAL)
+    assert "~" not in prompts.opening(GUIDELINE, prompts.Examples({1: PAIR}), USUAL)
+
+    answer = reading("#7-abc 2~b.02; 3=2:B; 2=0:root 2:A, 4 ~ -; 1~?.\nEND", guideline, pair).answers["7-abc"]
+    assert answer.graph.senses == ((2, "b.02"),) and (2, 2, "A") in answer.graph.arcs
+    assert (answer.words, answer.changed, answer.unsure) == ({2, 3, 4}, {2, 3, 4}, {1})
+    assert reading("#7-abc 3=2:B\nEND", guideline, pair).answers["7-abc"].graph.senses == pair.target.senses
+    for bad in ("9~b.01", "0~b.01", "2~b.01; 2~b.02", "2~_", "2~a|b", "2~"):
+        assert reading(f"#7-abc {bad}\nEND", guideline, pair).dropped
+    assert reading("#7-abc 2~b.02\nEND").dropped == {"7-abc": "malformed"}
 
 
 def test_an_answer_keeps_a_tree_a_tree():

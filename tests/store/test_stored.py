@@ -25,7 +25,7 @@ from g2g_core.rounds.schedule import reserve_round
 from g2g_core.rounds.steps import run_round
 from g2g_core.search.hits import Filters
 from g2g_core.search.view import CorpusView
-from tests.edits.changing import undo
+from tests.edits.changing import publish, undo
 from tests.exchange.colleagues import changed, edited, fates, take_in, unmarked
 from tests.samples import demo, entry_of
 
@@ -86,6 +86,24 @@ def test_rows_of_format_2_that_format_3_still_held_are_migrated():
     project = Project(Path("restored"))
     assert entry_of(project, number).pair.sentence == corrected
     assert [hit.entry.id for hit in CorpusView(project).find(Filters(labels=["主语"]))] == [other]
+
+
+@pytest.mark.both_databases
+def test_senses_move_from_misc_into_the_graphs(database):
+    stored = Path(__file__).parents[1] / "stored" / "format-3-senses"
+    restore(stored / "backup.zip", Path("restored"), database())
+    project, earlier = Project(Path("restored")), read(stored / "export.conllu")
+
+    def said(sentences):
+        return [(one.graph, [set(word.misc.split("|")) for word in one.words]) for one in sentences]
+
+    assert project.guideline.senses and said(export(project)) == said(earlier) and not list(faults(project))
+    assert not take_in(project, earlier).corrections
+    pairs = {number: entry_of(project, number).pair for number in range(1, 9)}
+    assert not any("Sense" in word.misc for pair in pairs.values() for word in pair.sentence.words)
+    publish(project, {number: pairs[number].with_target(pairs[number].target.without_senses()) for number in (4, 5, 6)})
+    senses = [entry_of(project, number).pair.target.sense_of(2) for number in pairs]
+    assert senses == ["tell.01", "like.01", "read.01", "write.01", "sell.01", "", "", "see.01"]
 
 
 def test_a_migration_backs_up_first():

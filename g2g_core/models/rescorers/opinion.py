@@ -28,6 +28,7 @@ _SPREAD, _LABEL_SPREAD = 3.0, 0.8  # how far a weight may stray from 0, and one 
 _SLOPE_SPREAD = 0.5  # how far the slope may stray from 1
 _BOUND = float(np.log((1 - _UNLISTED) / _UNLISTED))
 _LEAST_GAIN = 3.0  # in log-likelihood; chance seldom gives as much
+_STANDARD_ERRORS = 2  # by which its senses must be better
 _FULL_TRUST = 3.0
 _DEFERENCE = 2.0  # see `OpinionWeights.deferring`
 
@@ -52,10 +53,11 @@ class OpinionWeights(BaseModel, frozen=True):
     label: LabelWeights = LabelWeights()  # that the arc has its label
     no_arc: float = 0
     no_arc_slope: float = 1
+    senses: float = 0  # the share of the parsers' wrong senses that it mends, net; if any, its own take their place
 
     @property
     def counts(self) -> bool:
-        return self.arc.most > 0 or self.label.most > 0
+        return self.arc.most > 0 or self.label.most > 0 or self.senses > 0
 
     def deferring(self) -> "OpinionWeights":
         """Raised, for an opinion that is better than the parsers. A label that has earned nothing still has nothing.
@@ -69,7 +71,8 @@ class OpinionWeights(BaseModel, frozen=True):
             return own.model_copy(update={"usual": round(_DEFERENCE * own.usual, 2), "by_label": by_label})
 
         arc = raised(self.arc)
-        return OpinionWeights(arc=arc, label=raised(self.label), no_arc=arc.usual, no_arc_slope=arc.slope)
+        changed = {"arc": arc, "label": raised(self.label), "no_arc": arc.usual, "no_arc_slope": arc.slope}
+        return self.model_copy(update=changed)
 
 
 def sentence_key(pair: Pair) -> Hashable:
@@ -141,6 +144,10 @@ class Opinion:
                 words = [word for word in range(1, batch.lengths[row]) if answer.covers(word) and word not in unknown]
                 yield row, words, [arc for arc in graph if arc.dependent in words]
 
+    def senses_for(self, answer: Answer, graph: Graph) -> dict[int, str]:
+        """The graph's senses, but the opinion's on the words that it covers if those have proved better."""
+        return dict((answer.over(graph) if self.weights.senses else graph).senses)
+
     def dissent(self, answer: Answer, graph: Graph, size: int) -> list[float]:
         """For each word, 0 if it agrees with the graph there or abstains, or else its weight scaled to 0–1."""
         differing, arcs = changed_nodes(answer.over(graph), graph), answer.graph.incoming()
@@ -168,7 +175,7 @@ class _Claim(NamedTuple):
     is_right: bool
 
 
-def fit_opinion(cases: Iterable[Case]) -> OpinionWeights:
+def fit_opinion(cases: Sequence[Case]) -> OpinionWeights:
     """Fits one logistic regression for each sort of claim."""
     claims: dict[str, list[_Claim]] = {"arc": [], "label": [], "no arc": []}
     for case in cases:
@@ -177,7 +184,24 @@ def fit_opinion(cases: Iterable[Case]) -> OpinionWeights:
     arc = _fit(claims["arc"])
     # Lacking an arc says nothing in an opinion whose own arcs say nothing.
     no_arc = _fit(claims["no arc"]) if arc.most else LabelWeights()
-    return OpinionWeights(arc=arc, label=_fit(claims["label"]), no_arc=no_arc.of(""), no_arc_slope=no_arc.slope)
+    label, senses = _fit(claims["label"]), _gain_in_senses(cases)
+    return OpinionWeights(arc=arc, label=label, no_arc=no_arc.of(""), no_arc_slope=no_arc.slope, senses=senses)
+
+
+def _gain_in_senses(cases: Iterable[Case]) -> float:
+    """0 unless it passes a sign test on the words to which it gives another sense than the parsers do."""
+    wins = losses = wrong = 0
+    for truth, said, prediction in (case for case in cases if case.truth.target.senses):
+        right, theirs, ours = (dict(graph.senses) for graph in (truth.target, said.graph, prediction.graph))
+        for word in right | theirs | ours:
+            if said.covers(word) and (truth.known is None or word in truth.known):
+                is_theirs, is_ours = theirs.get(word) == right.get(word), ours.get(word) == right.get(word)
+                wins, losses, wrong = (
+                    wins + (is_theirs > is_ours),
+                    losses + (is_ours > is_theirs),
+                    wrong + (not is_ours),
+                )
+    return round((wins - losses) / wrong, 3) if wins - losses > _STANDARD_ERRORS * (wins + losses) ** 0.5 else 0
 
 
 def _claims(case: Case) -> Iterator[tuple[str, _Claim]]:
@@ -201,7 +225,7 @@ def _claims(case: Case) -> Iterator[tuple[str, _Claim]]:
 def _chances(prediction: Prediction) -> dict[tuple[int, int], dict[str, float]]:
     """The probability of each listed arc's labels."""
     chances: dict[tuple[int, int], dict[str, float]] = {}
-    for option in prediction.options:
+    for option in (one for one in prediction.options if not Arc(*one[:3]).sense):
         chances.setdefault((option.head, option.dependent), {})[option.label] = option.probability
     for head, dependent, label in prediction.graph:
         chances.setdefault((head, dependent), {label: prediction.confidence[dependent - 1]})

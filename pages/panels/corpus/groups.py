@@ -14,7 +14,7 @@ from g2g_core.formats.spreadsheet import to_csv
 from g2g_core.graphs.errors import G2GError
 from g2g_core.patterns.pattern import Pattern, parse_pattern
 from g2g_core.project.project import Project
-from g2g_core.search.groups import Ends, Group, Line, group_rows, grouped, keys_for, line_rows
+from g2g_core.search.groups import NO_SENSE, Ends, Group, Line, group_rows, grouped, keys_for, line_rows
 from g2g_core.search.hits import Hit
 from pages.panels.corpus.search import BROWSE, STRUCTURE, TABS
 from pages.shared.actions import action, download, times_done
@@ -25,6 +25,7 @@ from pages.shared.widget_state import kept
 RESULTS, GROUPS = "search results", "Group and decide"  # the tabs' key, and this one's title
 _KEYS, _OPEN, _TABLE, _LABEL = "group keys", "open group", "table of groups", "group's label"
 _CONFIRM, _RELABEL = "Confirm the ticked lines", "Relabel the ticked lines"
+_SENSE_KEYS, _SENSE = "group keys of senses", "group's sense"
 _LINES = 20
 
 
@@ -39,7 +40,7 @@ def open_groups(pattern: str = "") -> NoReturn:
 def group_form(project: Project, hits: Sequence[Hit], text: str) -> None:
     if not (pattern := parse_pattern(text)).wanted.nodes:
         return
-    ends, keys = _choices(pattern, text)
+    ends, keys = _choices(pattern, text, senses=project.layers.senses)
     if not keys:
         st.caption("Choose one or two keys.")
         return
@@ -50,13 +51,19 @@ def group_form(project: Project, hits: Sequence[Hit], text: str) -> None:
             "annotation or in conflict."
         )
     if group := _choose_group(groups, keys):
-        _show_group(project, group, keys)
+        _show_group(project, group, keys, groups)
 
 
-def _choices(pattern: Pattern, text: str) -> tuple[Ends, list[str]]:
+def _choices(pattern: Pattern, text: str, *, senses: bool) -> tuple[Ends, list[str]]:
     names, ends = list(pattern.wanted.nodes), Ends.of(pattern)
+    is_sense = senses and st.toggle("Decide senses", len(names) == 1, **kept(f"group's senses {text}"))
     columns = st.columns([3, 1, 1])
-    if len(names) > 2 or (len(names) == 2 and not ends.head):
+    if is_sense:
+        word = columns[1].selectbox(
+            "Word", names, names.index(ends.head or ends.word), **kept(f"group's predicate {text}")
+        )
+        ends = Ends(word, word)
+    elif len(names) > 2 or (len(names) == 2 and not ends.head):
         heads = [*names, None]
         ends = Ends(
             columns[1].selectbox(
@@ -64,8 +71,10 @@ def _choices(pattern: Pattern, text: str) -> tuple[Ends, list[str]]:
             ),
             columns[2].selectbox("Word", names, names.index(ends.word), **kept(f"group's word {text}")),
         )
-    keys, first = list(keys_for(pattern, ends)), None if _KEYS in st.session_state else ["Label"]
-    return ends, columns[0].multiselect("Group by", keys, first, max_selections=2, **kept(_KEYS))
+    keys = list(keys_for(pattern, ends, senses=senses))
+    state = _SENSE_KEYS if senses and ends.head == ends.word else _KEYS
+    first = None if state in st.session_state else keys[:1]
+    return ends, columns[0].multiselect("Group by", keys, first, max_selections=2, **kept(state))
 
 
 def _choose_group(groups: Sequence[Group], keys: Sequence[str]) -> Group | None:
@@ -97,7 +106,7 @@ def _choose_group(groups: Sequence[Group], keys: Sequence[str]) -> Group | None:
     return by_name.get(name or "")
 
 
-def _show_group(project: Project, group: Group, keys: Sequence[str]) -> None:
+def _show_group(project: Project, group: Group, keys: Sequence[str], groups: Sequence[Group]) -> None:
     place = f"{keys} {group.name}"
     with st.container(horizontal=True, vertical_alignment="center"):
         lines = page_of(group.lines, _LINES, place)
@@ -117,15 +126,7 @@ def _show_group(project: Project, group: Group, keys: Sequence[str]) -> None:
         decide = partial(decision_change, project, ticked, unticked=[line for line in lines if line not in ticked])
         with st.container(horizontal=True, vertical_alignment="bottom"):
             action(_CONFIRM, lambda: carry_out(project, decide()), submit=True, seen=shown)
-            guideline = project.guideline
-            label = st.selectbox(
-                "Their label",
-                sorted(guideline.names),
-                None,
-                accept_new_options=guideline.subtypes,
-                width=220,
-                key=_LABEL,
-            )
+            label = _new_label(project, lines, groups)
 
             def relabel() -> str:
                 if not label:
@@ -133,6 +134,15 @@ def _show_group(project: Project, group: Group, keys: Sequence[str]) -> None:
                 return carry_out(project, decide(label))
 
             action(_RELABEL, relabel, submit=True, seen=shown, ask=added_heads(ticked) if label else "")
+
+
+def _new_label(project: Project, lines: Sequence[Line], groups: Sequence[Group]) -> str | None:
+    guideline = project.guideline
+    if not lines[0].is_about_sense:
+        names, is_open = sorted(guideline.names), guideline.subtypes
+        return st.selectbox("Their label", names, None, accept_new_options=is_open, width=220, key=_LABEL)
+    seen = sorted({line.label for line in (*lines, *(group.lines[0] for group in groups[:_LINES]))} - {NO_SENSE})
+    return st.selectbox("Their sense", [*seen, NO_SENSE], None, accept_new_options=True, width=220, key=_SENSE)
 
 
 def _show_line(project: Project, line: Line, key: str, all_ticked: bool) -> bool:

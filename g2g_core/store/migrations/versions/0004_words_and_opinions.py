@@ -2,9 +2,10 @@
 
 import hashlib
 import re
+from typing import Any, NamedTuple
 
 from alembic import op
-from sqlalchemy import JSON, Column, Float, Integer, String, Text, cast, column, func, select, table
+from sqlalchemy import JSON, Column, Float, Integer, String, Text, cast, column, func, or_, select, table
 
 revision = "4"
 down_revision = "3"
@@ -18,6 +19,7 @@ def upgrade() -> None:
     _unescape_labels()
     _make_room_for_language_models()
     _date_labels()
+    _move_senses_into_graphs()
     op.create_index("exchanged_sentence", "exchanged", ["sentence_id"])
 
 
@@ -114,7 +116,7 @@ def _with_arcs_and_comments_of(source: str, text: str) -> str:
     own_text = [line for line in comments if re.match(r"#\s*text\s*=", line)]
     for line in (line for line in new_comments if not line.startswith("# global.columns")):
         head += [own_text.pop() if own_text else line] if re.match(r"#\s*text\s*=", line) else [line]
-    return "\n".join([*head, *own_text, *("\t".join(row.values()) for row in rows)]) + "\n\n"
+    return _as_text([*head, *own_text], rows)
 
 
 def _list_pairs_of_members() -> None:
@@ -145,3 +147,113 @@ def _unescape_labels() -> None:
     for round_id, number, arcs in op.get_bind().execute(escaped).all():
         same = graphs.update().where(graphs.c.round_id == round_id, graphs.c.sentence_id == number)
         op.get_bind().execute(same.values(graph=arcs))
+
+
+class _Sensed(NamedTuple):
+    """A revision or an exported version, with its senses taken out of its text."""
+
+    senses: dict[int, str]
+    of_source: dict[int, str]
+    values: dict[str, Any]  # its new columns
+
+
+def _move_senses_into_graphs() -> None:
+    """A sense was an item of MISC. It becomes a loop on its word in the target, labelled as in "sense tell.01".
+
+    A project is left alone if its senses only pass through from the source, since rounds would now replace them.
+    """
+    bind, properties = op.get_bind(), table("properties", column("key"), column("value", JSON))
+    about = {row.key: row.value for row in bind.execute(select(properties))}
+    if about.get("about", {}).get("target_layer") != "graph":
+        return
+    from_tree = about["about"]["source_layer"] == "tree"
+    sentences = table("sentences", *map(column, ("id", "token_hash", "conllu", "revision_id")), column("earlier", JSON))
+    shared, of_work = ("id", "sentence_id", "source_version", "conllu"), ("target", "settled", "held", "marks")
+    revisions = table("revisions", *map(column, (*shared, "token_hash")), *(column(name, JSON) for name in of_work))
+    exchanged = table("exchanged", *map(column, shared), column("target", JSON))
+
+    def may_have_senses(*texts: Any) -> Any:
+        return or_(*(cast(text, Text).contains(key) for text in texts for key in ("Sense=", "Frame=")))
+
+    def sensed(kept: Any) -> list[tuple[Any, _Sensed]]:
+        source = sentences.c.token_hash.label("present_hash"), sentences.c.conllu.label("present"), sentences.c.earlier
+        query = select(kept, *source).where(kept.c.sentence_id == sentences.c.id)
+        rows = bind.execute(query.where(may_have_senses(kept.c.conllu, *source[1:])))
+        return [(row, _sensed(row, from_tree=from_tree)) for row in rows if row.target is not None]
+
+    work, sources = sensed(revisions), bind.execute(select(sentences).where(may_have_senses(sentences.c.conllu))).all()
+    of_sources = [(row, senses) for row in sources if (senses := _senses_in(row.conllu, frames=from_tree))]
+    passes_through = any(row.revision_id is None for row, _ in of_sources)
+    if not any(one.senses and not (passes_through and one.senses == one.of_source) for _, one in work):
+        return
+    guideline = about["guideline"] | {"senses": True}
+    bind.execute(properties.update().where(properties.c.key == "guideline").values(value=guideline))
+    for row, one in work:
+        if row.settled is not None:  # it holds single words, and must now hold those whose sense was typed
+            typed = {word for word, _ in one.senses.items() ^ one.of_source.items()}
+            fixed = {*row.settled, *(mark[0] for mark in row.marks if mark[1] not in ("round", "rule"))}
+            one.values["held"] = sorted({*row.held, *(typed - fixed)})
+        bind.execute(revisions.update().where(revisions.c.id == row.id).values(one.values))
+    for row, one in sensed(exchanged):
+        bind.execute(exchanged.update().where(exchanged.c.id == row.id).values(one.values))
+    graphs = table("predictions", *map(column, ("round_id", "sentence_id", "token_hash")), column("graph", JSON))
+    for row, senses in of_sources:  # the source's senses show as before, until the next round
+        own = graphs.c.sentence_id == row.id, graphs.c.token_hash == row.token_hash
+        for round_id, arcs in bind.execute(select(graphs.c.round_id, graphs.c.graph).where(*own)).all():
+            bind.execute(graphs.update().where(*own, graphs.c.round_id == round_id).values(graph=arcs + _loops(senses)))
+
+
+def _loops(senses: dict[int, str]) -> list[list[Any]]:
+    return [[node, node, f"sense {sense}"] for node, sense in senses.items()]
+
+
+def _items(row: dict[str, str]) -> dict[str, str]:
+    """The items of MISC, each whole, by their keys."""
+    return {item.partition("=")[0]: item for item in row.get("MISC", "_").split("|") if item != "_"}
+
+
+def _senses_in(text: str, *, frames: bool, empty_nodes: bool = False) -> dict[int, str]:
+    """By node: the words are numbered first, and then the empty nodes."""
+    rows = _comments_and_rows(text)[1]
+    nodes = [row for row in rows if row["ID"].isdecimal()] + [row for row in rows if "." in row["ID"] and empty_nodes]
+    found = ((node, _items(row)) for node, row in enumerate(nodes, 1))
+    named = ((node, items.get("Sense") or items.get("Frame", "") * frames) for node, items in found)
+    senses = ((node, item.partition("=")[2].strip()) for node, item in named)
+    return {node: sense for node, sense in senses if sense not in ("", "_") and not sense.endswith(".XX")}
+
+
+def _sensed(row: Any, *, from_tree: bool) -> _Sensed:
+    def version(text: str) -> str:
+        return hashlib.blake2b(text.encode(), digest_size=8).hexdigest()
+
+    texts = [(row.present_hash, row.present), *reversed(row.earlier)]
+    with_its_words = [text for token_hash, text in texts if token_hash == getattr(row, "token_hash", None)]
+    made_from = [text for _, text in texts if version(text) == row.source_version]
+    source = [*(made_from if row.conllu else with_its_words), *made_from, *with_its_words, row.present][0]
+    text, values = row.conllu, dict[str, Any]()
+    if not text and from_tree and re.search(r"[\t|](Pred|OwnCell|Spans)=", source):  # a source's are now dropped
+        comments, rows = _comments_and_rows(source)
+        rows = [one | {"DEPS": "_"} if "DEPS" in one else one for one in rows if "." not in one["ID"]]
+        text, values["source_version"] = _as_text(comments, rows), version(source)
+    if text:
+        comments, rows = _comments_and_rows(text)
+        # The frames of a source graph are no senses, and a parallel file's were written over them.
+        frames = {} if from_tree else {one["ID"]: _items(one).get("Frame") for one in _comments_and_rows(source)[1]}
+        new_frames = (
+            one for one in rows if _items(one).get("Frame") != frames.get(one["ID"]) or "Sense" in _items(one)
+        )
+        sensed = {one["ID"] for one in new_frames}
+        own = [one if one["ID"] in sensed else one | {"MISC": "_"} for one in rows if "MISC" in one]
+        senses = _senses_in(_as_text(comments, own), frames=True, empty_nodes=True)
+        for one in (one for one in rows if one["ID"] in sensed and "MISC" in one):
+            items = _items(one) | {"Frame": frames.get(one["ID"]) or ""}
+            kept = (item for key, item in items.items() if item and (key != "Sense" or item.endswith(".XX")))
+            one["MISC"] = "|".join(kept) or "_"
+        values["conllu"] = _as_text(comments, rows)
+    of_source = _senses_in(source, frames=from_tree)
+    senses = senses if text else of_source
+    return _Sensed(senses, of_source, values | {"target": row.target + _loops(senses)})
+
+
+def _as_text(comments: list[str], rows: list[dict[str, str]]) -> str:
+    return "\n".join([*comments, *("\t".join(row.values()) for row in rows)]) + "\n\n"
