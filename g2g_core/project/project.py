@@ -56,6 +56,9 @@ class Project:
         view.person, view._identify = person, identify
         return view
 
+    def close(self) -> None:
+        self.database.close()
+
     def require(self, role: Role) -> None:
         person = self._identify() if self._identify else self.person
         if not person:

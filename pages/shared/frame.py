@@ -58,7 +58,7 @@ class Workspace:
 
 def _close(workspace: Workspace) -> None:
     workspace.corpus.close()
-    workspace.project.database.close()
+    workspace.project.close()
 
 
 @st.cache_resource(show_spinner="Opening the project…", on_release=_close)
@@ -112,9 +112,8 @@ def switch_to(folder: Path, page: str) -> NoReturn:
 
 def offer_deletion(project: Project, label: str) -> None:
     def delete() -> str:
-        message = delete_project(project.folder, served_folder())
-        _workspace.clear(project.folder)
-        return message
+        _workspace.clear(project.folder)  # first, since Windows cannot move a file that is open
+        return delete_project(project.folder, served_folder())
 
     cause = why_not_deleted(project, served_folder())
     question = f"{project.name} will be deleted for good, with all the work in it and the backups in its folder."

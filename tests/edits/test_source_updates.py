@@ -255,3 +255,11 @@ def test_the_command_asks_on_a_terminal_and_not_in_a_script(project, tmp_path):
     assert (code, left) == (1, 100) and "gone: 97" in said
     assert g2g("add", tmp_path / "three.conllu", "--new-release", "--yes")[:2] == (0, 3)
     assert g2g("undo", "--yes", typed="n\n")[:2] == (0, 100)
+
+
+def test_an_update_of_misc_alone_is_counted(project):
+    new = without_graphs(demo()[:100])
+    new[3] = replace(new[3], words=(new[3].words[0]._replace(misc="Note=new"), *new[3].words[1:]))
+    plan = plan_release(project, new)
+    assert "changed only in MISC, DEPS or comments: 1; changed and flagged: 0" in plan.question
+    assert [name for _, name, _ in plan.details] == [new[3].id]

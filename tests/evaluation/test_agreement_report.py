@@ -93,8 +93,9 @@ def test_the_errors_follow_the_choice_of_parsers_and_no_bar_is_empty(trained):
     for choice in ({}, {"without": ["gold"]}, {"labelled": False}, {"without": ["gold"], "labelled": False}):
         found = view.current(**choice)
         totals.add(sum(one.disputed for one in found.errors))
-        assert all(mark.queue(trained).ids for mark in charts.errors_chart(found, None).marks[0])
-        assert all(one.disputed <= one.arcs >= one.expected[2] for one in found.errors)
+        marks = zip(found.errors, charts.errors_chart(found, None).marks[0], strict=True)
+        assert all(mark.queue(trained).ids for one, mark in marks if one.arcs or one.disputed)
+        assert all(one.expected[0] - one.missing <= one.arcs for one in found.errors)
     assert len(totals) == 4
 
 

@@ -14,11 +14,12 @@ from g2g_core.exchange.new_projects import create_project, folder_for, open_demo
 from g2g_core.formats import conllu
 from g2g_core.graphs.errors import G2GError, InputError
 from g2g_core.graphs.graph import Graph
-from g2g_core.project import backups
+from g2g_core.project import backups, jobs
 from g2g_core.project.accounts import add_account, members
 from g2g_core.project.paths import projects_folder
 from g2g_core.project.people import Person, owner
 from g2g_core.project.project import Project, rename
+from g2g_core.rounds.schedule import ROUND, reserve_round
 from tests.exchange.colleagues import sent
 from tests.samples import ANN_ROWS, demo, entry_of, submit, text_of, without_graphs
 
@@ -179,3 +180,31 @@ def test_what_cannot_be_restored_leaves_nothing_behind(project):
     with pytest.raises(G2GError, match="A team's server has one project"):
         restore_upload(io.BytesIO(data), "monday.zip", "", Person("ann", "lead"))
     assert list(projects_folder().iterdir()) == [kept]
+
+
+def test_two_projects_never_share_a_name_and_one_can_be_deleted(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("G2G_HOME", str(tmp_path / "home"))
+    source, served = without_graphs(demo()[:5]), project.folder
+
+    def make(name):
+        folder = folder_for(name, owner(), served)
+        return create_project(folder, source, prepare(source, demo()[:3]), project.settings, name=name)
+
+    first, second = make("Ours"), make("Ours!")
+    for attempt in (
+        lambda: make("OURS"),
+        lambda: make(project.name),
+        lambda: new_projects.rename_project(second, " ours ", "", served),
+    ):
+        with pytest.raises(G2GError, match="There is a project named"):
+            attempt()
+    new_projects.rename_project(first, "OURS", "", served)
+
+    job = reserve_round(first).job
+    add_account(second, "ann", "lead", None)
+    for one, cause in ((first, "is running"), (second, "has no accounts"), (project, "was started on")):
+        with pytest.raises(G2GError, match=cause):
+            new_projects.delete_project(one.folder, served)
+    jobs.cancel(first, ROUND, job.id)
+    assert new_projects.delete_project(first.folder, served) == "OURS was deleted."
+    assert list(projects_folder().iterdir()) == [second.folder] and make("Ours").uid != first.uid
