@@ -31,7 +31,7 @@ def add(
     skip_broken: terminal.SkipBroken = False,
     yes: terminal.Yes = False,
 ) -> None:
-    """Add sentences to a project, or import a new release of its source. People's work stays."""
+    """Add sentences to a project, or update its source. People's work stays."""
     opened, reader = Project(project), files.Reader(encoding, source_format, language, skip_broken)
     with progress_bars() as progress:
         progress("Reading", 0)
@@ -52,7 +52,7 @@ def add(
 
 
 def changes(project: terminal.ProjectFolder) -> None:
-    """List the rewrites, imports, additions, new releases, splits, joins and removals, newest first."""
+    """List the rewrites, imports, additions, source updates, splits, joins and removals, newest first."""
     found = listed(Project(project))
     for one in found:
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(one.record.created))
@@ -66,7 +66,7 @@ def undo(
     change: Annotated[int | None, Option(min=1, help="Its number in g2g changes. Default: the newest.")] = None,
     yes: terminal.Yes = False,
 ) -> None:
-    """Take back a rewrite, a rename, an import, an addition, a new release, a split, a join or a removal."""
+    """Take back a rewrite, a rename, an import, an addition, a source update, a split, a join or a removal."""
     opened = Project(project)
     chosen, undoing = plan_undo(opened, change)
     ask_first(chosen.question, yes=yes)

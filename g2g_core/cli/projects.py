@@ -119,7 +119,7 @@ def train(
 
 def rollback(
     project: terminal.ProjectFolder,
-    to: Annotated[int, Option(min=0, help="The round whose graphs to show; 0 for the drafts.")],
+    to: Annotated[int, Option(min=0, help="The round whose graphs to show; 0 for the first conversion.")],
 ) -> None:
     """Go back to an earlier round's graphs, or on to one that was held or rolled back. No correction changes."""
     if again := use_round(Project(project), to):

@@ -172,7 +172,7 @@ class Merge:
             first, second = (merged(self._before.sentence, *both) for both in (sides, sides[::-1]))
             is_disputed |= (first.words, first.tree, first.graph) != (second.words, second.tree, second.graph)
         if revision and is_disputed:
-            who = f"{revision.cause.author}'s {revision.cause.kind}" if revision.cause else revision.author
+            who = str(revision.cause or revision.author)
             return f"{who} has worked on the same words here since."
         return f"{entry.author} has approved it." if differing and entry.stored.status == "approved" else ""
 

@@ -115,4 +115,4 @@ def notes(project: Project) -> Iterator[str]:
             yield f"The parsers of round {shown} do not load, so the next round will train from scratch. {error}"
     guideline = project.guideline
     if broken := sum(bool(violations(entry.pair, guideline)) for entry in project.parallel_set()):
-        yield f"{broken} accepted sentences break a rule of the guideline."
+        yield f"{broken} accepted sentences break the guideline."

@@ -48,7 +48,7 @@ class Provenance(NamedTuple):
         elif self.kind == "round" and self.name:
             said = f"Made by {self.name} in round {self.round_id}"
         elif self.kind == "round":
-            said = f"Made by round {self.round_id}" if self.round_id else "A model's draft"
+            said = f"Made by round {self.round_id}" if self.round_id else "Made by the first conversion"
         elif self.kind == "rule":
             said = f"Made by the rule {self.name}"
         elif self.kind == "given file":

@@ -201,7 +201,7 @@ def _refusal(project: Project, transaction: Transaction, entry: Entry, change: G
         return f"{entry.author} has approved this sentence, so only an adjudicator can change it."
     if current and current.id != change.base and current.writer != change.writer:
         if current.cause:
-            return f"{current.cause.author}'s {current.cause.kind} changed this sentence while you had it open."
+            return f"{current.cause} changed this sentence while you had it open."
         return f"{current.author} saved this sentence while you had it open."
     return ""
 

@@ -67,6 +67,9 @@ class Cause(NamedTuple):
     kind: BulkKind
     author: str
 
+    def __str__(self) -> str:
+        return f"{self.author}'s {kind_title(self.kind)}"
+
     @property
     def writer(self) -> str:
         """Of the revisions and comments that it makes."""

@@ -35,7 +35,8 @@ if (!("g2gMarkAddress" in window)) {
   }).observe(app, { childList: true, subtree: true });
 
   // Unsaved changes to the guideline outlast a visit to another page, but not the tab.
-  addEventListener("beforeunload", (event) => document.querySelector(".st-key-unsaved") && event.preventDefault());
+  const UNSAVED = ".st-key-unsaved, .st-key-unseen-unsaved";
+  addEventListener("beforeunload", (event) => document.querySelector(UNSAVED) && event.preventDefault());
 
   // Another tab has come to the sign-in form, so this one may no longer show its page either.
   addEventListener("storage", (event) => {

@@ -42,6 +42,7 @@ from pages.shared.text import explained, plain
 ICON = Path(__file__).with_name("icon.svg").read_text(encoding="utf-8")
 _STYLE = Path(__file__).with_name("frame.css")
 _SCRIPT = Path(__file__).with_name("frame.js").read_text(encoding="utf-8")
+UNSAVED = "has unsaved changes"  # in the session: of the guideline
 _request = threading.local()
 
 
@@ -220,6 +221,8 @@ def run_page(page: Any) -> None:
         keep_signed_in(shared.project)
         _request.workspace = replace(shared, project=shared.project.acting_as(person, identify))
         show_identity(_request.workspace.project)
+        if st.session_state.get(UNSAVED) and page.title != "Guideline":
+            st.container(key="unseen-unsaved").empty()  # frame.js warns before the tab is closed
         if new_page:  # pages use this to tell a new visit from a rerun
             st.session_state["page"] = page.title
             st.session_state.pop("visit", None)

@@ -58,9 +58,9 @@ def test_a_rule_that_is_offered_beside_some_places_changes_some(project):
     [
         Rewrite("relabel", "V", "S", "EXP"),
         Rewrite("delete", "V", "S"),
-        Rewrite("add", "O", "S", "FEAT"),
+        Rewrite("add", "O", "S", "EXP"),
         Rewrite("re-attach", "V", "S", "", "O"),
-        Rewrite("re-attach", "V", "S", "FEAT", "O"),
+        Rewrite("re-attach", "V", "S", "EXP", "O"),
     ],
     ids=str,
 )

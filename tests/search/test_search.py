@@ -64,7 +64,7 @@ def test_a_rewrite_checks_nothing(project):
     assert said == [
         "Given with the parallel set, then rewritten",
         "Checked by Ann, then rewritten",
-        "A model's draft, then rewritten, not checked",
+        "Made by the first conversion, then rewritten, not checked",
     ]
     assert versions(project, entry_of(project, 60))[0].revision.cause.author == "Bob"
     entry = entry_of(project, 70)

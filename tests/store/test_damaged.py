@@ -31,10 +31,10 @@ def test_its_rewrites_become_bulk_changes_that_checked_nothing(project):
     assert [(one.author, one.settled, str(one.provenance[-1])) for one in entries] == [
         ("parallel set", (), "Given with the parallel set, then rewritten"),
         ("Ann", (), "Checked by Ann, then rewritten"),
-        ("Ann", (1,), "A model's draft, then rewritten, not checked"),
-        ("", (), "A model's draft, then rewritten, not checked"),
-        ("Ann", (2,), "A model's draft, then rewritten, not checked"),
-        ("Ann", (), "A model's draft, not checked"),
+        ("Ann", (1,), "Made by the first conversion, then rewritten, not checked"),
+        ("", (), "Made by the first conversion, then rewritten, not checked"),
+        ("Ann", (2,), "Made by the first conversion, then rewritten, not checked"),
+        ("Ann", (), "Made by the first conversion, not checked"),
     ]
     assert str(entries[-1].provenance[0]) == "Edited by Ann, not checked"
     assert "| Checked by a person | 4 |" in data_sheet(project) and "parallel set | 10 |" in data_sheet(project)

@@ -14,6 +14,7 @@ from g2g_core.formats.guideline_sheet import EXAMPLE_SEPARATOR
 from g2g_core.graphs.errors import G2GError
 from g2g_core.project.project import Project
 from pages.shared.actions import action
+from pages.shared.frame import UNSAVED
 from pages.shared.widget_state import as_first_shown
 
 _OPENED, _DRAFT = "guideline opened", "guideline draft"
@@ -68,7 +69,8 @@ class GuidelineForm:
         typed = {field: value(field, start[field]) for field in start}
         typed["rules"] = {rule: value(rule, holds) for rule, holds in start["rules"].items()}
         typed["labels"] = [label for label in labels if any(label.values())]
-        st.session_state[_DRAFT] = self._opened.model_copy(update={"typed": typed})
+        draft = self._opened.model_copy(update={"typed": typed})
+        st.session_state.update({_DRAFT: draft, UNSAVED: draft.is_changed})
 
     def _widget(self, field: str, *, disabled: bool = False) -> dict[str, Any]:
         return {"key": f"{self._key} {field}", "on_change": self._note_draft, "disabled": disabled or self._is_locked}
