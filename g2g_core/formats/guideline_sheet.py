@@ -26,7 +26,7 @@ _LABELS, _SETTINGS, _CONSTRAINTS = "Labels", "G2G settings", "G2G constraints"
 _MOST_ROWS, _MOST_COLUMNS = 20_000, 200
 _NUMBER = re.compile(r"\(?[0-9]+(\.[0-9]+)*[.)]?")
 _PARTS_OF_SPEECH = {"noun", "verb", "nn", "vb"}
-_MARKDOWN_FRAME = re.compile(r"\s*(```.*|~~~.*|[|:\s-]*-[|:\s-]*)\s*")
+_MARKDOWN_FRAME = re.compile(r"[|:\s]*-[|:\s-]*")
 _ENCODING_ADVICE = "In a spreadsheet, choose “CSV UTF-8” or .xlsx."
 # How a heading begins, in lower case and without accents. Of two columns, the earlier pattern's is taken.
 _HEADINGS = {
@@ -130,6 +130,7 @@ def _delimited(data: bytes, name: str) -> list[_Row]:
     lines = [line + "\n" for line in text_lines(io.BytesIO(data), name, advice=_ENCODING_ADVICE)]
     if lines and re.fullmatch(r'"?sep=."?\s*', lines[0]):  # a hint for Excel
         lines[0] = "\n"
+    lines = ["\n" if line.startswith(("```", "~~~")) else line for line in lines]  # as copied from a chat
     if any("|" in line and _MARKDOWN_FRAME.fullmatch(line) for line in lines[:_MOST_ROWS]):
         return _filled(
             _Row(number, [cell.strip(" `*").replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", line.strip())])
@@ -180,8 +181,11 @@ def _heading(rows: Sequence[_Row]) -> _Row | None:
     if sure := next((row for row in rows[:20] if len(_columns(row)) > 1), None):
         return sure
     first = next((row for row in rows[:20] if any(is_writable_label(cell.strip()) for cell in row.cells)), None)
+    below = rows[rows.index(first) + 1 :][:20] if first else ()
+    # One known heading is enough if it is a single word, or if it stands above labels, as “Short form” may.
     is_named = first and any(
         is_writable_label(first.at(own[0]))
+        or (field == "name" and len(below) > 1 and all(is_writable_label(row.at(own[0])) for row in below))
         for field, own in _columns(first).items()
         if field in ("name", "long name", "definition")
     )

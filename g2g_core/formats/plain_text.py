@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import sys
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from importlib.util import find_spec
 from pathlib import Path
@@ -96,7 +97,8 @@ def _words(texts: Sequence[str], name: str, rules: str, advice: str) -> list[lis
 
 def parse_lines(lines: Iterable[str], name: str, language: str, notes: list[str], advice: str = "") -> Parsed:
     """`advice` says how to choose another language."""
-    paragraphs = _paragraphs(list(lines), name)
+    # spaCy's rules would split otherwise where accents are signs of their own, as macOS may store them.
+    paragraphs = _paragraphs([unicodedata.normalize("NFC", line) for line in lines], name)
     as_written = [paragraph.text for paragraph in paragraphs]
     rules, why = _rules_for(as_written, name, language)
     try:

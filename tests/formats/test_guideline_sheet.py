@@ -109,6 +109,13 @@ def test_the_labels_are_found_among_numbers_names_sections_and_tags(file, labels
     assert names(guideline) == labels and guideline.labels[0].definition == "Who acts"
 
 
+@pytest.mark.parametrize(
+    "text", ["No.,Short form\n1,AGT\n2,PAT\n", "```csv\nLabel,Definition\nAGT,acts\nPAT,is hit\n```\n"]
+)
+def test_neither_a_heading_nor_a_fence_is_a_label(text):
+    assert [label.name for label in guideline_from_data(text.encode(), "labels.csv").labels] == ["AGT", "PAT"]
+
+
 @pytest.mark.parametrize("title", ["#{}", "{}", "{}:,", "Main {},", "== {} =="])
 def test_section_rows_give_groups(title):
     data = f"{title.format('Participants')}\nAGT,Who acts\nROOT,\n{title.format('Circumstances')}\nLOC,Where\n"

@@ -145,3 +145,9 @@ def test_words_between_spaces_stay_and_the_format_can_be_forced():
     found = reader.read_data([("猫头鹰 在 夜里 捕食。蝙蝠 睡觉\n".encode(), "my names.csv")])
     assert [one.forms for one in found] == [("猫头鹰", "在", "夜里", "捕食", "。"), ("蝙蝠", "睡觉")]
     assert found[1].id == "my_names-2" and len(reader.notes) == 1
+
+
+def test_accents_that_are_signs_of_their_own_change_no_word(tmp_path):
+    (path := tmp_path / "text.txt").write_text("Ann met Zoe\u0308-Marie there.\n\nAnn met Zoë-Marie there.\n", "utf-8")
+    first, second = files.read(path)
+    assert first.forms == second.forms
