@@ -67,7 +67,7 @@ def make_drafts(project: Project, request: DraftsRequest, monitor: jobs.Monitor)
             pairs = [project.imported_pair(entry.stored.conllu) for entry in left_out]
             for entry, pair, draft in zip(left_out, pairs, pipeline.predict(pairs), strict=True):
                 made.append(question_about(project, entry.id, pair, draft, labelled, USUAL))
-    if len(made := [one for one in made if one.words]) < LEAST_IN_TRIAL:
+    if len(made := [one for one in made if min(one.draft.confidence) < USUAL.doubt]) < LEAST_IN_TRIAL:
         raise G2GError(
             f"A trial needs {LEAST_IN_TRIAL} decided sentences that the parsers doubt, and as many again for examples. "
             "Accept more sentences first."

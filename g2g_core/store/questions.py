@@ -24,7 +24,7 @@ class Question(NamedTuple):
     sentence_id: int
     token_hash: str
     draft: Prediction
-    words: tuple[int, ...]  # the doubtful ones
+    words: tuple[int, ...]  # on which an answer has a say, even if it leaves them as they are
     labelled: float  # its labels are those of this time: see `renames.py`
     trial_round: int | None = None  # for a trial's question, the round that was shown when its draft was made
 
