@@ -22,6 +22,7 @@ from g2g_core.graphs.guideline import induce_guideline
 from g2g_core.graphs.pair import Pair
 from g2g_core.llm import asking, chat, trial
 from g2g_core.llm.client import Server
+from g2g_core.llm.questions import open_ids, questions_on
 from g2g_core.metrics.scores import score_graphs
 from g2g_core.models.config import Settings
 from g2g_core.project import jobs
@@ -159,6 +160,22 @@ def never_asked(bench: Bench) -> None:
         bench.say(f"  With {TAUGHT:,} answered", project)
 
 
+def sizes(bench: Bench) -> None:
+    """With the answers merely laid over the first round's graphs: no parser learns from them."""
+    with bench.project("sizes") as project:
+        with project.database.reading() as transaction:
+            ids = open_ids(transaction, None)
+            drafts = {number: one.graph for number, one in predictions.shown_for(transaction, ids).items()}
+        asked = [question.sentence_id for question, _ in questions_on(project, ids)]
+        for count in (*(round(share * len(ids)) for share in SHARES), len(asked)):
+            graphs = drafts | {number: bench.answers[number] for number in asked[:count]}
+            lf = score_graphs(((bench.gold[one].target, graphs[one]) for one in ids), root=False).labelled.f1
+            seen = asking.preview(project, "replay", count)
+            print(
+                f"{count:,} asked: LF {lf:.2f}, about {seen.tokens:,} tokens; the opening has {len(seen.opening):,} B."
+            )
+
+
 def shares(bench: Bench) -> None:
     for share in SHARES:
         with bench.project("share") as project:
@@ -210,6 +227,7 @@ PARTS = {
     "answered": answered,
     "day": working_day,
     "never-asked": never_asked,
+    "sizes": sizes,
     "shares": shares,
     "file": as_a_file,
     "shuffled": shuffled,
