@@ -171,9 +171,7 @@ def sizes(bench: Bench) -> None:
             graphs = drafts | {number: bench.answers[number] for number in asked[:count]}
             lf = score_graphs(((bench.gold[one].target, graphs[one]) for one in ids), root=False).labelled.f1
             seen = asking.preview(project, "replay", count)
-            print(
-                f"{count:,} asked: LF {lf:.2f}, about {seen.tokens:,} tokens; the opening has {len(seen.opening):,} B."
-            )
+            print(f"{count:,} asked: LF {lf:.2f}, about {seen.tokens:,} tokens. Opening: {len(seen.opening):,} B.")
 
 
 def shares(bench: Bench) -> None:

@@ -128,10 +128,11 @@ def question_text(question: Question, pair: Pair, examples: Examples, style: Sty
         if option.dependent in question.words and option.probability >= _LEAST_RIVAL:
             rivals[option.dependent].append(option)
     lines = [f"#{question.code} {_words(pair)}", f"draft: {_by_head(pair, draft.graph)}"]
-    for word in question.words:
+    doubtful = [word for word in question.words if draft.confidence[word - 1] < style.doubt]
+    for word in doubtful:
         arcs = ", ".join(map(_option, rivals[word][:_RIVALS]))
         lines.append(f"  ? {_node(pair, word)}: {arcs}".rstrip(": "))
-    doubts = sorted(question.words, key=lambda word: draft.confidence[word - 1])
+    doubts = sorted(doubtful, key=lambda word: draft.confidence[word - 1])
     places = list(
         dict.fromkeys((one.head, word) for word in doubts for one in rivals[word][:2] if one.head not in (ROOT, word))
     )

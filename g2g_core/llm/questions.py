@@ -19,6 +19,9 @@ from g2g_core.store.questions import Question
 from g2g_core.store.renames import RenameLog
 
 USUAL = Style()
+# A model that lets the draft stand has confirmed the words below this confidence, even those that were not pointed out.
+# On validation data, retrained parsers changed them for the worse. The surer words stay the parsers'.
+_SURE = 0.9
 _READ_AT_A_TIME = 200
 _BYTES_IN_TOKEN = 2.0  # RoBERTa's tokenizer has 2.1 and SmolLM2's 1.9, since questions are full of numbers and marks
 
@@ -44,7 +47,7 @@ def question_about(
     project: Project, number: int, pair: Pair, draft: Prediction, labelled: float, style: Style
 ) -> Question:
     """Its code depends on all that a reply is read against, so no reply fits another draft or another project."""
-    words = tuple(word for word, chance in enumerate(draft.confidence, 1) if chance < style.doubt)
+    words = tuple(word for word, chance in enumerate(draft.confidence, 1) if chance < max(style.doubt, _SURE))
     about = project.uid, number, pair.sentence.token_hash, sorted(map(tuple, draft.graph.parts)), words
     check = "".join(string.ascii_lowercase[byte % 26] for byte in hashlib.blake2b(repr(about).encode()).digest()[:3])
     bare = Prediction(draft.graph, draft.confidence, options=tuple(one._replace(by_member=()) for one in draft.options))
@@ -70,10 +73,9 @@ def questions_on(project: Project, ids: Iterable[int], style: Style = USUAL) -> 
             drafts, labelled = predictions.shown_for(transaction, chunk), RenameLog(transaction).last_moment
             texts = list(sentences.imported_texts(transaction, chunk))
         for number, text, _ in texts:
-            if (draft := drafts.get(number)) and not draft.start:
+            if (draft := drafts.get(number)) and not draft.start and min(draft.confidence) < style.doubt:
                 pair = project.imported_pair(text)
-                if (question := question_about(project, number, pair, draft, labelled, style)).words:
-                    yield question, pair
+                yield question_about(project, number, pair, draft, labelled, style), pair
 
 
 def decided_examples(project: Project, without: Collection[int] = ()) -> Examples:
