@@ -6,8 +6,10 @@ from g2g_core.conversion.preparation import prepare
 from g2g_core.exchange.new_projects import create_project
 from g2g_core.formats import conllu
 from g2g_core.graphs.graph import Graph
+from g2g_core.graphs.lexicon import Lexicon, Sense, Use
 from g2g_core.graphs.pair import Layers
 from g2g_core.models.config import Settings
+from g2g_core.store import lexicons
 from tests.edits.changing import publish
 from tests.samples import entry_of
 
@@ -41,6 +43,14 @@ def project_with_senses(folder, size=6):
     project = create_project(folder, source, prepare(source, [told(1)]), Settings())
     publish(project, {number: told_pair(number, "tell.02") for number in range(2, size + 1)})
     return project
+
+
+def give_lexicon(project):
+    """As from a file, with two senses of "tell"."""
+    glosses = {"tell.01": "pass on", "tell.02": "tell apart"}
+    senses = [Sense(name, gloss, (Use("tell", "VERB"),)) for name, gloss in glosses.items()]
+    with project.database.writing() as transaction:
+        lexicons.replace(transaction, Lexicon(senses, "frames.zip"))
 
 
 def with_sense(graph, word, sense):

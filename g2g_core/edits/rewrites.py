@@ -24,7 +24,7 @@ from g2g_core.project.project import Project
 from g2g_core.project.word_states import WordState, by_person, shown_words, with_words
 from g2g_core.search.groups import NO_ARC, NO_SENSE, Line, reserved_in
 from g2g_core.search.hits import Hit
-from g2g_core.store import revisions, rule_sets, sentences
+from g2g_core.store import lexicons, revisions, rule_sets, sentences
 from g2g_core.store.database import Transaction
 from g2g_core.store.records import Cause, Revision, RevisionStatus, StoredSentence
 from g2g_core.store.renames import RenameLog
@@ -170,6 +170,9 @@ def decision_change(
         rules, reserved = rule_sets.in_force(transaction), reserved_in(transaction)
         if label is not None and not is_sense and not rules.guideline.allows(label):
             raise G2GError(f"{label} is not a label of the guideline. Nothing was changed.")
+        lexicon = lexicons.current(transaction)
+        if is_sense and lexicon.source and label not in (None, NO_SENSE) and not lexicon.get(label or ""):
+            raise G2GError(f"{label} is not a sense of the lexicon. Add it there first. Nothing was changed.")
         stored = sentences.by_ids(transaction, {line.entry.id for line in ticked} - reserved)
         entries = {entry.id: entry for entry in project.each_entry(stored, rules=rules) if entry.stored.in_corpus}
         same = [now for line in ticked if (now := _as_it_is_now(line, entries)) and may_decide(project, now)]

@@ -9,6 +9,8 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from g2g_core.evaluation.scores import on_one_layer, renumbered
 from g2g_core.formats.blocks import opened, text_lines
 from g2g_core.formats.disk_list import DiskList
@@ -18,12 +20,14 @@ from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.guideline import is_writable_label
 from g2g_core.graphs.join import join
 from g2g_core.graphs.renames import relabelled
+from g2g_core.graphs.senses import senses_in
 from g2g_core.graphs.sentence import Layer, Sentence
 from g2g_core.metrics.alignment import stretches
 from g2g_core.metrics.alpha import structure_alphas
 from g2g_core.metrics.coefficients import coefficients, overlap
-from g2g_core.metrics.estimate import Estimate
+from g2g_core.metrics.estimate import Estimate, ratio, totals
 from g2g_core.metrics.panel import Row, items_of
+from g2g_core.metrics.scores import Counts, score_senses
 from g2g_core.metrics.vote import vote
 
 _LEAST_SHARED_LABELS = 0.5  # of one parser's arcs, those whose label the other uses too
@@ -37,6 +41,7 @@ NAMES = {
     "lf": "Labelled F1",
     "uf_several_heads": "Unlabelled F1, words with several heads",
     "lf_several_heads": "Labelled F1, words with several heads",
+    "senses": "F1 of senses",
     "f1": "F1",
     "observed": "Observed agreement",
     "bennett_s": "Bennett's S",
@@ -66,6 +71,15 @@ def measure(rows: Sequence[Row], raters: int, *, trees: bool, labelled: bool = T
     overall, labels = coefficients(items_of(rows, raters, by_word=trees))
     measures = overlap(rows, trees=trees) | overall | structure_alphas(rows, trees=trees)
     return Agreement(measures, labels, labelled=labelled)
+
+
+def with_senses(agreement: Agreement, rows: Sequence[Row]) -> Agreement:
+    """Adds the F1 of senses, pooled over all pairs of raters."""
+    pairs = (combinations([graph for graph in row if graph is not None], 2) for row in rows)
+    counts = [sum((score_senses(*both) for both in own), Counts()) for own in pairs]
+    agreed, senses = totals(np.array([(2 * one.correct, one.gold + one.system) for one in counts]).reshape(-1, 2)).T
+    estimate = Estimate.of(100 * ratio(agreed, senses), senses[0], "no compared sentence has a sense")
+    return replace(agreement, measures=agreement.measures | {"senses": estimate})
 
 
 def read_label_map(path: Path) -> dict[str, str]:
@@ -111,6 +125,7 @@ class _Table:
         self.names = [file or f"analysis {number}" for number, file in enumerate(files, 1)]
         analyses, self.layer, self.notes = on_one_layer(analyses, layer)
         self._analyses, size = analyses, len(analyses[0])
+        self.has_senses = self.layer == "graph" and all(any(map(senses_in, own)) for own in analyses)
         places = self._places()
         self.exact = exact = DiskList(map(self._row, places), among=len(places))
         differing = [rater for rater in range(len(analyses)) if any(row[rater] is None for row in places[:size])]
@@ -145,10 +160,12 @@ class _Table:
     def _row(self, places: Sequence[int | None]) -> Row:
         found = [None if at is None else own[at] for own, at in zip(self._analyses, places, strict=True)]
         first = next(filter(None, found))
-        return [
-            renumbered(one, first, self.layer) if one and (one.layer(self.layer) or self.layer == "graph") else None
-            for one in found
-        ]
+
+        def graph_of(one: Sentence) -> Graph:
+            graph = renumbered(one, first, self.layer)
+            return graph.with_senses(senses_in(one.without_empty_nodes())) if self.has_senses else graph
+
+        return [graph_of(one) if one and (one.layer(self.layer) or self.layer == "graph") else None for one in found]
 
     def _aligned(self, rater: int) -> Sequence[Graph]:
         """One file's graphs projected onto the first file's sentences. Empty if the two texts differ."""
@@ -183,6 +200,7 @@ def agree(
 
     exact = measured(table.exact)
     main = replace(measured(table.aligned), without_alignment=exact) if table.was_aligned else exact
+    main = with_senses(main, table.exact) if table.has_senses else main
     return replace(main, notes=table.notes + main.notes)
 
 

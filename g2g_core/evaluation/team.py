@@ -5,7 +5,7 @@ from itertools import combinations
 from textwrap import shorten
 from typing import NamedTuple
 
-from g2g_core.evaluation.agreement import Agreement, measure
+from g2g_core.evaluation.agreement import Agreement, measure, with_senses
 from g2g_core.evaluation.effort import Effort, effort_of
 from g2g_core.graphs.graph import Graph
 from g2g_core.metrics.scores import Counts, score_graph
@@ -60,7 +60,8 @@ def people_agreement(project: Project) -> PeopleAgreement | None:
             counts = (score_graph(graphs[first], graphs[second], root=True).labelled for graphs in shared)
             pairs[first, second] = sum(counts, Counts()).f1, len(shared)
     rows = [[graphs.get(name) for name in people] for graphs, _ in found]
-    return PeopleAgreement(people, parsers, measure(rows, len(people), trees=project.layers.target == "tree"), pairs)
+    agreement = measure(rows, len(people), trees=project.layers.target == "tree")
+    return PeopleAgreement(people, parsers, with_senses(agreement, rows) if project.layers.senses else agreement, pairs)
 
 
 def team_standing(project: Project) -> list[Member]:

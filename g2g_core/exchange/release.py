@@ -32,7 +32,7 @@ from g2g_core.patterns.rules import rules_file
 from g2g_core.project.layers import Entry
 from g2g_core.project.outputs import refuse_in_project
 from g2g_core.project.project import Project
-from g2g_core.store import properties, resegmentations, rule_sets, sentences
+from g2g_core.store import lexicons, properties, resegmentations, rule_sets, sentences
 from g2g_core.store.database import Transaction
 from g2g_core.store.properties import Publishing
 
@@ -90,7 +90,7 @@ def make_release(project: Project, progress: Progress = no_progress, test_part: 
     moment, losses = time.time(), Losses("conllu-plus", project.layers.target)
     with project.database.reading() as transaction:
         guideline, origin = properties.GUIDELINE.get(transaction), _origin(transaction)
-        rules, notes = rule_sets.newest(transaction).rules, list[str]()
+        rules, lexicon, notes = rule_sets.newest(transaction).rules, lexicons.current(transaction), list[str]()
         entries, again = tee(each_exported(project, transaction, status_comments=True, notes=notes))
         with_own_ids = losses.watch(sentence for _, sentence in again)
         both = (one._replace(sentence=own) for one, own in zip(entries, with_own_ids, strict=True))
@@ -105,7 +105,7 @@ def make_release(project: Project, progress: Progress = no_progress, test_part: 
         with (folder / name).open("w", encoding="utf-8", newline="\n") as file:
             file.writelines(conllu.write_plus(exported[at].sentence for at in made.parts[part]))
     progress("Validating, and writing the reports", 0.6)
-    findings = validated(guideline, parts)
+    findings = validated(guideline, lexicon, parts)
     texts = {
         "README.md": readme(project, origin, made, parts, names),
         "guideline.html": guideline_page(guideline, parts),

@@ -11,6 +11,7 @@ from g2g_core.exchange.release_parts import UNCHECKED_TEST, Split
 from g2g_core.formats.spreadsheet import to_csv
 from g2g_core.graphs.constraints import Checker
 from g2g_core.graphs.guideline import Guideline
+from g2g_core.graphs.lexicon import Lexicon
 from g2g_core.graphs.validation import violations
 from g2g_core.project.layers import Entry
 from g2g_core.project.project import Project
@@ -53,6 +54,7 @@ def readme(project: Project, origin: Origin, split: Split, parts: Parts, names: 
         for part, name in names.items()
     ]
     column = "DEPS" if project.layers.target == "graph" else "HEAD and DEPREL"
+    column += ", with senses in MISC as `Sense`" * project.layers.senses
     lines = [
         f"# {escaped(project.name)}",
         escaped(project.description),
@@ -101,7 +103,26 @@ def label_statistics(guideline: Guideline, parts: Parts) -> bytes:
     return to_csv([{"label": label, **{name: counts[label][name] for name in columns}} for label in ordered])
 
 
-def validated(guideline: Guideline, parts: Parts) -> Findings:
+def _of_senses(lexicon: Lexicon, parts: Parts) -> Findings:
+    """An induced lexicon lacks whatever nobody has decided yet, so only one from a file is checked against."""
+    missing, unknown, odd_roles = (list[str]() for _ in range(3))
+    for part, entries in parts.items():
+        for entry in entries:
+            at, sentence, graph = f"{entry.name} ({part})", entry.pair.sentence, entry.pair.target
+            outgoing, senses = graph.outgoing(), dict(graph.senses)
+            missing += [f"{at}: {sentence.word(head).form}" for head in sorted(outgoing) if head and head not in senses]
+            for word, name in graph.senses if lexicon.source else ():
+                if not (sense := lexicon.get(name)):
+                    unknown.append(f"{at}: {name}")
+                    continue
+                odd_roles += [
+                    f"{at}: {label} of {name}" for *_, label in outgoing[word] if lexicon.lacks_role(sense, label)
+                ]
+    of_lexicon = {"Senses that the lexicon lacks": unknown, "Roles that the lexicon lacks for their sense": odd_roles}
+    return {"Heads with no sense": missing, **(of_lexicon if lexicon.source else {})}
+
+
+def validated(guideline: Guideline, lexicon: Lexicon, parts: Parts) -> Findings:
     """Run every check. They are about form, and none says that a graph is right."""
     checker = Checker(one for one in guideline.constraints if one.state == "confirmed")
     faults, exceptions, empty, disputed, flagged, repeated = (list[str]() for _ in range(6))
@@ -112,7 +133,7 @@ def validated(guideline: Guideline, parts: Parts) -> Findings:
             at, stored, sentence = f"{entry.name} ({part})", entry.stored, entry.pair.sentence
             faults += [f"{at}: {one.reason}" for one in violations(entry.pair, guideline)]
             exceptions += [f"{at}: {one.constraint.statement}" for one in checker.breaches(entry.pair)]
-            empty += [at] * (not entry.pair.target)
+            empty += [at] * (not entry.pair.target.arcs)
             disputed += [at] * (stored.status == "conflict")
             flagged += [at] * stored.flagged
             names += [(stored.name, at)] * bool(stored.name)
@@ -124,6 +145,7 @@ def validated(guideline: Guideline, parts: Parts) -> Findings:
     return {
         _FAULTS: faults,
         "Exceptions to its confirmed constraints": exceptions,
+        **(_of_senses(lexicon, parts) if guideline.senses else {}),
         "Sentences with no arcs": empty,
         "Sentences that wait for an adjudicator": disputed,
         "Flagged sentences": flagged,

@@ -57,15 +57,19 @@ class Drawing(NamedTuple):
     sentence: Sentence
     above: list[DrawnArc]
     below: list[DrawnArc]
+    senses: Mapping[int, str] = {}  # written under their words
 
     @classmethod
     def of(cls, sentence: Sentence, above: Graph, below: Graph | None = None) -> "Drawing":
-        return cls(sentence, list(map(DrawnArc, above)), list(map(DrawnArc, below or ())))
+        return cls(sentence, list(map(DrawnArc, above)), list(map(DrawnArc, below or ())), dict(above.senses))
 
     @classmethod
     def of_diff(cls, sentence: Sentence, diff: Diff) -> "Drawing":
         parts: Mapping[Mark, Graph] = {"plain": diff.kept, "added": diff.added, "removed": diff.removed}
-        return cls(sentence, [DrawnArc(arc, mark) for mark, graph in parts.items() for arc in graph], [])
+        senses = dict[int, str]()
+        for mark, graph in parts.items():
+            senses |= {word: f"{senses.get(word, '')} {_SIGNS[mark]}{sense}".strip() for word, sense in graph.senses}
+        return cls(sentence, [DrawnArc(arc, mark) for mark, graph in parts.items() for arc in graph], [], senses)
 
     @classmethod
     def of_opinions(cls, sentence: Sentence, graphs: Mapping[str, Graph]) -> "Drawing":
@@ -120,6 +124,8 @@ def _levels(arcs: Sequence[DrawnArc], column: Mapping[int, int]) -> dict[DrawnAr
 def _positions(drawing: Drawing, column: Mapping[int, int]) -> tuple[list[float], float]:
     """Each word's x, and the whole width. Words move apart to make room for labels."""
     widths = [_width(drawing.sentence.word(node).form, _WORD_SIZE) for node in column]
+    for node, sense in drawing.senses.items():
+        widths[column[node]] = max(widths[column[node]], _width(sense, _LABEL_SIZE))
     spans = [(*_span(one, column), _width(one.text, _LABEL_SIZE)) for one in drawing.above + drawing.below]
     for left, right, width in spans:
         if left == right:
@@ -156,14 +162,16 @@ def to_svg(drawing: Drawing) -> str:
     x = dict(zip(column, xs, strict=True))
     above, below = _levels(drawing.above, column), _levels(drawing.below, column)
     top = 2 * _MARGIN + _LEVEL * max(above.values(), default=0)
-    height = top + 30 + _LEVEL * max(below.values(), default=0) + 2 * _MARGIN
+    bottom = top + 30 + 16 * bool(drawing.senses)
+    height = bottom + _LEVEL * max(below.values(), default=0) + 2 * _MARGIN
     sentence = drawing.sentence
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:.0f}" height="{height}" '
         f'viewBox="0 0 {width:.0f} {height}" font-family="sans-serif" text-anchor="middle">',
         '<rect width="100%" height="100%" fill="#fff"/>',
         *_arcs(above, x, top, up=1),
-        *_arcs(below, x, top + 30, up=-1),
+        *_arcs(below, x, bottom, up=-1),
+        *(_text(x[node], top + 37, sense, _LABEL_SIZE, ' fill="#555"') for node, sense in drawing.senses.items()),
     ]
     for node in column:
         style = ' font-style="italic"' if node > len(sentence.words) else ""
@@ -175,7 +183,8 @@ def to_tikz(drawing: Drawing) -> str:
     column = {node: index for index, node in enumerate(drawing.columns(), 1)}
     words = r" \& ".join(drawing.sentence.word(node).form.translate(_ESCAPES) for node in column)
     lines = [r"% \usepackage{tikz-dependency}", r"\begin{dependency}", r"  \begin{deptext}[column sep=1em]"]
-    lines += [f"    {words} \\\\", r"  \end{deptext}"]
+    senses = r" \& ".join(drawing.senses.get(node, "").translate(_ESCAPES) for node in column)
+    lines += [f"    {words} \\\\", *[f"    {senses} \\\\"] * bool(drawing.senses), r"  \end{deptext}"]
     for arcs, side in ((drawing.above, []), (drawing.below, ["edge below"])):
         seen: list[set[int]] = []
         for drawn in arcs:

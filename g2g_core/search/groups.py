@@ -14,7 +14,7 @@ from g2g_core.project.layers import Entry
 from g2g_core.project.project import Project
 from g2g_core.project.provenance import Provenance
 from g2g_core.search.hits import Hit
-from g2g_core.store import audits, sentences
+from g2g_core.store import audits, lexicons, sentences
 from g2g_core.store.database import Transaction
 
 NO_ARC, NO_SENSE, NONE = "(no arc)", "(no sense)", "(none)"
@@ -194,6 +194,15 @@ def _lines(hit: Hit, ends: Ends, *, senses: bool) -> Iterator[tuple[Line, Match]
             heads = [match[ends.head]] if ends.head else list(own) or [a.head for a in pair.source.incoming()[word]]
             heads = [word] if senses and ends.head == ends.word else [head for head in heads if head != word]
             yield from ((Line(hit.entry, head, word, provenance[word - 1]), match) for head in heads)
+
+
+def senses_for(project: Project, lines: Sequence[Line]) -> dict[str, str]:
+    """What these lines' words may be given, with glosses: the lexicon's senses, those that they have, and none."""
+    with project.database.reading() as transaction:
+        lexicon = lexicons.current(transaction)
+    listed = (sense for line in lines for sense in lexicon.senses_of(line.entry.pair.sentence, line.word))
+    glosses = dict.fromkeys(line.label for line in lines) | {sense.name: sense.gloss for sense in listed}
+    return {name: glosses[name] or "" for name in sorted(glosses.keys() - {"", NO_SENSE})} | {NO_SENSE: ""}
 
 
 def group_rows(groups: Iterable[Group], keys: Sequence[str]) -> list[dict[str, object]]:

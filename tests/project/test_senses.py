@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from g2g_core import score
+from g2g_core import agree, score
 from g2g_core.conversion.preparation import prepare
 from g2g_core.edits.bulk import carry_out
 from g2g_core.edits.guideline import edit_guideline
@@ -13,9 +13,13 @@ from g2g_core.edits.rule_forms import corrections
 from g2g_core.exchange.export import export
 from g2g_core.exchange.new_projects import create_project
 from g2g_core.exchange.parallel_sets import Corpus, parallel_set_change, plan_parallel
+from g2g_core.exchange.release import make_release
+from g2g_core.exchange.release_reports import validated
 from g2g_core.formats import conllu, kinds
+from g2g_core.formats.drawing import Drawing, to_svg, to_tikz
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph
+from g2g_core.graphs.lexicon import Lexicon, Role, Sense
 from g2g_core.graphs.senses import senses_in
 from g2g_core.models.config import Settings
 from g2g_core.patterns.pattern import parse_pattern
@@ -29,7 +33,7 @@ from g2g_core.search.hits import Filters
 from g2g_core.search.view import CorpusView
 from tests.edits.changing import decide, groups_of, mend, publish, relabel, rewrite, set_rules, undo
 from tests.exchange.colleagues import fates, recorded, sent, take_in
-from tests.predicates import as_source, project_with_senses, sense_of, told, told_pair, with_sense
+from tests.predicates import as_source, give_lexicon, project_with_senses, sense_of, told, told_pair, with_sense
 from tests.samples import change_to, entry_of, submit
 
 WITH_A_PLACE_FOR_SENSES = ["conllu", "conll2008", "conll2009", "up1", "up1-ewt", "up2", "sdp2015", "mrp"]
@@ -87,6 +91,8 @@ def test_an_edited_sense_is_its_authors_and_outlasts_a_round(project):
     assert entry.pair.target.senses == ((2, "have.03"), (3, "tell.03"))
     assert [one.name for one in entry.provenance] == ["", "", "Ann", ""]
     assert "+ told: sense tell.03" in versions(project, entry)[0].diff.lines
+    drawing = Drawing.of_diff(entry.pair.sentence, versions(project, entry)[0].diff)
+    assert all("+ tell.03" in text and "have.0" in text for text in (to_svg(drawing), to_tikz(drawing)))
     assert not list(corrections(told_pair(2).target, entry.pair))
 
 
@@ -126,6 +132,10 @@ def test_lines_of_senses_are_grouped_decided_and_undone(project):
     [most, given], _ = grouped(project, hits, parse_pattern(text), Ends("V", "V"), ["Sense", "Its roles"])
     assert (most.values, len(most.lines), given.decided) == (("tell.02", "ARG0 ARG1"), 5, 1)
     assert (most.lines[0].label, most.lines[0].other_arcs) == ("tell.02", "root of the root")
+    give_lexicon(project)
+    for bad, cause in (("tell.99", "not a sense of the lexicon"), ("a|b", "A sense needs a name")):
+        with pytest.raises(G2GError, match=cause):
+            decide(project, most.lines, bad)
     decide(project, most.lines[:2], "tell.01")
     decide(project, most.lines[2:3], NO_SENSE)
     assert [sense_of(project, number) for number in (2, 3, 4, 5)] == ["tell.01", "tell.01", "", "tell.02"]
@@ -200,6 +210,24 @@ def test_a_score_has_senses_only_if_the_gold_has():
     gold, system = [told(1), told(2)], [told(1), replace(as_source(told(2)), graph=told(2).graph)]
     assert score(gold, system)["senses"] == pytest.approx(200 * 2 / 6) and score(gold, system)["lf"] == 100
     assert score(gold, [told(1), told(2, "tell.02")])["senses"] == 75 and "senses" not in score(system[1:], gold)
+
+
+def test_agreement_has_senses_if_all_files_do():
+    first, second = [told(1), told(2)], [told(1), told(2, "tell.02")]
+    assert agree(first, second).measures["senses"].value == 75 and agree(first, second).measures["lf"].value == 100
+    assert "senses" not in agree(first, [replace(as_source(one), graph=one.graph) for one in first]).measures
+
+
+def test_a_release_lists_what_the_lexicon_lacks(project):
+    listed = [Sense(name, roles=(Role("ARG0"),)) for name in ("have.01", "tell.02")]
+    lexicon = Lexicon([*listed, Sense("tell.01", roles=(Role("ARG0"), Role("ARG1")))], "frames.zip")
+    for number, sense in ((2, "tell.99"), (3, "")):
+        submit(project, number, with_sense(told_pair(number).target, 3, sense))
+    checks = validated(project.guideline, lexicon, {"train": list(CorpusView(project).entries())[:4]})
+    assert checks["Senses that the lexicon lacks"] == ["s2 (train): tell.99"]
+    assert checks["Heads with no sense"] == ["s3 (train): told"]
+    assert checks["Roles that the lexicon lacks for their sense"] == ["s4 (train): ARG1 of tell.02"]
+    assert "heads with no sense: 1" in make_release(project).notes[-1]
 
 
 def test_an_opinions_senses_are_taken_once_they_prove_better(tmp_path, small, new_round):

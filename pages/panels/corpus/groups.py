@@ -14,7 +14,7 @@ from g2g_core.formats.spreadsheet import to_csv
 from g2g_core.graphs.errors import G2GError
 from g2g_core.patterns.pattern import Pattern, parse_pattern
 from g2g_core.project.project import Project
-from g2g_core.search.groups import NO_SENSE, Ends, Group, Line, group_rows, grouped, keys_for, line_rows
+from g2g_core.search.groups import Ends, Group, Line, group_rows, grouped, keys_for, line_rows, senses_for
 from g2g_core.search.hits import Hit
 from pages.panels.corpus.search import BROWSE, STRUCTURE, TABS
 from pages.shared.actions import action, download, times_done
@@ -51,7 +51,7 @@ def group_form(project: Project, hits: Sequence[Hit], text: str) -> None:
             "annotation or in conflict."
         )
     if group := _choose_group(groups, keys):
-        _show_group(project, group, keys, groups)
+        _show_group(project, group, keys)
 
 
 def _choices(pattern: Pattern, text: str, *, senses: bool) -> tuple[Ends, list[str]]:
@@ -106,7 +106,7 @@ def _choose_group(groups: Sequence[Group], keys: Sequence[str]) -> Group | None:
     return by_name.get(name or "")
 
 
-def _show_group(project: Project, group: Group, keys: Sequence[str], groups: Sequence[Group]) -> None:
+def _show_group(project: Project, group: Group, keys: Sequence[str]) -> None:
     place = f"{keys} {group.name}"
     with st.container(horizontal=True, vertical_alignment="center"):
         lines = page_of(group.lines, _LINES, place)
@@ -116,9 +116,10 @@ def _show_group(project: Project, group: Group, keys: Sequence[str], groups: Seq
         all_ticked = st.toggle(f"Tick all {len(lines)} shown", key=f"tick all {view}")
         if st.button("Review these lines"):
             open_hits(project, group.name, [Hit(one.entry, [{"Head": one.head, "Word": one.word}]) for one in lines])
+    marked = ":orange[**word**] is" if lines[0].is_about_sense else ":blue[**head**] and the :orange[**word**] are"
     st.caption(
-        "The :blue[**head**] and the :orange[**word**] are marked. Deciding a line says that all the word's arcs are "
-        "right, and nothing about the rest of the sentence. Lines that are decided come last."
+        f"The {marked} marked. Deciding a line says that all the word's arcs{' and its sense' * project.layers.senses} "
+        "are right, and nothing about the rest of the sentence. Lines that are decided come last."
     )
     with st.form("lines", border=False):
         with st.container(gap="xxsmall"):
@@ -126,7 +127,7 @@ def _show_group(project: Project, group: Group, keys: Sequence[str], groups: Seq
         decide = partial(decision_change, project, ticked, unticked=[line for line in lines if line not in ticked])
         with st.container(horizontal=True, vertical_alignment="bottom"):
             action(_CONFIRM, lambda: carry_out(project, decide()), submit=True, seen=shown)
-            label = _new_label(project, lines, groups)
+            label = _new_label(project, lines)
 
             def relabel() -> str:
                 if not label:
@@ -136,13 +137,17 @@ def _show_group(project: Project, group: Group, keys: Sequence[str], groups: Seq
             action(_RELABEL, relabel, submit=True, seen=shown, ask=added_heads(ticked) if label else "")
 
 
-def _new_label(project: Project, lines: Sequence[Line], groups: Sequence[Group]) -> str | None:
+def _new_label(project: Project, lines: Sequence[Line]) -> str | None:
     guideline = project.guideline
     if not lines[0].is_about_sense:
         names, is_open = sorted(guideline.names), guideline.subtypes
         return st.selectbox("Their label", names, None, accept_new_options=is_open, width=220, key=_LABEL)
-    seen = sorted({line.label for line in (*lines, *(group.lines[0] for group in groups[:_LINES]))} - {NO_SENSE})
-    return st.selectbox("Their sense", [*seen, NO_SENSE], None, accept_new_options=True, width=220, key=_SENSE)
+    glosses = senses_for(project, lines)
+
+    def with_gloss(name: str) -> str:
+        return f"{name}: {glosses[name]}" if glosses.get(name) else name
+
+    return st.selectbox("Their sense", list(glosses), None, with_gloss, accept_new_options=True, width=320, key=_SENSE)
 
 
 def _show_line(project: Project, line: Line, key: str, all_ticked: bool) -> bool:
