@@ -73,6 +73,11 @@ class Forecast(BaseModel, frozen=True):
         rates = (sums[:, :, 1:] + [1, 0]) / (
             sums[:, :, :1] + 0.5
         )  # a sample with no error does not prove there is none
+        is_paired = table[:, 0, 0] * table[:, 1, 0] > 0
+        if 0 < 2 * is_paired.sum() < len(rows):
+            # Few have advice. Without it, they show how much harder or easier they are than the whole sample.
+            doubts, wrong = totals(table[:, 0, :2] * is_paired[:, None]).T
+            rates[:, 1, 0] *= rates[:, 0, 0] * (doubts + 0.5) / (wrong + 1)
         errors = rates[:, :, 0] @ converted[:2] + 1e-9
         return cls(
             sentences=len(rows),
