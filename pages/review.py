@@ -33,14 +33,14 @@ class Visit(NamedTuple):
 
 
 def clear_address() -> None:
-    for key in ("queue", "label", "sentence"):
+    for key in ("queue", "label", "lemma", "sentence"):
         st.query_params.pop(key, None)
 
 
 def follow_address() -> Visit:
     address = st.query_params
     try:
-        name = linked_queue(project, address.get("queue", ""), address.get("label"))
+        name = linked_queue(project, address.get("queue", ""), address.get("label"), address.get("lemma", ""))
         queue = kept_queue(project, name)
         return Visit(uuid.uuid4().hex, name, queue, first_sentence(project, queue, address.get("sentence", "")))
     except G2GError:
@@ -76,7 +76,7 @@ current = message.current if message else visit.start
 changed = [change.sentence for change in message.changes if not isinstance(change, dict)] if message else []
 trail = message.trail if message else []
 hand = prefetch(project, workspace.decided, visit.queue, current, changed=changed, trail=trail)
-guideline = project.guideline
+guideline, lexicon = project.guideline, hand.lexicon
 is_retired = any(card.id == current and card.status == "retired" for card in hand.cards)
 first_panel: Panel = "parsers" if visit.queue and visit.queue.round_id else ""  # an earlier round's disputes
 panel = message.panel if message else first_panel
@@ -92,6 +92,9 @@ editor.mount(
         source_layer=project.layers.source,
         guideline=guideline,
         rulebook=rulebook(guideline),
+        role_labels=sorted(lexicon.role_labels),
+        lists_senses=lexicon.has_senses,
+        by_head=bool(visit.queue and visit.queue.by_head),
         usage=workspace.usage.current().model_dump_json(),
         tagset=tagset(project),
         queue=visit.queue_name,

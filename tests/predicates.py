@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from g2g_core.conversion.preparation import prepare
+from g2g_core.edits.guideline import edit_guideline
 from g2g_core.exchange.new_projects import create_project
 from g2g_core.formats import conllu
 from g2g_core.graphs.graph import Graph
@@ -42,6 +43,11 @@ def project_with_senses(folder, size=6):
     source = [as_source(told(number)) for number in range(1, size + 1)]
     project = create_project(folder, source, prepare(source, [told(1)]), Settings())
     publish(project, {number: told_pair(number, "tell.02") for number in range(2, size + 1)})
+    return project
+
+
+def allow_several_heads(project):
+    edit_guideline(project, {"rules": project.guideline.rules.model_dump() | {"single_head": False}})
     return project
 
 

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from g2g_core.edits.bulk import caused
 from g2g_core.formats.disk_list import DiskList, chunks
 from g2g_core.graphs.errors import G2GError
+from g2g_core.graphs.graph import overlaid
 from g2g_core.graphs.validation import violations
 from g2g_core.patterns.rule_set import RuleSet
 from g2g_core.project.project import Project
@@ -27,7 +28,7 @@ from g2g_core.project.word_states import (
 )
 from g2g_core.store import bulk_changes, resegmentations, revisions, rule_sets, sentences
 from g2g_core.store.database import Transaction
-from g2g_core.store.records import OF_PEOPLE, TRAINED_ON, Cause, Revision, StoredSentence
+from g2g_core.store.records import OF_PEOPLE, TRAINED_ON, Cause, Mark, Revision, StoredSentence
 
 _NOT_YET_KNOWN = Cause(0, "undo", "")
 
@@ -115,12 +116,22 @@ def _reverted(
 
     # Usually the sentence has been just so before. Then its status, its author and its round come back too.
     valid = [one for one in reversed(versions.every) if one.change_id not in undone]
+    heads = _heads(before) if current.heads == made.heads else current.heads
     for earlier in (*valid, None):
-        if held_words(earlier) == words and own_text(earlier) == own_text(text) and have_same_nodes(earlier, current):
+        is_same = (held_words(earlier), _heads(earlier), own_text(earlier)) == (words, heads, own_text(text))
+        if is_same and have_same_nodes(earlier, current):
             same = caused(earlier, stored, _NOT_YET_KNOWN)
             is_skipped_since = current.status == "skipped" != made.status and same.status not in TRAINED_ON
             return replace(same, status="skipped") if is_skipped_since else same
+    if heads and current.heads == made.heads and before and before.target and current.target:
+        target = overlaid(current.target, before.target, back)  # the confirmed heads' arcs go back too
+        stored = stored._replace(revision=replace(current, target=target, heads=heads))
+        text = stored.revision if text is current else text
     return _with_held_words(project, rules, stored, words, text, valid)
+
+
+def _heads(revision: Revision | None) -> tuple[Mark, ...]:
+    return revision.heads if revision else ()
 
 
 def _is_accepting(revision: Revision) -> bool:
@@ -137,7 +148,8 @@ def _with_held_words(
     now, revision = project.shown(stored, rules), caused(stored.revision, stored, _NOT_YET_KNOWN)
     below = project.shown(stored._replace(revision=None, status="unreviewed"), rules)
     if revision.token_hash == stored.token_hash and below.pair.sentence.node_ids() == now.pair.sentence.node_ids():
-        words = shown_words(below) | held
+        arcs = overlaid(below.pair.target, now.pair.target, (), revision.fixed_heads)
+        words = shown_words(replace(below, pair=below.pair.with_target(arcs))) | held
         is_whole = revision.is_whole and revision.status not in TRAINED_ON and held.keys() >= words.keys()
     else:  # the rounds' graphs are for other words
         words, is_whole = held, revision.is_whole
@@ -147,7 +159,7 @@ def _with_held_words(
         revision = replace(revision, status=accepted.status, author=author, origin=origin, round_id=accepted.round_id)
     elif revision.status in TRAINED_ON:
         revision = replace(revision, status="draft")
-    if not own_text(text) and not any(state.kind in OF_PEOPLE for state in held.values()):
+    if not own_text(text) and not revision.heads and not any(state.kind in OF_PEOPLE for state in held.values()):
         revision = replace(revision, author="", origin="model")
     if text is not stored.revision:
         version = text.source_version if text and text.conllu else stored.text.source_version

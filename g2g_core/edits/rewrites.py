@@ -61,6 +61,8 @@ def plan_rewrite(
 def _edit(entry: Entry, after: Graph, guideline: Guideline, *, overrule: bool) -> Edit:
     before, provenance = entry.pair.target, entry.provenance
     decided = {word for word in changed_nodes(before, after) if provenance[word - 1].kind in ("person", "two people")}
+    heads = {mark.word for mark in entry.heads}
+    decided |= {arc.dependent for arc in set(before.parts) ^ set(after.parts) if arc.head in heads}
     if decided and not overrule:
         rest = overlaid(after, before, decided)
         if rest == before:

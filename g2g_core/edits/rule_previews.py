@@ -196,7 +196,7 @@ def _change(entry: Entry, pair: Pair, after: Graph) -> str:
     lines = (
         f"{'+' if arc in now else '−'} {describe_arc(pair.sentence, arc)}"
         for arc in arcs
-        if arc.dependent not in entry.fixed_words
+        if arc.dependent not in entry.fixed_words and all(arc.head != mark.word for mark in entry.heads)
     )
     return ";  ".join(lines)
 

@@ -24,7 +24,7 @@ from g2g_core.graphs.prediction import Prediction
 from g2g_core.graphs.segmentation import SPARE_LABEL, Piece, joined, split
 from g2g_core.graphs.sentence import Sentence
 from g2g_core.graphs.validation import violations
-from g2g_core.project.layers import Entry, decided_places, source_with_empty_nodes
+from g2g_core.project.layers import Entry, carried_heads, decided_places, source_with_empty_nodes
 from g2g_core.project.project import Project
 from g2g_core.project.word_states import WordState, arcs_by_word, shown_words, with_words
 from g2g_core.store import audits, claims, comments, predictions, properties, resegmentations, revisions, sentences
@@ -93,11 +93,14 @@ def carried_work(piece: Piece, old: Sequence[Entry], target: Graph, stored: Stor
                 words[word] = replace(state.renumbered(numbers), arcs=words[word].arcs, checked=checked)
     work = [revision for entry in old if (revision := entry.stored.revision) and revision.target is not None]
     is_whole, blank = stored.round_id is None or any(one.is_whole for one in work), caused(None, stored, cause)
-    if not (is_whole or any(state.is_fixed for state in words.values())):
+    both = zip(old, piece.numbers, strict=True)
+    heads = tuple(mark for one, numbers in both for mark in carried_heads(one.heads, one.pair.target, target, numbers))
+    if not (is_whole or heads or any(state.is_fixed for state in words.values())):
         return blank
     first = min(work, key=lambda one: (not one.is_whole, one.origin == "model"), default=blank)
     text = conllu.serialize([piece.sentence]) if piece.sentence.empty_nodes else None
-    return with_words(replace(blank, author=first.author, origin=first.origin, conllu=text), words, whole=is_whole)
+    revision = replace(blank, author=first.author, origin=first.origin, conllu=text, heads=heads)
+    return with_words(revision, words, whole=is_whole)
 
 
 class Wish(NamedTuple):

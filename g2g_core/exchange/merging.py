@@ -14,7 +14,7 @@ from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.sentence import Sentence
 from g2g_core.graphs.validation import violations
-from g2g_core.project.layers import Entry
+from g2g_core.project.layers import Entry, carried_heads
 from g2g_core.project.word_states import (
     TEXT,
     Words,
@@ -244,6 +244,9 @@ class Merge:
             source_version=version,
             conllu=text,
             target=None,
+            heads=carried_heads(
+                entry.heads, entry.pair.target, graph_of(words), aligned(entry.pair.sentence, sentence)
+            ),
             writer="",
             refused=fate == "conflict",
         )

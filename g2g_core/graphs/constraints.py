@@ -139,11 +139,13 @@ def _cases(pair: Pair) -> Iterator[tuple[Key, str]]:
     """Each place that a constraint could be about, with "kept", "broken" or a part of speech."""
     arcs = [arc for arc in pair.target if arc.head != ROOT]
     heads = Counter(arc.dependent for arc in pair.target)
-    for (_, label), count in Counter((arc.head, arc.label) for arc in arcs).items():
-        if count > 1 or pair.known is None:  # where only some words are known, another may have the label too
+    for (head, label), count in Counter((arc.head, arc.label) for arc in arcs).items():
+        # Where only some words are known, another may have the label too.
+        if count > 1 or pair.known is None or head in pair.known_heads:
             yield ("once", label), "broken" if count > 1 else "kept"
     for arc in arcs:
-        yield ("sole", arc.label), "broken" if heads[arc.dependent] > 1 else "kept"
+        if heads[arc.dependent] > 1 or pair.known is None or arc.dependent in pair.known:
+            yield ("sole", arc.label), "broken" if heads[arc.dependent] > 1 else "kept"
         ends: tuple[Kind, ...] = ("head_pos", "dependent_pos")
         yield from (((kind, arc.label), pos) for kind in ends if (pos := _pos(pair, arc, kind)))
 

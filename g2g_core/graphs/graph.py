@@ -143,10 +143,10 @@ def changed_nodes(first: Graph, second: Graph) -> set[int]:
     return set() if first is second else {arc.dependent for arc in set(first.parts) ^ set(second.parts)}
 
 
-def overlaid(below: Graph, above: Graph, words: Container[int]) -> Graph:
-    """These words have their arcs and senses from above, and the others from below."""
-    upper = (arc for arc in above.parts if arc.dependent in words)
-    return Graph.of([*upper, *(arc for arc in below.parts if arc.dependent not in words)])
+def overlaid(below: Graph, above: Graph, words: Container[int], heads: Container[int] = ()) -> Graph:
+    """The arcs into these words and from these heads, and their senses, are from above. The others are from below."""
+    upper = (arc for arc in above.parts if arc.dependent in words or arc.head in heads)
+    return Graph.of([*upper, *(arc for arc in below.parts if arc.dependent not in words and arc.head not in heads)])
 
 
 def find_cycle(heads: Sequence[int]) -> list[int]:

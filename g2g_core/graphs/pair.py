@@ -16,16 +16,17 @@ class Pair:
     source: Graph
     target: Graph = field(default_factory=Graph)
     known: frozenset[int] | None = None  # the only words whose target arcs are known, or None for all
+    known_heads: frozenset[int] = frozenset()  # all the arcs from these are known too
 
     def with_target(self, target: Graph) -> "Pair":
-        return Pair(self.sentence, self.source, target, self.known)
+        return Pair(self.sentence, self.source, target, self.known, self.known_heads)
 
     def without_target(self) -> "Pair":
         return Pair(self.sentence, self.source) if self.target or self.known is not None else self
 
-    def known_only_at(self, words: Iterable[int]) -> "Pair":
-        known = frozenset(words)
-        return Pair(self.sentence, self.source, overlaid(Graph(), self.target, known), known)
+    def known_only_at(self, words: Iterable[int], heads: Iterable[int] = ()) -> "Pair":
+        known, known_heads = frozenset(words), frozenset(heads)
+        return Pair(self.sentence, self.source, overlaid(Graph(), self.target, known, known_heads), known, known_heads)
 
 
 @dataclass(frozen=True, slots=True)

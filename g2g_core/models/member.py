@@ -75,6 +75,18 @@ class Batch:
                 row &= np.isin(np.arange(self.width), list(pair.known))
         return known
 
+    @cached_property
+    def known_heads(self) -> Mask:
+        """[sentences, nodes] the heads all of whose target arcs are known, even to words that are not."""
+        known = np.zeros_like(self.known)
+        for row, pair in zip(known, self.pairs, strict=True):
+            row[list(pair.known_heads)] = True
+        return known
+
+    def only_known(self, pairs: Ints) -> Ints:
+        """Of [pairs, 3] sentence, dependent, head: those of which it is known whether they have an arc."""
+        return pairs[self.known[pairs[:, 0], pairs[:, 1]] | self.known_heads[pairs[:, 0], pairs[:, 2]]]
+
     def gold_arcs(self, labels: Sequence[str]) -> Ints:
         """[arcs, 4] sentence, dependent, head, and the label's number or -1."""
         numbers = {label: number for number, label in enumerate(labels)}

@@ -2,12 +2,13 @@
 
     the round's prediction  →  the rules, in order  →  what people decided
 
-People's work is a revision, which holds the words that were checked, edited or rewritten: see `word_states.py`. It
-hides the layers below altogether only if it is whole: accepted, annotated blind, or with other words than the source.
+People's work is a revision, which holds the words that were checked, edited or rewritten (see `word_states.py`), and
+all the arcs from each head whose card was confirmed. It hides the layers below altogether only if it is whole:
+accepted, annotated blind, or with other words than the source.
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -24,7 +25,7 @@ from g2g_core.patterns.rule_set import Obstacle, Ruled, RuleSet
 from g2g_core.project.provenance import Provenance, provenance_of
 from g2g_core.store import revisions
 from g2g_core.store.database import Transaction
-from g2g_core.store.records import TRAINED_ON, Revision, StoredSentence, Text
+from g2g_core.store.records import TRAINED_ON, Mark, Revision, StoredSentence, Text
 
 _EMPTY_NODE = re.compile(r"^[0-9]+\.[0-9]+\t", re.MULTILINE)
 
@@ -65,13 +66,27 @@ class Entry:
         return self.stored.revision.fixed_words if self.stored.revision else ()
 
     @property
+    def heads(self) -> tuple[Mark, ...]:
+        """Those whose card was confirmed, in a sentence that nobody has read whole."""
+        return self.stored.revision.heads if self.stored.revision else ()
+
+    @property
+    def confirmed_heads(self) -> list[int]:
+        """Those of them whose arcs nobody has edited since."""
+        return [mark.word for mark in self.heads if mark.checked]
+
+    @property
     def accepted(self) -> bool:
         return self.stored.status in TRAINED_ON
 
     @property
     def provenance(self) -> list[Provenance]:
         """Who decided each word's arcs."""
-        return provenance_of(self.stored, self.pair.sentence.size, self.ruled)
+        provenance = provenance_of(self.stored, self.pair.sentence.size, self.ruled)
+        for mark in self.heads:
+            for _, word, _ in self.pair.target.outgoing()[mark.word]:
+                provenance[word - 1] = provenance[word - 1]._replace(on_card_of=mark.name)
+        return provenance
 
     @property
     def source_version(self) -> str:
@@ -117,7 +132,7 @@ def shown(
     # Where the result would add a violation of the guideline, first the rules give way, and then the prediction.
     ruled, fixed = rules.apply(decided.with_target(predicted)), revision.fixed_words
     for below in (ruled, _given_way(ruled, predicted)) if ruled.steps else (ruled,):
-        together = decided.with_target(overlaid(below.graph, decided.target, fixed))
+        together = decided.with_target(overlaid(below.graph, decided.target, fixed, revision.fixed_heads))
         broken = {one[:2] for one in violations(together, rules.guideline)}
         if not broken or broken <= {one[:2] for one in violations(decided, rules.guideline)}:
             return Entry(stored, together, below, rules.version)
@@ -129,6 +144,17 @@ def graph_without_words(stored: StoredSentence, rules: RuleSet) -> Graph | None:
     if not stored.revision or stored.revision.target is None:
         return None if rules.rules else stored.predicted
     return stored.revision.target if stored.revision.settled is None else None
+
+
+def carried_heads(heads: Iterable[Mark], before: Graph, after: Graph, numbers: Mapping[int, int]) -> tuple[Mark, ...]:
+    """Confirmed heads in a later graph, with its `numbers`. One whose arcs differ is still held, but not checked."""
+
+    def is_same(head: int) -> bool:
+        old = {(numbers.get(word), label) for own, word, label in before.parts if own == head}
+        return old == {(word, label) for own, word, label in after.parts if own == numbers[head]}
+
+    kept = (mark for mark in heads if mark.word in numbers)
+    return tuple(mark._replace(word=numbers[mark.word], checked=mark.checked and is_same(mark.word)) for mark in kept)
 
 
 def _given_way(ruled: Ruled, predicted: Graph) -> Ruled:
@@ -206,6 +232,10 @@ def _on_new_words(
             else:
                 kept.remove(word)
     numbers, nodes = {old: new for old, new in numbers.items() if new in kept}, aligned(decided.sentence, pair.sentence)
+    moved = decided.target.renumbered(nodes)
+    heads = carried_heads(revision.heads, decided.target, moved, nodes)
+    if heads and faults(further := overlaid(graph, moved, (), {mark.word for mark in heads})) <= allowed:
+        graph = further
     earlier_labels = (arc for arc in revision.earlier_labels if arc.dependent in numbers and arc.head in nodes)
     is_plain = pair.sentence == imported_pair(layers, stored.conllu).sentence
     return pair.with_target(graph), replace(
@@ -217,6 +247,7 @@ def _on_new_words(
         settled=tuple(numbers[word] for word in revision.settled or () if word in numbers),
         held=tuple(numbers[word] for word in revision.held if word in numbers),
         marks=tuple(mark._replace(word=numbers[mark.word]) for mark in revision.marks if mark.word in numbers),
+        heads=carried_heads(revision.heads, decided.target, graph, nodes),
         earlier_labels=tuple(
             arc._replace(head=nodes[arc.head], dependent=nodes[arc.dependent]) for arc in earlier_labels
         ),

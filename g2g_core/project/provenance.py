@@ -39,6 +39,7 @@ class Provenance(NamedTuple):
     is_gold: bool  # given, or looked at and confirmed: only these are trained on and scored against
     rewritten: bool = False  # by a later bulk change, which leaves `is_gold` as it was
     start: Start | None = None  # what the sentence's graph began as, if not as a model's
+    on_card_of: str = ""  # who confirmed a head's card that has this word
 
     def __str__(self) -> str:
         if self.kind == "round" and self.start == "empty" and not self.rewritten:
@@ -55,7 +56,8 @@ class Provenance(NamedTuple):
             said = "Given with the parallel set"
         else:
             said = f"{'Checked' if self.is_gold else 'Edited'} by {self.name}"
-        return said + ", then rewritten" * self.rewritten + ", not checked" * (not self.is_gold)
+        unchecked = f", checked only on a head's card, by {self.on_card_of}" if self.on_card_of else ", not checked"
+        return said + ", then rewritten" * self.rewritten + unchecked * (not self.is_gold)
 
 
 def provenance_of(stored: StoredSentence, size: int, ruled: Ruled | None = None) -> list[Provenance]:
@@ -81,6 +83,9 @@ def provenance_of(stored: StoredSentence, size: int, ruled: Ruled | None = None)
     for word in revision.held:
         if word <= size:
             provenance[word - 1] = provenance[word - 1]._replace(rewritten=True)
+    for mark in revision.heads:
+        if mark.word <= size and mark.checked:
+            provenance[mark.word - 1] = provenance[mark.word - 1]._replace(on_card_of=mark.name)
     return provenance
 
 
@@ -97,7 +102,8 @@ def checking(provenance: Sequence[Provenance]) -> Checking:
     """How far a whole sentence is checked, as the data sheet names it."""
     kinds = {made_by.kind for made_by in provenance}
     if not all(made_by.is_gold for made_by in provenance):
-        return _UNFINISHED[provenance[0].start][not kinds <= {"round", "rule"}]
+        is_begun = not kinds <= {"round", "rule"} or any(made_by.on_card_of for made_by in provenance)
+        return _UNFINISHED[provenance[0].start][is_begun]
     if "given file" in kinds:  # a person may have decided single words since
         return "Given with the parallel set"
     return "Checked by two people" if kinds == {"two people"} else "Checked by a person"

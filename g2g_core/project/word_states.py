@@ -99,6 +99,7 @@ def with_words(revision: Revision, words: Mapping[int, WordState], *, whole: boo
         settled=None if whole or is_accepted else tuple(word for word, one in states if one.checked),
         held=tuple(word for word, one in states if one.rewritten),
         marks=tuple(mark for mark in marks if mark[1:] != usual),
+        heads=() if whole or is_accepted else revision.heads,
         earlier_labels=tuple(DatedArc(*arc, one.written_at) for _, one in states for arc in sorted(one.as_written)),
     )
 

@@ -21,11 +21,12 @@ from g2g_core.project.layers import Entry
 from g2g_core.project.project import Project
 from g2g_core.review.double_annotation import conflict_in, is_private, own_view
 from g2g_core.review.evidence import DecidedPlaces
+from g2g_core.review.heads import ListedSense, listed_senses
 from g2g_core.review.queues import Queue
-from g2g_core.store import audits, claims, comments, predictions, rule_sets, sentences
+from g2g_core.store import audits, claims, comments, lexicons, predictions, rule_sets, sentences
 from g2g_core.store.claims import Claim
 from g2g_core.store.database import Transaction
-from g2g_core.store.records import OF_PEOPLE, Comment, Status
+from g2g_core.store.records import OF_PEOPLE, OPEN, Comment, Status
 
 _LIKELY_WRONG, _MOST_LIKELY_WRONG = 0.55, 3  # the chance from which a word stands out, and how many may
 _STARTS = {
@@ -84,6 +85,9 @@ class Card:
     marked: Sequence[int] = ()  # the words that the queue is about; the first is selected
     rivals: Mapping[int, Sequence[Rival]] = field(default_factory=dict)
     options: Sequence[tuple[int, int, str, float]] = ()  # arcs, each with its probability
+    senses: Mapping[int, Sequence[ListedSense]] = field(default_factory=dict)  # the lexicon's, for each word
+    confirmed: Sequence[int] = ()  # heads
+    may_confirm: bool = False
 
 
 def cards(
@@ -96,7 +100,7 @@ def cards(
         ids = [number for number in ids if 0 < number < 2**31]
         around, in_force = sentences.neighbours(transaction, ids), rule_sets.in_force(transaction)
         entries = project.entries(sentences.by_ids(transaction, around), rules=in_force)
-        by_id = {entry.id: entry for entry in entries}
+        by_id, lexicon = {entry.id: entry for entry in entries}, lexicons.current(transaction)
         corpus = sorted((entry for entry in entries if entry.stored.in_corpus), key=lambda one: one.stored.position)
         audited, predicted = audits.in_open_audit(transaction), predictions.shown_for(transaction, ids)
         claimed, remarks = claims.on_sentences(transaction, ids), comments.on_sentences(transaction, ids)
@@ -119,7 +123,9 @@ def cards(
                 card = replace(card, rivals=rivals, marked=_marked(entry, prediction, queue, plan))
             elif queue and not queue.about_disputes:  # the parsers' disputes were about other words
                 card = replace(card, marked=queue.marked.get(entry.id, []))
-            found.append(card)
+            is_open = card.mode in ("whole", "spot") and card.status in OPEN and not is_private(project, entry)
+            senses = listed_senses(lexicon, entry.pair)
+            found.append(replace(card, senses=senses, confirmed=entry.confirmed_heads, may_confirm=is_open))
         return found
 
 

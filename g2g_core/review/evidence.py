@@ -25,12 +25,14 @@ from g2g_core.project.project import Project
 from g2g_core.store import audits
 
 _EXAMPLES = 3
+_USUAL = 0.15  # the share of heads from which a label is one of their usual roles
 _EXAMPLE_MARGIN = 2  # words on either side
 
 
 class Usage(BaseModel, frozen=True):
     counts: dict[str, dict[str, int]]  # of each label, between two parts of speech; under "", in all
     examples: dict[str, list[str]]
+    roles: dict[str, list[str]]  # the labels that heads with each part of speech often have, the commonest first
 
 
 class LabelUsage:
@@ -41,6 +43,7 @@ class LabelUsage:
         self._accepted: dict[int, Entry] = {}
         self._counts = defaultdict[str, Counter[str]](Counter)
         self._examples = defaultdict[str, list[str]](list)
+        self._heads = defaultdict[str, Counter[str]](Counter)  # those with each label; under "", all
         self._lock = threading.Lock()
 
     def accepted(self) -> list[Entry]:
@@ -52,7 +55,11 @@ class LabelUsage:
         with self._lock:
             self._catch_up()
             examples = {label: found[::-1] for label, found in self._examples.items()}
-            return Usage(counts=dict(self._counts), examples=examples)
+            roles = {
+                pos: [label for label, count in heads.most_common() if label and count >= _USUAL * heads[""]]
+                for pos, heads in self._heads.items()
+            }
+            return Usage(counts=dict(self._counts), examples=examples, roles=roles)
 
     def _catch_up(self) -> None:
         entries = self._feed.revised()
@@ -61,12 +68,16 @@ class LabelUsage:
         if not changed.isdisjoint(self._accepted):
             uncounted[:0] = [entry for entry in self._accepted.values() if entry.id not in changed]
             self._accepted, self._counts, self._examples = {}, defaultdict(Counter), defaultdict(list)
+            self._heads.clear()
         for entry in uncounted:
             self._accepted[entry.id] = entry
             self._count(entry)
 
     def _count(self, entry: Entry) -> None:
         sentence = entry.pair.sentence
+        for head, arcs in entry.pair.target.outgoing().items():
+            if head != ROOT:
+                self._heads[sentence.word(head).pos].update({"", *(arc.label for arc in arcs)})
         for arc in entry.pair.target:
             if arc.head != ROOT:
                 self._counts[f"{sentence.word(arc.head).pos} {sentence.word(arc.dependent).pos}"][arc.label] += 1

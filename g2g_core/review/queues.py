@@ -31,6 +31,7 @@ class Queue:
     about_disputes: bool = False
     round_id: int | None = None  # whose parsers had the disputes, unless it is the round that is shown
     label: str | None = None  # the words on which the parsers dispute it are pointed out too
+    by_head: bool = False  # whether the marked words open with their cards
 
 
 _STORED = TypeAdapter(Queue)

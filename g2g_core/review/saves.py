@@ -12,18 +12,20 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from g2g_core.edits.guideline import BAD_LABEL, add_labels, may_name_label
+from g2g_core.edits.lexicon import add_role, add_sense
 from g2g_core.edits.lineage import fate
 from g2g_core.edits.rewording import carried_over
 from g2g_core.formats import conllu
 from g2g_core.graphs.diff import aligned
-from g2g_core.graphs.document import Document, Triple, from_document, unwritable
+from g2g_core.graphs.document import Document, Token, Triple, from_document, unwritable
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph
+from g2g_core.graphs.lexicon import use_of
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.sentence import token_hash_of, words_in
 from g2g_core.graphs.validation import violations
 from g2g_core.project.blind_audit import hidden_ids
-from g2g_core.project.layers import Entry
+from g2g_core.project.layers import Entry, carried_heads
 from g2g_core.project.project import Project
 from g2g_core.project.word_states import (
     Words,
@@ -37,11 +39,21 @@ from g2g_core.project.word_states import (
 from g2g_core.review.double_annotation import is_private, own_view, take_in, with_ruling_provenance
 from g2g_core.store import audits, claims, comments, predictions, properties, revisions, rule_sets, sentences
 from g2g_core.store.database import Transaction
-from g2g_core.store.records import TRAINED_ON, Comment, DatedArc, Revision
+from g2g_core.store.records import TRAINED_ON, Comment, DatedArc, Mark, Revision
 from g2g_core.store.renames import RenameLog
 
 # The fields of a revision that hold the sentence.
-_OF_THE_GRAPH = ("token_hash", "source_version", "conllu", "target", "settled", "held", "marks", "earlier_labels")
+_OF_THE_GRAPH = (
+    "token_hash",
+    "source_version",
+    "conllu",
+    "target",
+    "settled",
+    "held",
+    "marks",
+    "heads",
+    "earlier_labels",
+)
 
 
 class _Change(BaseModel, frozen=True):
@@ -72,6 +84,7 @@ class Spot(_GraphChange, frozen=True):
     kind: Literal["spot"] = "spot"
     document: Document
     settled: list[int] = []  # the words that the card pointed out, which a spot review checks
+    heads: list[int] = []  # or else the heads whose arcs it confirms
 
 
 class Accept(_GraphChange, frozen=True):
@@ -102,8 +115,19 @@ class NewLabel(_Change, frozen=True):
     definition: str = ""
 
 
+class NewInLexicon(_Change, frozen=True):
+    """A sense for a word or, with a label, a role for a sense."""
+
+    kind: Literal["lexicon"] = "lexicon"
+    word: Token
+    text: str  # the sense's key
+    label: str = ""
+
+
 GraphChange = Draft | Skip | Spot | Accept
-Change = Annotated[GraphChange | NewComment | CommentChange | Flag | NewLabel, Field(discriminator="kind")]
+Change = Annotated[
+    GraphChange | NewComment | CommentChange | Flag | NewLabel | NewInLexicon, Field(discriminator="kind")
+]
 
 
 class Receipt(BaseModel, frozen=True):
@@ -120,6 +144,8 @@ def save(project: Project, change: Change) -> Receipt:
             return Receipt(outcome="invalid", message=BAD_LABEL)
         add_labels(project, [change.text], change.definition)
         return Receipt(outcome="saved")
+    if isinstance(change, NewInLexicon):
+        return _add_to_lexicon(project, change)
     with project.database.writing() as transaction:
         entry = project.entry(transaction, change.sentence)
         if isinstance(change, NewComment):
@@ -136,6 +162,17 @@ def save(project: Project, change: Change) -> Receipt:
             sentences.change(transaction, {entry.id: {"flagged": change.flagged}})
         else:
             return _save_graph(project, transaction, own_view(project, transaction, entry), change)
+    return Receipt(outcome="saved")
+
+
+def _add_to_lexicon(project: Project, change: NewInLexicon) -> Receipt:
+    try:
+        if change.label:
+            add_role(project, change.text, change.label)
+        else:
+            add_sense(project, change.text, use_of(change.word.word()))
+    except G2GError as error:
+        return Receipt(outcome="invalid", message=str(error))
     return Receipt(outcome="saved")
 
 
@@ -159,7 +196,11 @@ def _save_graph(project: Project, transaction: Transaction, entry: Entry, change
         else:
             seen, opened = _as_seen(project, transaction, entry, change, document)
             words = _with_edits(seen, opened, pair, revision.author)
-            if revision.status == "spot" and isinstance(change, Spot):
+            numbers = aligned(opened.pair.sentence, pair.sentence)
+            revision = replace(revision, heads=carried_heads(opened.heads, opened.pair.target, pair.target, numbers))
+            if revision.status == "spot" and isinstance(change, Spot) and change.heads:
+                revision, words = _with_confirmed(project, revision, words, change.heads)
+            elif revision.status == "spot" and isinstance(change, Spot):
                 words = _with_checks(words, change.settled, revision.author)
             revision = _with_word_states(project, transaction, opened, revision, words)
             if document.suggested is not None and revision.status != "spot":  # no layer below has that graph
@@ -183,7 +224,7 @@ def _save_graph(project: Project, transaction: Transaction, entry: Entry, change
     else:
         revision = revisions.append(transaction, revision)
         if not revision.refused:
-            _follow_up(project, transaction, entry, revision)
+            _follow_up(project, transaction, entry, revision, by_head=isinstance(change, Spot) and bool(change.heads))
     if revision.refused:
         message = refusal or "Someone saved this sentence while you had it open."
         return Receipt(outcome="conflict", revision=entry.revision_id, message=message)
@@ -342,6 +383,18 @@ def _with_checks(words: Words, pointed_out: Collection[int], author: str) -> Wor
     }
 
 
+def _with_confirmed(
+    project: Project, revision: Revision, words: Words, heads: Collection[int]
+) -> tuple[Revision, Words]:
+    """A card checks all the arcs from its head. Where a word has only one head, that checks its dependents whole."""
+    marks = {mark.word: mark for mark in revision.heads}
+    marks |= {head: Mark(head, "person", revision.author, True) for head in heads if head in words}
+    for word, state in words.items() if project.guideline.rules.single_head else ():
+        if any(arc.head in heads and arc.head != word for arc in state.arcs):
+            words = words | {word: by_person(state.arcs, revision.author, checked=True)}
+    return replace(revision, heads=tuple(sorted(marks.values()))), words
+
+
 def _with_word_states(
     project: Project, transaction: Transaction, opened: Entry, revision: Revision, words: Words
 ) -> Revision:
@@ -366,7 +419,7 @@ def _with_word_states(
 def _as_opened(opened: Entry, revision: Revision) -> Revision:
     """The person has taken back all their edits, so the sentence has its old words, status and author again."""
     if not (earlier := opened.stored.revision):
-        return replace(revision, target=None, conllu=None, settled=None, marks=())
+        return replace(revision, target=None, conllu=None, settled=None, marks=(), heads=())
     if earlier.private != revision.private:
         return revision
     fields = _OF_THE_GRAPH if revision.status == "skipped" else (*_OF_THE_GRAPH, "status", "author", "origin")
@@ -383,7 +436,7 @@ def _on_todays_words(project: Project, transaction: Transaction, entry: Entry, r
     return carried_over(project, project.shown(stored, rule_sets.in_force(transaction)), stored.predicted)
 
 
-def _follow_up(project: Project, transaction: Transaction, entry: Entry, revision: Revision) -> None:
+def _follow_up(project: Project, transaction: Transaction, entry: Entry, revision: Revision, *, by_head: bool) -> None:
     """Bring the sentence's place in the queues up to date."""
     if revision.private:
         take_in(project, transaction, entry.stored, revision)
@@ -392,7 +445,8 @@ def _follow_up(project: Project, transaction: Transaction, entry: Entry, revisio
         sentences.change(transaction, {entry.id: {"status": "conflict"}})
     if entry.stored.twice:
         sentences.change(transaction, {entry.id: {"twice": False}})  # the project's owner has taken it over
-    if revision.status == "spot":
+    heads_left = {arc.head for arc in revision.target or () if arc.head} - revision.fixed_heads
+    if revision.status == "spot" and not (by_head and heads_left):
         sentences.change(transaction, {entry.id: {"priority": 0.0}})
     if revision.status != "draft":
         claims.release(transaction, sentence_id=entry.id)

@@ -5,13 +5,15 @@ from dataclasses import dataclass, replace
 
 from g2g_core.edits.lineage import present_ids
 from g2g_core.graphs.errors import G2GError
+from g2g_core.graphs.lexicon import Lexicon
 from g2g_core.project.project import Project
 from g2g_core.review.cards import Card, cards, has_imported_words
 from g2g_core.review.demo import demo_opening
 from g2g_core.review.double_annotation import own_view
 from g2g_core.review.evidence import DecidedPlaces, Evidence
+from g2g_core.review.heads import lemma_queue
 from g2g_core.review.queues import Queue, audit_queue, conflict_queue, disputed_queue, keep_queue, queue_line, upcoming
-from g2g_core.store import predictions, sentences
+from g2g_core.store import lexicons, predictions, sentences
 
 _FETCHED_AHEAD = 4
 
@@ -24,10 +26,13 @@ class Prefetch:
     cards: list[Card]
     evidence: list[Evidence]
     place: str  # in the queue, in words
+    lexicon: Lexicon
 
 
-def linked_queue(project: Project, name: str, label: str | None) -> str:
+def linked_queue(project: Project, name: str, label: str | None, lemma: str = "") -> str:
     """The stored queue for a link, or "" for the main one. One that shrinks with the work is stored as it is now."""
+    if lemma:
+        return keep_queue(project, lemma_queue(project, lemma))
     if label is not None:
         return keep_queue(project, disputed_queue(project, label))
     standing = {"audit": audit_queue, "conflicts": conflict_queue}.get(name)
@@ -72,7 +77,9 @@ def prefetch(
     decided.catch_up()
     shown = cards(project, ids, queue, decided)
     evidence = _evidence(project, decided, current) if current and shown and shown[0].id == current else []
-    return Prefetch(ahead, shown, evidence, queue_line(project, queue, current))
+    with project.database.reading() as transaction:
+        lexicon = lexicons.current(transaction)
+    return Prefetch(ahead, shown, evidence, queue_line(project, queue, current), lexicon)
 
 
 def _evidence(project: Project, decided: DecidedPlaces, number: int) -> list[Evidence]:

@@ -113,7 +113,7 @@ class RoundData:
 
     @property
     def pairs(self) -> list[Pair]:
-        partial = [entry.pair.known_only_at(entry.settled) for entry in self.spots]
+        partial = [entry.pair.known_only_at(entry.settled, entry.confirmed_heads) for entry in self.spots]
         return [*(entry.pair for entry in self.training), *partial]
 
 
@@ -277,8 +277,8 @@ def _recorded_data(project: Project, transaction: Transaction, report: Report) -
 def _corrections(transaction: Transaction, data: RoundData) -> Iterator[Checked]:
     """The most recent of the trained-on sentences that a round had predicted before people decided them."""
     revised = [
-        (revision, pair)
-        for entry, pair in zip((*data.training, *data.spots), data.pairs, strict=True)
+        (revision, entry.pair if entry.accepted else entry.pair.known_only_at(entry.settled))
+        for entry in (*data.training, *(one for one in data.spots if one.settled))
         if (revision := entry.stored.revision) and revision.round_id and revision.token_hash == entry.stored.token_hash
     ]
     for revision, pair in sorted(revised, key=lambda both: both[0].id)[-_RECENT:]:

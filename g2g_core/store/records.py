@@ -114,6 +114,7 @@ class Revision:
     settled: tuple[int, ...] | None = None
     held: tuple[int, ...] = ()
     marks: tuple[Mark, ...] = ()
+    heads: tuple[Mark, ...] = ()
     earlier_labels: tuple[DatedArc, ...] = ()
     writer: str
     number: int = 0
@@ -137,11 +138,18 @@ class Revision:
         return {*(self.settled or ()), *self.held, *(mark.word for mark in self.marks if mark.kind in OF_PEOPLE)}
 
     @property
+    def fixed_heads(self) -> set[int]:
+        """The heads whose card was confirmed. It holds all their arcs, also if one has been edited since."""
+        return {mark.word for mark in self.heads}
+
+    @property
     def sentence_status(self) -> Status:
         """Work on single words leaves the sentence unreviewed, unless one has an edit that nobody has checked."""
         if self.status not in ("draft", "spot"):
             return self.status
-        is_unfinished = any(mark.kind in OF_PEOPLE and not mark.checked for mark in self.marks)
+        # Confirming a card checks the edits on it, though not the other arcs of their words.
+        marks = self.heads if self.heads and self.status == "spot" else (*self.marks, *self.heads)
+        is_unfinished = any(mark.kind in OF_PEOPLE and not mark.checked for mark in marks)
         return "draft" if is_unfinished or (self.is_whole and self.status == "draft") else "unreviewed"
 
 

@@ -51,6 +51,7 @@ def revision_from_row(row: Sequence[Any], renames: RenameLog) -> Revision:
     if fields["settled"] is not None:
         fields["settled"] = tuple(fields["settled"])
     fields["held"], fields["marks"] = tuple(fields["held"]), tuple(map(Mark._make, fields["marks"]))
+    fields["heads"] = tuple(map(Mark._make, fields["heads"] or ()))
     change_id = fields.pop("change_id")
     return Revision(**fields, cause=Cause(change_id, *row[-2:]) if change_id else None)
 

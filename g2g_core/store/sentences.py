@@ -170,11 +170,12 @@ def parallel_set(transaction: Transaction) -> Iterator[StoredSentence]:
 
 
 def partly_settled(transaction: Transaction) -> Iterator[StoredSentence]:
-    """Those in which some words are checked, and the sentence as a whole is not."""
+    """Those in which some words or heads are checked, and the sentence as a whole is not."""
     partial = _ALL.where(
         revisions.c.origin != "model", _own.status != "conflict", revisions.c.settled.is_not(None), _IS_PRESENT
     )
-    return (one for one in _load(transaction, partial) if one.revision and one.revision.settled)
+    found = _load(transaction, partial)
+    return (one for one in found if (work := one.revision) and (work.settled or any(h.checked for h in work.heads)))
 
 
 def imported_texts(transaction: Transaction, ids: Sequence[int] | None = None) -> Iterator[tuple[int, str, str]]:

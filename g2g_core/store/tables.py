@@ -54,6 +54,7 @@ revisions = Table(
     Column("settled", JSON(none_as_null=True)),  # the words that people checked; null if it holds the whole graph
     Column("held", JSON, nullable=False),  # the words whose arcs a bulk change has set, and nobody has checked since
     Column("marks", JSON, nullable=False),  # until it is accepted, who made the arcs that are not the model's
+    Column("heads", JSON),  # likewise, who confirmed all the arcs from a head, and whether they are still as confirmed
     # Its labels are those of its time, except in words that it took over unchanged from before a rename or a merge.
     Column("earlier_labels", JSON(none_as_null=True)),  # their arcs, as (head, word, label, time)
     Column("writer", String, nullable=False),  # an editor tab or a bulk change

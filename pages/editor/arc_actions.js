@@ -5,6 +5,7 @@ import { moveDependents, placeArcs } from "./group_edits.js";
 import { rankedLabels, sourceLabels } from "./labels.js";
 import { pickLabel, pickWord } from "./pickers.js";
 import { treeFault } from "./rules.js";
+import { roleGloss } from "./senses.js";
 
 const NO_ARC = "This word has no arc. Press A to add one.";
 
@@ -71,7 +72,9 @@ export class ArcActions {
       ([text, action]) => button(text, "", editor.closing(action)),
     );
     const title = `${inSource ? "Source label" : "Label"} of ${ends}`;
-    pickLabel(editor, title, offers, { inSource, current: arc?.[2], buttons }, chosen);
+    const gloss = (/** @type {string} */ name) =>
+      inSource ? "" : roleGloss(editor.data, this.sheet, nodeOf(this.sheet.doc, head), name);
+    pickLabel(editor, title, offers, { inSource, current: arc?.[2], buttons, gloss }, chosen);
   }
 
   /** @param {string} title @param {{ root?: boolean, goesOn?: boolean, own?: boolean }} options
@@ -191,7 +194,9 @@ export class ArcActions {
   /** A word with no arc gets one from its likeliest head: the parsers', or else the source's. */
   labelHeadless() {
     const { card, doc, word } = this.sheet;
-    const options = card.options.filter((option) => option[1] === word.key).sort((a, b) => b[3] - a[3]);
+    const options = card.options
+      .filter((option) => option[1] === word.key && option[0] !== word.key)
+      .sort((a, b) => b[3] - a[3]);
     const source = doc[this.editor.data.source_layer].filter((arc) => arc[1] === word.key);
     const head = (this.inSource ? [] : [...options, ...source]).find(([key]) => key && nodeOf(doc, key))?.[0];
     if (head) this.addArc(head, word.key);

@@ -13,12 +13,13 @@ export function cancelButton(text = "Cancel") {
 /**
  * A text box over a list that narrows as one types. Enter takes the highlighted row, and Shift+Enter one `byShift`.
  * With `spaceGoesOn` so does Space, and the row must then open another dialog, or what follows would be read as keys.
+ * If it is `numbered`, a digit takes that row, as long as nothing is typed.
  * @param {string} title @param {(typed: string) => Choice[]} choices
  */
 export function chooser(
   title,
   choices,
-  { buttons = /** @type {Node[]} */ ([]), spaceGoesOn = false, nothing = "" } = {},
+  { buttons = /** @type {Node[]} */ ([]), spaceGoesOn = false, numbered = false, nothing = "" } = {},
 ) {
   const list = html("ul", { role: "listbox", "aria-label": title });
   const detail = html("div", { class: "detail" });
@@ -36,7 +37,8 @@ export function chooser(
       html(
         "li",
         { role: "option", onclick: () => choice.choose(false), onmousemove: () => highlight(index) },
-        html("bdi", {}, choice.text),
+        numbered && !input.value && index < 9 && html("kbd", {}, String(index + 1)),
+        html("bdi", { class: "grow" }, choice.text),
         html("small", {}, choice.note),
       ),
     );
@@ -55,8 +57,8 @@ export function chooser(
       if (event.key === "ArrowDown" || event.key === "ArrowUp") {
         highlight(at + (event.key === "ArrowDown" ? 1 : -1));
         list.children[at]?.scrollIntoView({ block: "nearest" });
-      } else if (event.key === "Enter" && event.shiftKey)
-        (shown.find((one) => one.byShift) ?? shown[at])?.choose(false);
+      } else if (numbered && !input.value && /^[1-9]$/.test(event.key)) shown[Number(event.key) - 1]?.choose(false);
+      else if (event.key === "Enter" && event.shiftKey) (shown.find((one) => one.byShift) ?? shown[at])?.choose(false);
       else if (event.key === "Enter" || (event.key === " " && spaceGoesOn)) shown[at]?.choose(event.key === " ");
       else return;
       event.preventDefault();
@@ -66,7 +68,7 @@ export function chooser(
   const actions = html("div", { class: "row" }, ...buttons, cancelButton());
   return html(
     "div",
-    { class: "dialog chooser", role: "dialog" },
+    { class: numbered ? "dialog chooser numbered" : "dialog chooser", role: "dialog" },
     html("header", {}, html("b", {}, title), actions),
     html("div", {}, input, list),
     detail,

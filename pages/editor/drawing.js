@@ -34,6 +34,7 @@ function measure(text, size) {
  * @property {Arc[]} [source]
  * @property {boolean} [isFolded] whether the source is one row of labels, and no arcs but the selected word's
  * @property {Selection_} [selection]
+ * @property {number} [head] whose card is open, so that the arcs from it stand out
  * @property {number[]} [picked]
  * @property {string[]} [rows] under the words
  * @property {Arc[]} [disputed]
@@ -117,7 +118,8 @@ export function draw(doc, marks) {
   placed.forEach((arcs, layer) => {
     for (const one of arcs) {
       const { arc } = one;
-      const selected = layer === selectedLayer && sameArc(selection?.arc ?? null, arc);
+      const isOnCard = !layer && arc[0] === marks.head;
+      const selected = marks.head ? isOnCard : layer === selectedLayer && sameArc(selection?.arc ?? null, arc);
       const kind = layer
         ? classes({ source: true, related: selection?.node === arc[1], selected })
         : proposed.has(arc)
@@ -126,7 +128,7 @@ export function draw(doc, marks) {
               target: true,
               disputed: among(disputed, arc),
               strong: standsOut(arc),
-              related: !selectedLayer && selection?.node === arc[1],
+              related: !selectedLayer && !marks.head && selection?.node === arc[1],
               selected,
               faulty: among(faultyArcs, arc),
             });

@@ -1,5 +1,6 @@
 // Which sentence is open, and the exchange with the server. Edits happen here at once and are saved afterwards.
 import { Actions } from "./actions.js";
+import { CardActions } from "./card_actions.js";
 import { commandFor, keyName, ASKING, DECIDING, REPEATING } from "./keys.js";
 import { withNewLabels } from "./labels.js";
 import { Outbox } from "./outbox.js";
@@ -46,6 +47,7 @@ export class Editor {
     this.deafUntil = 0;
     /** @type {Panel} */
     this.panel = this.data.panel;
+    this.byHead = this.data.by_head; // whether the selected word's card is shown in place of its analyses
     this.askedAbout = 0;
     this.seeking = ""; // the id or number of a sentence that the server is looking for
     /** @type {Repeatable | null} */
@@ -100,6 +102,18 @@ export class Editor {
 
   get actions() {
     return this.sheet && new Actions(this, this.sheet);
+  }
+
+  /** A card is about one word in the target, and an adjudicator needs the digits for the two versions. */
+  get isCardOpen() {
+    const { sheet } = this;
+    const isPlain = sheet?.selection.layer === "target" && !sheet.picked.length && sheet.card.mode !== "adjudication";
+    return this.byHead && isPlain && !this.panel;
+  }
+
+  toggleCard() {
+    this.byHead = !this.byHead;
+    this.render();
   }
 
   /** The newest word on the open sentence's flag, be it ours or the server's. */
@@ -158,7 +172,8 @@ export class Editor {
       this.restored = data.restore.nonce;
       if (data.restore.sentence === this.sheet?.card.id) this.restore(this.sheet, data.restore.document);
     }
-    if (JSON.stringify(before.guideline) === JSON.stringify(data.guideline)) this.view.renderStatus();
+    const isSame = JSON.stringify(before.guideline) === JSON.stringify(data.guideline);
+    if (isSame && !settled.some(({ change }) => change.kind === "lexicon")) this.view.renderStatus();
     else this.render();
   }
 
@@ -191,14 +206,16 @@ export class Editor {
   /** @param {Change} change @param {Receipt} receipt */
   settle(change, receipt) {
     if (change.kind === "label" && receipt.message) this.message = `${change.text} was not added. ${receipt.message}`;
-    if (change.kind === "comment change" && receipt.message) this.message = receipt.message;
+    if (["comment change", "lexicon"].includes(change.kind) && receipt.message) this.message = receipt.message;
     if (!("document" in change)) return;
     const card = this.data.cards.find(({ id }) => id === change.sentence);
     let sheet = this.sheets.get(change.sentence);
     if (receipt.outcome === "conflict" && card && card.status !== "retired" && change.document) {
       if (!sheet)
         this.sheets.set(card.id, (sheet = new Sheet({ ...card, document: change.document, rivals: {}, options: [] })));
-      sheet.conflict = { message: receipt.message, kind: change.kind };
+      const isCard = change.kind === "spot" && change.heads?.length; // it is to be confirmed anew
+      sheet.conflict = { message: receipt.message, kind: isCard ? "draft" : change.kind };
+      sheet.confirmed.clear();
       sheet.base = change.base;
     } else if (sheet) sheet.base = receipt.revision;
     // Correcting only the source or a tag begins no draft of the target, and undoing every edit ends one.
@@ -270,8 +287,8 @@ export class Editor {
     this.render();
   }
 
-  /** @param {Sheet} sheet @param {Decision} kind */
-  save(sheet, kind) {
+  /** @param {Sheet} sheet @param {Decision} kind @param {number[]} heads whose cards a spot review confirms */
+  save(sheet, kind, heads = []) {
     const onlyPassing = kind === "skipped" && !sheet.touched;
     if (kind === "skipped" && (sheet.status === "accepted" || sheet.status === "approved")) return this.outbox.send();
     sheet.touched ||= !onlyPassing;
@@ -279,7 +296,8 @@ export class Editor {
     if (!adjudicating || kind === "accepted") sheet.status = adjudicating ? "approved" : kind;
     this.troubles.delete(sheet.card.id);
     const about = { sentence: sheet.card.id, base: sheet.base, round: sheet.card.round, adjudicating };
-    if (kind === "spot") this.outbox.add({ ...about, kind, document: sheet.doc, settled: sheet.doubtful });
+    const settled = heads.length ? [] : sheet.doubtful;
+    if (kind === "spot") this.outbox.add({ ...about, kind, document: sheet.doc, settled, heads });
     else if (kind === "skipped") this.outbox.add({ ...about, kind, document: onlyPassing ? null : sheet.doc });
     else this.outbox.add({ ...about, kind, document: sheet.doc });
   }
@@ -405,7 +423,8 @@ export class Editor {
     // A doubled key would decide on the next sentence before anyone has seen it.
     const isDoubled = key === lastRun.key && performance.now() - lastRun.time < DOUBLED_KEY_MS;
     if (DECIDING.includes(key) && isDoubled && !chosen) return;
-    if (actions) commandFor(key)?.(actions, key);
+    const isTaken = actions && this.isCardOpen && new CardActions(actions).run(key);
+    if (actions && !isTaken) commandFor(key)?.(actions, key);
     else if (key === "b") this.back();
     // Timed from here, since a slow machine may have taken a while to draw.
     this.lastRun = { key: chosen ? "Enter" : key, time: performance.now() };

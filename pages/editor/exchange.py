@@ -74,6 +74,9 @@ class PageData:
     source_layer: Layer
     guideline: Guideline
     rulebook: Rulebook
+    role_labels: list[str]  # that a sense takes only if the lexicon lists them for it
+    lists_senses: bool  # whether the lexicon has any
+    by_head: bool  # whether the queue is one of heads' cards
     usage: str  # a Usage as JSON, which Streamlit would otherwise encode and sort twice
     tagset: Tagset
     spelling: Spelling = Spelling()

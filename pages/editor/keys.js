@@ -2,12 +2,13 @@
 import { openPalette } from "./menus.js";
 import { editMetadata } from "./metadata.js";
 import { chooseRows, SOURCE_ARCS, toggleRow } from "./rows.js";
+import { pickSense } from "./senses.js";
 
 /** @typedef {(actions: import("./actions.js").Actions, key: string) => void} Command */
 /** @typedef {[keys: string[], shown: string, text: string, command: Command]} Entry */
 
 /** @type {Record<string, string>} */
-const PUNCTUATION_KEYS = { Period: ".", Slash: "/", BracketLeft: "[", BracketRight: "]" };
+const PUNCTUATION_KEYS = { Period: ".", Comma: ",", Slash: "/", BracketLeft: "[", BracketRight: "]" };
 
 /** @param {string} key */
 function stepOf(key) {
@@ -27,6 +28,7 @@ export const MENUS = {
     [["h"], "H", "Change the head (a space after it: also the label)", (a) => a.arcs.chooseHead(true)],
     [["a"], "A", "Add a head: type it, a space, and the label", (a) => a.arcs.chooseHead(false)],
     [["d", "Delete", "Backspace"], "D", "Delete the arc", (a) => a.arcs.remove()],
+    [[","], ",", "Open or close the word's card: the arcs from it", (a) => a.editor.toggleCard()],
     [["r"], "R", "Reverse the arc", (a) => a.arcs.reverse()],
     [["t"], "T", "Make the word the root, or a top", (a) => a.arcs.makeTop(a.sheet.word.key)],
     [["v"], "V", "Select several words, to give them one head", (a) => a.pickThisWord()],
@@ -40,6 +42,7 @@ export const MENUS = {
   ],
   Words: [
     [["w"], "W", "Correct the form, lemma or tags", (a) => a.words.fix()],
+    [["0"], "0", "Choose the sense", (a) => pickSense(a.editor, a.sheet)],
     [["/"], "/", "Split the word", (a) => a.words.split()],
     [["m"], "M", "Merge with the next word", (a) => a.words.merge()],
     [["i"], "I", "Insert a word after", (a) => a.words.insert(false)],
@@ -103,7 +106,7 @@ const UNLISTED = [
 const COMMANDS = [...Object.values(MENUS).flat(), ...UNLISTED];
 
 /** The keys after which people go on typing, because a dialog opens. */
-export const ASKING = ["l", "h", "a", "k", "/", "u"];
+export const ASKING = ["l", "h", "a", "k", "/", "u", "0"];
 
 /** The keys that go on to another sentence. */
 export const DECIDING = ["Enter", "Shift+Enter", "s"];

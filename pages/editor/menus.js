@@ -7,10 +7,15 @@ const MOUSE =
 
 /** @typedef {import("./keys.js").Entry} MenuEntry */
 
+/** A tree has no empty nodes, and most guidelines have no senses. @param {PageData} data @param {string} key */
+function applies({ rulebook, guideline }, key) {
+  return key === "0" ? guideline.senses : rulebook.empty_nodes || !/^(Shift\+)?e$/.test(key);
+}
+
 /** @param {import("./editor.js").Editor} editor @param {HTMLElement} opener @param {MenuEntry[]} entries */
 export function openMenu(editor, opener, entries) {
   const items = entries
-    .filter(([keys]) => keys[0] !== "1" && (editor.data.rulebook.empty_nodes || !keys[0].match(/^(Shift\+)?e$/)))
+    .filter(([[key]]) => key !== "1" && applies(editor.data, key))
     .map(([[key], shown, text]) => {
       const repeated = key === "." && editor.lastEdit ? `: ${editor.lastEdit.text}` : "";
       return button(text + repeated, shown, () => editor.run(key), { role: "menuitem" });
@@ -28,6 +33,7 @@ export function openPalette(editor, entries) {
   const choices = (/** @type {string} */ typed) => {
     const words = typed.toLowerCase().split(/\s+/);
     return entries
+      .filter(([[key]]) => applies(editor.data, key))
       .filter(([, shown, text]) => words.every((word) => `${text} ${shown}`.toLowerCase().includes(word)))
       .map(([[key], shown, text]) => ({ text, note: shown, choose: () => editor.run(key, true) }));
   };

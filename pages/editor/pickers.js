@@ -67,8 +67,9 @@ function rowsForNewLabel(editor, name, chosen, isFirst) {
 }
 
 /** @param {OpenEditor} editor @param {string} title @param {import("./labels.js").Offer[]} offers
- * @param {{ inSource: boolean, current?: string, buttons?: Node[] }} options @param {(name: string) => void} chosen */
-export function pickLabel(editor, title, offers, { inSource, current, buttons }, chosen) {
+ * @param {{ inSource: boolean, current?: string, buttons?: Node[], gloss: (name: string) => string }} options
+ * @param {(name: string) => void} chosen */
+export function pickLabel(editor, title, offers, { inSource, current, buttons, gloss }, chosen) {
   const { data } = editor;
   const { guideline, rulebook } = data;
   const choices = (/** @type {string} */ typed) => {
@@ -82,7 +83,7 @@ export function pickLabel(editor, title, offers, { inSource, current, buttons },
     /** @type {Row[]} */
     const rows = found.map(({ name, probability }) => ({
       text: name,
-      note: [name === current && "now", probability !== undefined && `${Math.round(100 * probability)}%`]
+      note: [gloss(name), name === current && "now", probability !== undefined && `${Math.round(100 * probability)}%`]
         .filter(Boolean)
         .join(" · "),
       detail: inSource ? undefined : () => describeLabel(data, name),

@@ -41,6 +41,7 @@ function cellsOf(word, row) {
     const start = `${row.slice(OF_MISC.length)}=`;
     return itemsIn(word.misc).flatMap((item) => (item.startsWith(start) ? item.slice(start.length) : []));
   }
+  if (row === "Sense") return word.sense ? [word.sense] : [];
   const cell = filledColumns(word)[row] ?? "_";
   return row === "FEATS" || row === "MISC" ? itemsIn(cell) : cell === "_" || row === "POS" ? [] : [cell];
 }

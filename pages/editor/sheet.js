@@ -29,6 +29,9 @@ export class Sheet {
     this.picking = false; // whether they stay selected while one moves on to pick others
     /** @type {Arc | null} a new arc whose label is being picked; it is in no document yet */
     this.pending = null;
+    this.row = 0; // the marked line of the selected head's card
+    /** @type {Map<number, Doc>} each head whose card is confirmed, with the sentence as it was then */
+    this.confirmed = new Map(card.confirmed.map((key) => [key, card.document]));
     const first = card.marked[0] ?? this.doubtful[0] ?? this.doc.nodes[0].key;
     this.select(
       first,
@@ -40,6 +43,7 @@ export class Sheet {
    * @param {number} node @param {Arc | null} arc @param {Layer} layer */
   select(node, arc = null, layer = "target") {
     if (!nodeOf(this.doc, node)) node = this.doc.nodes[0].key;
+    if (node !== this.selection.node) this.row = 0;
     const own = headsOf(swapped(this.doc, layer), node);
     this.selection = { node, arc: own.find((other) => sameArc(other, arc)) ?? own[0] ?? null, layer };
     if (!this.picking) this.picked = [];
@@ -113,6 +117,14 @@ export class Sheet {
   isUntouched(key) {
     const arcsIn = (/** @type {Doc} */ doc) => String(headsOf(doc, key).map(String).sort());
     return !this.leftBare.has(key) && arcsIn(this.doc) === arcsIn(this.card.document);
+  }
+
+  /** @param {number} key */
+  isConfirmed(key) {
+    const cardIn = (/** @type {Doc} */ doc) =>
+      String([nodeOf(doc, key)?.sense, ...doc.target.flatMap((arc) => (arc[0] === key ? [String(arc)] : [])).sort()]);
+    const then = this.confirmed.get(key);
+    return !!then && cardIn(then) === cardIn(this.doc);
   }
 
   /** The words that an adjudicator has yet to settle. */

@@ -16,7 +16,7 @@ export function toolButtons(editor, { selection, picked, past }) {
       command("Label", "L"),
       command("Head", "H"),
       command("Add", "A"),
-      command("Delete", "D", "d", { disabled: !selection.arc && !picked.length }),
+      command("Delete", "D", "d", { disabled: !selection.arc && !picked.length && !editor.isCardOpen }),
       command("Undo", "Z", "z", { disabled: !past.length }),
       command("Comment", "C"),
     ),

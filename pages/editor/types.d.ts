@@ -42,6 +42,9 @@ type Card = {
   marked: number[];
   rivals: Record<string, Rival[]>;
   options: [number, number, string, number][];
+  senses: Record<string, ListedSense[]>;
+  confirmed: number[];
+  may_confirm: boolean;
 };
 type Caution = {
   search: "any" | "none" | "siblings" | "second heads" | "doubles" | "cycles" | "headless" | "unreachable";
@@ -127,6 +130,12 @@ type Label = {
   examples: string[];
   group: string;
 };
+type ListedSense = {
+  key: string;
+  name: string;
+  gloss: string;
+  roles: Record<string, string>;
+};
 type Message = {
   project: string;
   visit: string;
@@ -138,7 +147,7 @@ type Message = {
   panel: "" | "history" | "segmentation" | "picture" | "parsers" | "why";
   word: number;
   seeking: string;
-  changes: (Draft | Skip | Spot | Accept | NewComment | CommentChange | Flag | NewLabel)[];
+  changes: (Draft | Skip | Spot | Accept | NewComment | CommentChange | Flag | NewLabel | NewInLexicon)[];
 };
 type Neighbour = {
   id: number;
@@ -151,6 +160,15 @@ type NewComment = {
   kind: "comment";
   text: string;
   about: string;
+};
+type NewInLexicon = {
+  writer: string;
+  number: number;
+  sentence: number;
+  kind: "lexicon";
+  word: Token;
+  text: string;
+  label: string;
 };
 type NewLabel = {
   writer: string;
@@ -183,6 +201,9 @@ type PageData = {
   source_layer: "tree" | "graph";
   guideline: Guideline;
   rulebook: Rulebook;
+  role_labels: string[];
+  lists_senses: boolean;
+  by_head: boolean;
   usage: string;
   tagset: Tagset;
   spelling: Spelling;
@@ -288,6 +309,7 @@ type Spot = {
   kind: "spot";
   document: Doc;
   settled: number[];
+  heads: number[];
 };
 type Tagset = {
   upos: string[];
@@ -297,7 +319,17 @@ type Tagset = {
   misc_names: string[];
   comment_names: string[];
 };
+type Token = {
+  form: string;
+  lemma: string;
+  upos: string;
+  xpos: string;
+  feats: string;
+  misc: string;
+  extra: [string, string][];
+};
 type Usage = {
   counts: Record<string, Record<string, number>>;
   examples: Record<string, string[]>;
+  roles: Record<string, string[]>;
 };

@@ -5,12 +5,14 @@ import { draw } from "./drawing.js";
 import { sameArc } from "./edits.js";
 import { faultList, isUnfinished } from "./faults.js";
 import { evidenceFor, evidenceList } from "./evidence.js";
+import { cardSummary, headCard } from "./head_card.js";
 import { describeKey, REPEATING } from "./keys.js";
 import { metadataLines } from "./metadata.js";
 import { definitionOf } from "./labels.js";
 import { otherDoubts, rivalList } from "./rivals.js";
 import { chosenRows, SOURCE_ARCS } from "./rows.js";
 import { isAtFault, violations, warnings } from "./rules.js";
+import { lexiconWarnings } from "./senses.js";
 import { Tour } from "./tour.js";
 import { selectionBar, toolButtons } from "./toolbar.js";
 import { joinedToNext, tokensOf } from "./word_edits.js";
@@ -36,6 +38,7 @@ export class View {
     this.stage = html("div", { class: "stage" });
     this.rivals = html("div", { class: "rivals" });
     this.doubts = html("div", { class: "doubts" });
+    this.summary = html("div", { class: "summary" });
     this.evidence = html("div", { class: "evidence" });
     this.comments = html("div", { class: "comments" });
     this.legend = html("div", { class: "row legend" });
@@ -52,7 +55,7 @@ export class View {
       { class: "below" },
       this.rivals,
       this.doubts,
-      html("div", {}, this.comments, this.evidence),
+      html("div", {}, this.comments, this.summary, this.evidence),
     );
     // What comes and goes takes its room from the top of the stage, so that it moves neither a word nor a button.
     const alerts = html("div", { class: "alerts" }, this.notices, this.selected);
@@ -109,9 +112,10 @@ export class View {
     this.saveState.textContent = words;
     this.saveState.dataset.state = state;
     this.root.dataset.sentence = sheet ? String(sheet.card.id) : "";
+    const confirms = this.editor.isCardOpen && sheet?.card.may_confirm;
     this.update(
       this.heading,
-      [sheet?.card.id, sheet?.card.mode, sheet?.status, flagged, data.place, trail.length > 0],
+      [sheet?.card.id, sheet?.card.mode, sheet?.status, flagged, data.place, trail.length > 0, confirms],
       () => [
         sheet &&
           html(
@@ -119,14 +123,16 @@ export class View {
             { class: "name", href: this.editor.link(sheet.card.id), title: "The link to this sentence" },
             sheet.card.name,
           ),
-        sheet && html("span", { class: `badge ${sheet.status}` }, sheet.status),
+        sheet &&
+          html("span", { class: `badge ${sheet.status}` }, sheet.status === "spot" ? "partly checked" : sheet.status),
         flagged && html("span", { class: "badge flagged" }, "⚑ flagged"),
         html("span", { class: "muted grow" }, data.place),
         this.saveState,
         button("Back", "B", () => this.editor.back(), { disabled: !trail.length }),
         sheet && this.command("Skip", "S"),
-        sheet?.card.mode === "spot" && this.command("Accept all", "⇧Enter", "Shift+Enter"),
-        sheet && this.command(ACCEPT[sheet.card.mode], "Enter", "Enter", { class: "primary" }),
+        (confirms || sheet?.card.mode === "spot") && this.command("Accept all", "⇧Enter", "Shift+Enter"),
+        sheet &&
+          this.command(confirms ? "Confirm the card" : ACCEPT[sheet.card.mode], "Enter", "Enter", { class: "primary" }),
       ],
     );
     if (sheet) this.replace(this.tools, toolButtons(this.editor, sheet));
@@ -178,7 +184,12 @@ export class View {
   /** @param {OpenSheet} sheet */
   theirVersion({ latest, doc }) {
     const edited = latest.document.target.filter((arc) => !doc.target.some((own) => sameArc(own, arc)));
-    return draw(latest.document, { rightToLeft: latest.right_to_left, edited, rows: this.rows, zoom: () => 0.8 });
+    return draw(latest.document, {
+      rightToLeft: latest.right_to_left,
+      edited,
+      rows: ["Sense", ...this.rows],
+      zoom: () => 0.8,
+    });
   }
 
   /** By default under the selected word, so that the target graph stays in sight.
@@ -212,8 +223,13 @@ export class View {
     );
     this.replace(this.metadata, this.rows.includes("Metadata") ? metadataLines(this.editor, doc) : []);
     this.replace(this.selected, selectionBar(this.editor, sheet));
-    refill(this.rivals, ...rivalList(this.editor, sheet));
-    refill(this.doubts, ...faultList(this.editor, sheet, faults, unusual), ...otherDoubts(this.editor, sheet));
+    const { editor } = this;
+    const { isCardOpen } = editor;
+    const amiss = [...faultList(editor, sheet, faults, unusual), ...lexiconWarnings(editor, sheet)];
+    this.root.classList.toggle("with-card", isCardOpen);
+    refill(this.rivals, ...(isCardOpen ? headCard : rivalList)(editor, sheet));
+    refill(this.doubts, ...amiss, ...(isCardOpen ? [] : otherDoubts(editor, sheet)));
+    refill(this.summary, ...(isCardOpen || card.mode === "adjudication" ? [] : cardSummary(editor, sheet)));
     this.replace(this.legend, this.editor.panel ? this.panelBar() : this.explanation(sheet));
     const edited = sheet.edited("target");
     const isOpen = (/** @type {number} */ key) => sheet.isUntouched(key) && !sheet.reviewed;
@@ -225,8 +241,9 @@ export class View {
       isFolded: !showsSource,
       define: (label) => definitionOf(data, label)?.definition,
       mended: sheet.edited(data.source_layer),
-      rows: this.rows,
+      rows: ["Sense", ...this.rows],
       selection,
+      head: isCardOpen ? selection.node : 0,
       picked: sheet.picked,
       disputed: sheet.reviewed ? [] : card.disputed,
       byRules: sheet.reviewed ? [] : card.by_rules,

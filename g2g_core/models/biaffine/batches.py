@@ -22,6 +22,7 @@ class Item(NamedTuple):
     gold: Ints | None = None  # [arcs, 3] head, dependent, label number
     known: frozenset[int] | None = None  # the only words whose arcs are in `gold`, or None for all
     probability: member.Floats | None = None  # of each of those arcs, where they are soft labels
+    known_heads: frozenset[int] = frozenset()  # all the arcs from these are in `gold` too
 
     def with_gold(self, graph: Graph, labels: Mapping[str, int]) -> "Item":
         arcs = [(head, node, labels[label]) for head, node, label in graph.within(len(self.words)) if head != node]
@@ -71,7 +72,7 @@ class Batch(NamedTuple):
 def items_of(batch: member.Batch) -> list[Item]:
     nothing = [None] * len(batch.pairs)
     return [
-        Item(pair.sentence.forms, vectors, source, known=pair.known)
+        Item(pair.sentence.forms, vectors, source, known=pair.known, known_heads=pair.known_heads)
         for pair, vectors, source in zip(batch.pairs, batch.vectors or nothing, batch.sources or nothing, strict=True)
     ]
 
@@ -102,14 +103,16 @@ def _source_batch(sources: Sequence[SourceFeatures], width: int, device: torch.d
 
 
 def gold_arcs(items: Sequence[Item], device: torch.device) -> tuple[Arcs, Tensor, Tensor, Tensor]:
-    """The arcs, their label numbers and probabilities, and for [sentences, width] whether a node's arcs are known."""
+    """The arcs, their label numbers and probabilities, and for [sentences, dependent, head] whether that is known."""
     golds = [item.gold for item in items if item.gold is not None]
     sentence = torch.from_numpy(np.repeat(np.arange(len(golds)), [len(gold) for gold in golds])).to(device)
     head, dependent, label = torch.from_numpy(np.concatenate(golds)).to(device).T
-    known = np.ones((len(items), 1 + max(len(item.words) for item in items)), dtype=np.float32)
-    for row, item in zip(known, items, strict=True):
+    width = 1 + max(len(item.words) for item in items)
+    known = np.ones((len(items), width, width), dtype=np.float32)
+    for pairs, item in zip(known, items, strict=True):
         if item.known is not None:
-            row[:] = [node in item.known for node in range(len(row))]
+            pairs[:] = 0
+            pairs[[node for node in item.known if node < width]] = pairs[:, list(item.known_heads)] = 1
     chances = [
         np.ones(len(gold), dtype=np.float32) if item.probability is None else item.probability
         for item, gold in zip(items, golds, strict=True)

@@ -335,13 +335,14 @@ class Parser(nn.Module):
         return scores
 
     def loss(self, batch: Batch, gold: Arcs, labels: Tensor, probability: Tensor, known: Tensor) -> Tensor:
-        """Summed over the batch's words whose arcs are known."""
+        """Summed over the batch's pairs of words that are `known` to have an arc or none."""
         scored: Scored = self(batch)
         present = torch.zeros_like(scored.arcs).index_put_(tuple(gold), probability, accumulate=True).clamp_(max=1)
-        loss = functional.binary_cross_entropy_with_logits(scored.arcs, present, known[:, :, None], reduction="sum")
+        loss = functional.binary_cross_entropy_with_logits(scored.arcs, present, known, reduction="sum")
         if self.recipe.read_source:  # also make heads compete, since decoding takes each word's best one
             likely = present > 0.5
             best = scored.arcs.masked_fill(~likely, IMPOSSIBLE).logsumexp(dim=-1)
-            loss = loss + ((scored.arcs.logsumexp(dim=-1) - best) * likely.any(dim=-1)).sum()
+            every = scored.arcs.masked_fill(known == 0, IMPOSSIBLE).logsumexp(dim=-1)
+            loss = loss + ((every - best) * likely.any(dim=-1)).sum()
         label_losses = functional.cross_entropy(self.label_scores(batch, scored, gold), labels, reduction="none")
         return loss + (probability * label_losses).sum()

@@ -123,13 +123,12 @@ class LinearParser:
     def train(cls, config: ModelConfig, parallel: Batch, progress: Callable[[float], None]) -> "LinearParser":
         rng = np.random.default_rng(config.settings.seed)
         atom_table, gold = parallel.atom_table, parallel.gold_arcs(config.labels)
-        near = atom_table.near_pairs()
-        near = near[parallel.known[near[:, 0], near[:, 1]]]
+        near = parallel.only_known(atom_table.near_pairs())
         shape = (len(parallel.pairs), parallel.width, parallel.width)
         is_arc = np.isin(np.ravel_multi_index(tuple(near.T), shape), np.ravel_multi_index(tuple(gold.T[:3]), shape))
         pruner = CandidatePruner.fit(atoms := atom_table.atoms(near), is_arc)
-        passes = pruner.passes(atoms)
-        far_pairs = (parallel.known.sum(axis=1) * (parallel.lengths - 1)).sum() - passes.sum()
+        passes, known = pruner.passes(atoms), parallel.known.sum(axis=1) + parallel.known_heads.sum(axis=1)
+        far_pairs = (known * (parallel.lengths - 1)).sum() - passes.sum()
         far = float(np.log((len(gold) - is_arc.sum() + 1) / (far_pairs + 1000)))
         table = _train_arcs(atoms.only(passes), is_arc[passes], rng, lambda done: progress(0.3 * done))
         labeller = _train_labels(atom_table.atoms(gold[:, :3]), gold[:, 3].copy(), len(config.labels), rng)

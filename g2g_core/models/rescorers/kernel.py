@@ -202,8 +202,8 @@ def _hardest(parallel: Batch, labels: Sequence[str], selector: Member) -> tuple[
     for numbers in parallel.parts():
         batch = parallel.part(numbers)
         scores, gold = selector.scores(batch), batch.gold_labels(labels)
-        near = batch.atom_table.near_pairs()
-        near = near[batch.known[near[:, 0], near[:, 1]] & (near[:, 2] != ROOT)]
+        near = batch.only_known(batch.atom_table.near_pairs())
+        near = near[near[:, 2] != ROOT]
         label = gold[tuple(near.T)]
         pairs.append(np.column_stack([np.array(numbers)[near[:, 0]], near[:, 1:], label]))
         pair_ease.append(scores.arcs[tuple(near.T)] * np.where(label == NO_ARC, -1, 1))

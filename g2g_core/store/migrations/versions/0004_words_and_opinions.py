@@ -20,6 +20,7 @@ def upgrade() -> None:
     _make_room_for_language_models()
     _date_labels()
     _move_senses_into_graphs()
+    op.execute("ALTER TABLE revisions ADD COLUMN heads JSON")
     op.create_index("exchanged_sentence", "exchanged", ["sentence_id"])
 
 
