@@ -70,7 +70,8 @@ with st.container(horizontal=True, vertical_alignment="center"):
     offer_round("Train a new round", Request(), type="primary")
     worker = f" A worker on {plain(machine)} trains." if (machine := live_worker(project)) else ""
     spots = f" and {counted(state.new_spots, 'spot review')}" if state.new_spots else ""
-    st.caption(f"{counted(state.new_accepted, 'accepted sentence')}{spots} that the round in use has not seen.{worker}")
+    unseen = f"round {state.shown} has not seen" if state.shown else "are waiting for a round"
+    st.caption(f"{counted(state.new_accepted, 'accepted sentence')}{spots} that {unseen}.{worker}")
 show_training(project, state.rounds, in_detail=True)
 if state.until_quick is not None:
     st.caption(

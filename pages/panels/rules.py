@@ -244,9 +244,8 @@ def _from_form(saved: RuleVersion, inventory: Inventory, guideline: Guideline) -
 
 def _summary(project: Project, rule: Rule, seen: Preview) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        matches = f"{counted(seen.matches, 'place')} in {counted(len(seen.hits), 'sentence')}"
         effect = f"{counted(seen.arcs, 'arc')} in {counted(seen.sentences, 'sentence')}" if seen.arcs else "no arc"
-        st.markdown(f"It would now change **{effect}**. Its pattern matches {matches}.", width="content")
+        st.markdown(f"It would now change **{effect}**. Matches: {seen.matches:,}.", width="content")
         if seen.hits and st.button("Open the matches"):
             open_hits(project, f"Matches of {rule.name}", seen.hits)
         exceptions = seen.precision.exceptions

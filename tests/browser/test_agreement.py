@@ -32,7 +32,7 @@ def test_a_committee_of_three_from_each_kind_of_mark_to_its_words_and_back(train
     label = found.errors[0].label
     expect(page.locator(".heading")).to_contain_text(f"Disputed: {label} (1 of")
     expect(page.locator(".editor")).to_have_attribute("data-sentence", str(disputed_queue(trained, label).ids[0]))
-    expect(page.locator(".reason")).to_contain_text("LS, GGLT and LINEAR differ")
+    expect(page.locator(".st-key-review-panel")).to_contain_text("LS, GGLT, LINEAR. A dashed arc")
     expect(page.get_by_role("img", name="The graph", exact=True)).to_be_visible()
     page.get_by_role("button", name="Back to the main queue").click()
     expect(page.locator(".heading")).to_contain_text("Most doubtful first")

@@ -39,7 +39,7 @@ def test_a_correction_reaches_the_training_data_and_the_export(project, serve, p
     go_to(page, "Rounds")
     page.get_by_role("button", name="Train a new round").click()
     expect(page.get_by_text("Round 2:")).to_be_visible()
-    expect(page.get_by_text("0 accepted sentences that the round in use")).to_be_visible(timeout=120_000)
+    expect(page.get_by_text("0 accepted sentences that round 2 has not")).to_be_visible(timeout=120_000)
     round_id, report = latest_report(project)
     entry = entry_of(project, number)
     assert (round_id, entry.revision_id in report.trained_on, set(entry.pair.target)) == (2, True, corrected)

@@ -52,6 +52,7 @@ def test_a_first_project_from_a_spreadsheet_gets_suggestions(serve, page, tmp_pa
         review.word(1).click()
         review.keys("a2 LINK\n")
         expect(review.label(2, 1, "LINK")).to_be_visible()
+        page.wait_for_timeout(420)  # or it would be taken for a doubled Enter
         page.get_by_role("button", name="Accept").click()
         expect(page.locator(".editor")).not_to_have_attribute("data-sentence", str(sentence))
         review.saved()

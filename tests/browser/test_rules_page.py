@@ -24,6 +24,7 @@ def test_from_a_correction_to_a_rule_and_from_the_form_to_a_file(trained, serve,
     review.saved()
     review.keys("\n")
     expect(button(page, "Make this a rule")).to_be_visible()
+    expect(page.get_by_text("You corrected").first).to_contain_text("FEAT")
     button(page, "Make this a rule").click()
     expect(page.get_by_text(re.compile(r"It would now change \d+ arcs"))).to_be_visible()
     text = page.get_by_role("textbox", name="Rule")

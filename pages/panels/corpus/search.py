@@ -120,8 +120,10 @@ def _ask_change(project: Project, text: str) -> Rewrite | None:
 
 def rule_form(project: Project, _hits: Sequence[Hit], text: str) -> None:
     rewrite = _ask_change(project, text)
-    st.caption("A rule takes the structure that you searched for, and none of the filters.")
-    if st.button("Preview the rule", type="primary", disabled=not rewrite) and rewrite:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        pressed = st.button("Preview the rule", type="primary", disabled=not rewrite)
+        st.caption("A rule takes the structure that you searched for, and none of the filters.")
+    if pressed and rewrite:
         rewrite.check(parse_pattern(text))
         names = [rule.name for rule in current_rules(project).rules]
         st.session_state.update(to_editor(rule_of_search(text, rewrite, names)))

@@ -1,5 +1,6 @@
 """The guideline's labels, notes and shape as one form. What is typed stays in the session until it is saved."""
 
+import uuid
 import zlib
 from collections.abc import Mapping
 from contextlib import suppress
@@ -17,7 +18,7 @@ from pages.shared.actions import action
 from pages.shared.frame import UNSAVED
 from pages.shared.widget_state import as_first_shown
 
-_OPENED, _DRAFT = "guideline opened", "guideline draft"
+_OPENED, _DRAFT, _SERIAL = "guideline opened", "guideline draft", "guideline form"
 REOPEN = {_OPENED: ""}  # for an action's `then`, if it changes the labels
 _WIDTHS = {"Label": 90, "Definition": 620, "Examples": 380, "Group": 130}
 _SHAPE = {
@@ -44,11 +45,12 @@ class GuidelineForm:
     def __init__(self, project: Project) -> None:
         self._project, self._is_locked = project, not project.person.may("lead")
         # The form stays as it was opened: a newer guideline would wipe what is being typed.
-        opened = as_first_shown(_OPENED, open_draft(project, st.session_state.get(_DRAFT)).model_dump_json())
-        self._opened = GuidelineDraft.model_validate_json(opened)
+        draft = open_draft(project, st.session_state.get(_DRAFT))
+        serial = st.session_state.setdefault(_SERIAL, uuid.uuid4().hex)  # a new one empties the widgets
+        opened = as_first_shown(_OPENED, f"{serial} {draft.model_dump_json()}")
+        self._opened = GuidelineDraft.model_validate_json(opened.partition(" ")[2])
         self._start = self._opened.typed
-        self._key = f"guideline {zlib.crc32(opened.encode())} {st.session_state.get('guideline forms', 0)}"
-        self._note_draft()
+        self._key = f"guideline {zlib.crc32(opened.encode())}"
 
     def _note_draft(self) -> None:
         """Also each widget's callback, since a click on the menu can stop a run before it gets to this page."""
@@ -76,6 +78,8 @@ class GuidelineForm:
         return {"key": f"{self._key} {field}", "on_change": self._note_draft, "disabled": disabled or self._is_locked}
 
     def buttons(self) -> None:
+        """Call it after the fields are drawn: a restarted server knows their values only then."""
+        self._note_draft()
         project, draft = self._project, st.session_state[_DRAFT]
         typed, questions = draft.typed | {"name": draft.typed["name"].strip()}, []
         with suppress(G2GError):  # saving says why it refuses
@@ -89,7 +93,7 @@ class GuidelineForm:
             edit_guideline(project, typed, draft.shown)
             return "The guideline was saved."
 
-        afresh = {**REOPEN, _DRAFT: None, "guideline forms": st.session_state.get("guideline forms", 0) + 1}
+        afresh = {**REOPEN, _DRAFT: None, _SERIAL: uuid.uuid4().hex}
         if draft.is_changed:
             st.container(key="unsaved", width="content").markdown(":orange[Not saved yet]")  # frame.js looks for it
             action("Discard", lambda: None, ask="Your unsaved changes to the guideline will be lost.", then=afresh)
@@ -98,11 +102,11 @@ class GuidelineForm:
         )
 
     def labels(self) -> None:
-        st.data_editor(
+        st.container(key="label-table", height=390, border=False).data_editor(  # frame.css fits it to the window
             pd.DataFrame(map(_row, self._start["labels"]), columns=list(_WIDTHS), dtype="string"),
             num_rows="dynamic",
             hide_index=True,
-            height=390,
+            height="stretch",
             column_config={name: st.column_config.TextColumn(width=width) for name, width in _WIDTHS.items()},
             **self._widget("labels"),
         )

@@ -24,6 +24,7 @@ from pages.shared.actions import download
 from pages.shared.frame import Workspace
 from pages.shared.hits import open_hits
 from pages.shared.text import counted, plain, when
+from pages.shared.words import explain
 
 _PLACES_OFFERED = 3
 
@@ -60,7 +61,9 @@ def _parsers(project: Project, entry: Entry, round_id: int | None) -> None:
     drawing = Drawing.of_opinions(sentence, graphs)
     show_picture(drawing)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(f"{plain(', '.join(graphs))}. A dashed arc names the parsers that have it; all have the others.")
+        names = ", ".join(graphs)
+        said = f"{plain(names)}. A dashed arc names the parsers that have it; all have the others."
+        st.caption(said, help=explain(names))
         downloads(drawing, f"sentence-{entry.id}-parsers", "Overlay")
 
 
