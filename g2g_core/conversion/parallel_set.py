@@ -17,7 +17,7 @@ from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.join import join, spelt
 from g2g_core.graphs.pair import Layers, Pair, own_source
-from g2g_core.graphs.senses import NO_OWN_CELL, NO_SENSE, SENSE, SPANS, senses_in
+from g2g_core.graphs.senses import FRAME, NO_OWN_CELL, NO_SENSE, SENSE, SPANS, sense_in
 from g2g_core.graphs.sentence import Layer, Sentence, Word
 from g2g_core.graphs.validation import violations
 
@@ -48,8 +48,11 @@ def may_pair_with(parallel: Sequence[Sentence]) -> Callable[[Sentence], bool]:
 
 def layers_for(layers: Layers, parallel: Sequence[Sentence], guideline: Guideline | None) -> Layers:
     """A target graph has senses if the guideline or the parallel set does."""
-    has_senses = layers.senses or bool(guideline and guideline.senses) or any(map(senses_in, parallel))
-    return replace(layers, senses=layers.target == "graph" and has_senses)
+    if layers.target != "graph" or layers.senses:
+        return layers
+    if first := next((word for one in parallel for word in one.words if word.misc != "_" and sense_in(word)), None):
+        return replace(layers, senses=True, sense_key=SENSE if first.misc_value(SENSE) else FRAME)
+    return replace(layers, senses=bool(guideline and guideline.senses))
 
 
 def pair_up(

@@ -5,7 +5,7 @@ It settles the layers, the guideline and the training pairs, with notes on all t
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from g2g_core.conversion import guidelines
 from g2g_core.conversion.guidelines import load_guideline
@@ -154,7 +154,7 @@ def prepare(
     if parallel:
         pairing = survey.paired_with(parallel, layers)
         if not source_layer and survey.is_text_beside_targets(pairing, layers):
-            pairing = survey.paired_with(parallel, layers := Layers("tree", "graph", layers.senses))
+            pairing = survey.paired_with(parallel, layers := replace(layers, source="tree"))
         vetted = vet(pairing, guideline, layers.target, advice, skip_broken=skip_broken)
         if add_examples and not _examples_fit(vetted.guideline, layers):
             raise G2GError("The bundled examples serve only for converting UD trees to graphs under the SDG guideline.")

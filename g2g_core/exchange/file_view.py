@@ -137,7 +137,9 @@ class FileView:
             senses = overlaid(base.target, now, changed_nodes(Graph((), was.senses), Graph((), now.senses))).senses
             sentence = self._with_same_nodes(base.sentence, seen, theirs)
         else:
-            sentence = self._with_other_nodes(base.sentence, seen, without_items(theirs, self._passed_over & {SENSE}))
+            sentence = self._with_other_nodes(
+                base.sentence, seen, without_items(theirs, self._passed_over & {SENSE, FRAME})
+            )
         if self._has_other and theirs.layer(self._other) != sentence.layer(self._other):
             sentence = sentence.with_layer(self._other, theirs.layer(self._other))
         sentence = sentence.with_text_after(base.sentence)

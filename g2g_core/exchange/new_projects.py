@@ -64,6 +64,7 @@ def create_project(
         description=description,
         source_layer=prepared.layers.source,
         target_layer=prepared.layers.target,
+        sense_key=prepared.layers.sense_key,
         start=prepared.start,
     )
     with new_database(folder, database) as new, new.writing() as transaction:

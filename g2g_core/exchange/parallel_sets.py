@@ -85,6 +85,7 @@ class ParallelPlan:
     saved: Guideline  # the project's at the preview; the plan is refused if it has changed since
     source_version: str  # likewise
     guideline: Guideline  # with the files' new labels
+    sense_key: str
     given: Sequence[Given]
     examples: Sequence[Pair]
     left_alone: Sequence[tuple[str, str]]  # a sentence's name, and why
@@ -148,7 +149,8 @@ def plan_parallel(
     with project.database.reading() as transaction:
         in_use = reserved(transaction, [entry.stored for entry in candidates.values()])
     words = {at: entry.pair.sentence for at, entry in candidates.items()}
-    pairing = pair_up(words, read, layers_for(project.layers, read, corpus.guideline), has_source=has_source)
+    layers = layers_for(project.layers, read, corpus.guideline)
+    pairing = pair_up(words, read, layers, has_source=has_source)
     vetted = vet(pairing, corpus.guideline, project.layers.target, advice, skip_broken=skip_broken)
     found = [
         Given(candidates[at], pair, at in vetted.given, vetted.flags.get(at, ""))
@@ -163,6 +165,7 @@ def plan_parallel(
         saved=corpus.guideline,
         source_version=corpus.source_version,
         guideline=vetted.guideline,
+        sense_key=layers.sense_key,
         given=[one for one, obstacle in judged if not obstacle],
         examples=examples,
         left_alone=[(one.entry.name, obstacle) for one, obstacle in judged if obstacle not in ("", _PRESENT)],
@@ -202,6 +205,9 @@ def parallel_set_change(project: Project, plan: ParallelPlan) -> BulkChange:
         flagged = {one.entry.id: one.flag for one in plan.given if one.flag}
         flag(transaction, flagged, cause.author, f"bulk-{cause.change_id}")
         saved = properties.GUIDELINE.get(transaction)
+        if plan.guideline.senses and not saved.senses:
+            about = properties.ABOUT.get(transaction)
+            properties.ABOUT.set(transaction, about.model_copy(update={"sense_key": plan.sense_key}))
         saved = saved.with_labels([label.name for label in plan.guideline.labels])
         properties.GUIDELINE.set(transaction, saved.changed(senses=saved.senses or plan.guideline.senses))
         return Outcome(len(made), f"{plan.summary()} Train a new round to learn from them.")

@@ -54,7 +54,7 @@ def readme(project: Project, origin: Origin, split: Split, parts: Parts, names: 
         for part, name in names.items()
     ]
     column = "DEPS" if project.layers.target == "graph" else "HEAD and DEPREL"
-    column += ", with senses in MISC as `Sense`" * project.layers.senses
+    column += f", with senses in MISC as `{project.layers.sense_key}`" * project.layers.senses
     lines = [
         f"# {escaped(project.name)}",
         escaped(project.description),

@@ -34,6 +34,7 @@ class Layers:
     source: Layer
     target: Layer
     senses: bool = False  # whether the target has senses, which only a graph can
+    sense_key: str = SENSE  # their name in MISC when they are written: SDP's frames keep theirs
 
     def unconverted(self, sentence: Sentence) -> Pair:
         """The sentence as a model may see it: without the layer that the target will replace."""
@@ -67,7 +68,7 @@ class Layers:
         if self.source == "graph" and own_source(sentence):
             sentence = with_own_source(sentence, pair.source)  # people may have corrected it
         if self.senses or pair.target.senses:
-            sentence = with_senses_in_misc(without_items(sentence, [FRAME]), dict(pair.target.senses))
+            sentence = with_senses_in_misc(without_items(sentence, [FRAME]), dict(pair.target.senses), self.sense_key)
         if self.target == "graph":
             return replace(sentence, graph=pair.target.without_senses(), has_roles=True)
         return replace(sentence, tree=pair.target)

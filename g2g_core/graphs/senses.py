@@ -12,6 +12,7 @@ NO_SENSE = "Pred"  # on a predicate that has no sense
 NO_OWN_CELL = "OwnCell"  # on a predicate whose column has its V on another word only
 SPANS = "Spans"  # of a predicate's arguments
 OF_PREDICATES = (SENSE, FRAME, NO_SENSE, NO_OWN_CELL, SPANS)
+_AFTER_THE_SENSE = (NO_SENSE, NO_OWN_CELL, SPANS, "Deps", "Node")  # as the readers order them
 
 UNDECIDED = ".XX"  # PropBank's ending for a predicate whose sense nobody has chosen
 BAD_SENSE = "A sense needs a name other than “_”, with no “|”, tab or line break in it."
@@ -41,6 +42,11 @@ def without_items(sentence: Sentence, keys: Collection[str]) -> Sentence:
     return sentence if bare == words else sentence.with_words(bare)
 
 
-def with_senses_in_misc(sentence: Sentence, senses: dict[int, str]) -> Sentence:
+def with_senses_in_misc(sentence: Sentence, senses: dict[int, str], key: str = SENSE) -> Sentence:
+    def with_sense(word: Word, sense: str) -> Word:
+        items = [item for item in word.with_misc({SENSE: None, FRAME: None}).misc.split("|") if item != "_"]
+        at = next((at for at, item in enumerate(items) if item.partition("=")[0] in _AFTER_THE_SENSE), len(items))
+        return word._replace(misc="|".join([*items[:at], f"{key}={sense}", *items[at:]]))
+
     words = ((sentence.word(node), senses.get(node)) for node in range(1, sentence.size + 1))
-    return sentence.with_words(word.with_misc({SENSE: one, NO_SENSE: None}) if one else word for word, one in words)
+    return sentence.with_words(with_sense(word, sense) if sense else word for word, sense in words)

@@ -13,7 +13,7 @@ import regex
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import ROOT, Arc, Graph, is_projective
 from g2g_core.graphs.pair import Pair
-from g2g_core.graphs.senses import SENSE
+from g2g_core.graphs.senses import FRAME, SENSE
 from g2g_core.graphs.sentence import Sentence, Word
 from g2g_core.patterns.word_lists import WordList, spellings
 
@@ -105,6 +105,8 @@ def word_feature(sentence: Sentence, target: Graph, node: int, name: str) -> str
         value: str = getattr(word, name)
         return None if value == "_" and name != "form" else value
     listed = listed_feature(name, word.feats, word.misc, word.extra)
+    if name == FRAME and listed is None:  # unless the source graph has one of its own
+        return target.sense_of(node) or None
     if name not in OF_TOKENS or node == ROOT or listed is not None:
         return listed
     if node > len(sentence.words):

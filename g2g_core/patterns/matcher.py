@@ -13,7 +13,7 @@ from typing import Any
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import ROOT, Arc
 from g2g_core.graphs.pair import Pair
-from g2g_core.graphs.senses import SENSE
+from g2g_core.graphs.senses import FRAME, SENSE
 from g2g_core.patterns.clauses import (
     COLUMNS,
     DEGREES,
@@ -80,7 +80,7 @@ _Filter = Callable[[_Run, Iterable[int]], list[int]]  # gives the nodes that pas
 
 def _feature_filter(feature: Feature, limit: Limit) -> _Filter:
     name, accepts = feature.name, _remembering(partial(limit.judging, feature.accepts))
-    if name in (*OF_TOKENS, *DEGREES, SENSE):
+    if name in (*OF_TOKENS, *DEGREES, SENSE, FRAME):
         return lambda run, nodes: [
             node for node in nodes if accepts(word_feature(run.pair.sentence, run.pair.target, node, name))
         ]

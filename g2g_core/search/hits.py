@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, get_args
 
 from g2g_core.formats.disk_list import DiskList
-from g2g_core.graphs.senses import SENSE
+from g2g_core.graphs.senses import FRAME, SENSE
 from g2g_core.patterns.clauses import COLUMNS, DEGREES, Clauses
 from g2g_core.patterns.matcher import MOST_SECONDS, Match, Matcher
 from g2g_core.patterns.pattern import parse_pattern, quoted
@@ -135,7 +135,7 @@ def where_rules_may_match(entries: Entries, rules: Iterable[Rule]) -> Entries:
 def _words(block: Clauses) -> Iterator[Clue]:
     """Strings that a matching CoNLL-U text has. Values like “_” and “__0__” need not be in it, so give none."""
     for name, values in (feature for features in block.nodes.values() for feature in features):
-        is_in_text = name not in (*DEGREES, SENSE)
+        is_in_text = name not in (*DEGREES, SENSE, FRAME)
         if is_in_text and values and values.only and not any(text.startswith("_") for text in values.only):
             yield [f"\t{text}\t" for text in values.only] if name in COLUMNS else values.only
 

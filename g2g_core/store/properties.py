@@ -39,6 +39,7 @@ class About(BaseModel, frozen=True):
     description: str
     source_layer: Layer
     target_layer: Layer
+    sense_key: str = "Sense"  # see `Layers`
     start: Start | None = None  # of a project that began with nothing to learn from
 
 

@@ -189,6 +189,9 @@ def _move_senses_into_graphs() -> None:
         return
     guideline = about["guideline"] | {"senses": True}
     bind.execute(properties.update().where(properties.c.key == "guideline").values(value=guideline))
+    if not any("Sense=" in (row.conllu or row.present) for row, _ in work):
+        frames = about["about"] | {"sense_key": "Frame"}
+        bind.execute(properties.update().where(properties.c.key == "about").values(value=frames))
     for row, one in work:
         if row.settled is not None:  # it holds single words, and must now hold those whose sense was typed
             typed = {word for word, _ in one.senses.items() ^ one.of_source.items()}
