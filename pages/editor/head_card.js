@@ -136,5 +136,7 @@ export function cardSummary(editor, sheet) {
     ),
     " ",
   ]);
-  return arcs.length || word.sense ? [editor.view.command("Its card", ","), " ", ...arcs] : [];
+  const mayHaveSense = word.sense || sheet.card.options.some(([head, key]) => head === word.key && key === head);
+  const buttons = [editor.view.command("Its card", ","), mayHaveSense && senseButton(editor, sheet)];
+  return arcs.length || mayHaveSense ? [...buttons, " ", ...arcs] : [];
 }

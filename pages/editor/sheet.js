@@ -115,7 +115,8 @@ export class Sheet {
 
   /** @param {number} key */
   isUntouched(key) {
-    const arcsIn = (/** @type {Doc} */ doc) => String(headsOf(doc, key).map(String).sort());
+    const arcsIn = (/** @type {Doc} */ doc) =>
+      String([nodeOf(doc, key)?.sense, ...headsOf(doc, key).map(String).sort()]);
     return !this.leftBare.has(key) && arcsIn(this.doc) === arcsIn(this.card.document);
   }
 
