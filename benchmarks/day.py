@@ -88,7 +88,7 @@ def review(project: Project, gold: Mapping[int, Pair], seconds_an_hour: float = 
 
 
 def review_cards(project: Project, gold: Mapping[int, Pair], seconds_an_hour: float) -> Iterator[str]:
-    """All uses of one lemma after another, the commonest heads first. A card is read from its first word to its last."""
+    """Lemma by lemma, the commonest heads first. A card is read from its first word to its last."""
     shown = (entry.pair for entry in CorpusView(project).entries())
     lemmas = Counter(pair.sentence.word(head).base_form for pair in shown for head in pair.target.outgoing() if head)
     queues = (lemma_queue(project, lemma) for lemma, _ in lemmas.most_common())
