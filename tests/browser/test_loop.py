@@ -7,7 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 from g2g_core import read, write
-from g2g_core.evaluation.experiments import Choices, run_project_experiment
+from g2g_core.evaluation.experiments import COMPARISON, Choices, run_project_experiment
+from g2g_core.project import jobs
 from g2g_core.review.queues import upcoming
 from g2g_core.rounds.schedule import latest_report
 from tests.browser.driving import Review, Server, choose, double_click, go_to, open_tab, settled
@@ -103,8 +104,15 @@ def test_search_rewrite_undo_and_review(server, trained, page):
 
 
 def test_the_other_pages_show_their_content(server, trained, page):
-    run_project_experiment(trained, Choices(methods=["dft"], folds=2), lambda step, done: None)
+    choices = Choices(methods=["dft"], folds=2)
+    job = jobs.reserve(trained, COMPARISON, choices)
     page.goto(f"{server.url}/methods")
+    expect(page.get_by_role("button", name="Cancel the comparison")).to_be_visible()
+    settled(page)
+    assert not page.get_by_text("No comparison").count()
+    jobs.cancel(trained, COMPARISON, job)
+    run_project_experiment(trained, choices, lambda step, done: None)
+    page.reload()
     expect(page.get_by_text("25 parallel and 50 test sentences")).to_be_visible()
     page.get_by_role("tab", name="Switching table").click()
     expect(page.get_by_test_id("stDataFrame").first).to_contain_text("mDEPD")

@@ -110,7 +110,7 @@ def test_source_files_keep_their_own_identity(tmp_path, small):
     source = [*read(tmp_path / "en"), *read(tmp_path / "fr")]
     project = create_project(tmp_path / "project", source, prepare(source, demo()[20:40], add_examples=True), small)
     assert "flagged: 0; new: 0; gone: 0" in release(project, read(tmp_path / "en")) and not listed(project)
-    with pytest.raises(G2GError, match=r"could be a release of en-train\.conllu or of fr-train"):
+    with pytest.raises(G2GError, match=r"could be an update of en-train\.conllu or of fr-train"):
         release(project, read(tmp_path / "de"))
     add(project, read(tmp_path / "de"))
     parts["fr"][0] = longer(parts["fr"][0])

@@ -13,6 +13,7 @@ from g2g_core.project.project import Project
 from g2g_core.review.audits import findings, newest_sample
 from g2g_core.review.history import versions
 from tests.edits.changing import longer, relabelled, shorter, undo
+from tests.exchange.colleagues import unmarked
 from tests.samples import demo, entry_of, submit
 
 STORED = Path(__file__).parents[1] / "stored" / "format-2-damaged"
@@ -26,7 +27,7 @@ def project(tmp_path, database):
 
 @pytest.mark.both_databases
 def test_its_rewrites_become_bulk_changes_that_checked_nothing(project):
-    assert list(export(project))[:15] == read(STORED / "export.conllu")
+    assert list(unmarked(export(project)))[:15] == read(STORED / "export.conllu")
     entries = [entry_of(project, number) for number in (1, 11, 12, 13, 14, 15)]
     assert [(one.author, one.settled, str(one.provenance[-1])) for one in entries] == [
         ("parallel set", (), "Given with the parallel set, then rewritten"),
