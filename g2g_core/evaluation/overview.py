@@ -129,7 +129,7 @@ def quality(project: Project) -> Quality:
         return Quality(text, "audit", *found.lf)
     if estimate := corpus_estimate(project):
         text = (
-            f"An estimate for the whole corpus, from {estimate.sentences:,} sentences that people decided. "
+            f"An estimate for the whole corpus, from {estimate.sentences:,} given or accepted sentences. "
             "An audit measures it."
         )
         return Quality(text, "estimate", estimate.lf, estimate.low, estimate.high)

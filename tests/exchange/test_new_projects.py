@@ -13,12 +13,14 @@ from g2g_core.exchange.export import export
 from g2g_core.exchange.new_projects import create_project, folder_for, open_demo, restore_upload
 from g2g_core.formats import conllu
 from g2g_core.graphs.errors import G2GError, InputError
-from g2g_core.graphs.graph import Graph
+from g2g_core.graphs.graph import Graph, changed_nodes
 from g2g_core.project import backups, jobs
 from g2g_core.project.accounts import add_account, members
 from g2g_core.project.paths import projects_folder
 from g2g_core.project.people import Person, owner
 from g2g_core.project.project import Project, rename
+from g2g_core.review.queues import upcoming
+from g2g_core.review.visits import first_sentence
 from g2g_core.rounds.schedule import ROUND, reserve_round
 from tests.exchange.colleagues import sent
 from tests.samples import ANN_ROWS, demo, entry_of, submit, text_of, without_graphs
@@ -208,3 +210,12 @@ def test_two_projects_never_share_a_name_and_one_can_be_deleted(project, tmp_pat
     jobs.cancel(first, ROUND, job.id)
     assert new_projects.delete_project(first.folder, served) == "OURS was deleted."
     assert list(projects_folder().iterdir()) == [second.folder] and make("Ours").uid != first.uid
+
+
+def test_the_demo_opens_on_a_short_sentence_with_one_error_until_someone_has_worked():
+    project = open_demo()
+    first = first_sentence(project, None, "")
+    entry = entry_of(project, first)
+    assert len(changed_nodes(entry.pair.target, demo()[first - 1].graph)) == 1 and entry.pair.sentence.size <= 10
+    submit(project, 1)
+    assert first_sentence(project, None, "") == upcoming(project, None, None, 1)[0] != first
