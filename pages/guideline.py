@@ -1,10 +1,11 @@
-"""Guideline: read and edit the project's labels, shape and constraints."""
+"""Guideline: read and edit the project's labels, shape, constraints and lexicon."""
 
 import streamlit as st
 
 from g2g_core.formats import guideline_sheet, guideline_toml
 from pages.panels.guideline.constraints import show_constraints
 from pages.panels.guideline.form import REOPEN, GuidelineForm
+from pages.panels.guideline.lexicon import show_lexicon
 from pages.panels.guideline.relabelling import relabelling_form
 from pages.shared.actions import download
 from pages.shared.frame import enter
@@ -20,12 +21,12 @@ with st.container(horizontal=True, vertical_alignment="center"):
     with st.container(horizontal=True, vertical_alignment="center", width="content"):
         form.buttons()
     with st.popover("Download"):
-        st.caption("Either has the whole guideline as it is saved, and can start another project.")
+        st.caption("Either has the guideline as it is saved, less its lexicon, and can start another project.")
         download("Download as a spreadsheet", lambda: guideline_sheet.serialize(project.guideline), "guideline.xlsx")
         download("Download as TOML", lambda: guideline_toml.serialize(project.guideline), "guideline.toml")
 
-labels, notes, constraints, relabelling = st.tabs(
-    ["Labels", "Notes and shape", "Constraints", "Rename, merge, delete or split a label"],
+labels, notes, constraints, lexicon, relabelling = st.tabs(
+    ["Labels", "Notes and shape", "Constraints", "Lexicon", "Rename, merge, delete or split a label"],
     key=remembered("guideline"),
     on_change="rerun",
 )
@@ -36,6 +37,9 @@ with notes:
 if constraints.open:
     with constraints:
         show_constraints(workspace)
+if lexicon.open:
+    with lexicon:
+        show_lexicon(project)
 if relabelling.open:
     with relabelling:
         relabelling_form(workspace, REOPEN)

@@ -37,7 +37,8 @@ def rivals(prediction: Prediction, rules: Rules, votes: Mapping[int, Votes]) -> 
     """For each word in `votes`: the graph's analysis, each member's and opinion's, then likely others."""
     options = defaultdict[int, list[Option]](list)
     for option in prediction.options:
-        options[option.dependent].append(option)
+        if not Arc(*option[:3]).sense:
+            options[option.dependent].append(option)
     chosen = prediction.graph.incoming()
     members = {name: graph.incoming() for name, graph in prediction.views.items()}
     unadvised = prediction.advice.unadvised.incoming() if prediction.advice else chosen

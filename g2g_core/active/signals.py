@@ -115,7 +115,7 @@ def signals_of(
             advised[before + node] = 1
         if prediction.advice and prediction.advice.by_stand_in:
             continue  # the members only repeat what they trained on
-        chosen = set(prediction.graph)
+        chosen = set(prediction.graph.parts)
         for head, dependent, label, chance, by_member in prediction.options:
             chances = by_member or (chance,)  # the first conversion has no members
             against = 1 - min(chances) if (head, dependent, label) in chosen else max(chances)

@@ -19,7 +19,9 @@ from g2g_core.conversion.rule_files import Tally, check_labels, load_rules
 from g2g_core.exchange.export import write_target
 from g2g_core.formats import files
 from g2g_core.formats.language import Sample
+from g2g_core.formats.lexicon_files import read_lexicon
 from g2g_core.graphs.errors import G2GError
+from g2g_core.graphs.lexicon import NO_LEXICON
 from g2g_core.models.converter_folder import check_free, save_committee
 from g2g_core.models.kinds import make_settings
 from g2g_core.project.outputs import Outputs, refuse_in_project
@@ -30,6 +32,7 @@ def convert(
     output: terminal.Output,
     parallel: terminal.Parallel = None,
     guideline: terminal.GuidelineName = None,
+    lexicon: terminal.LexiconPath = None,
     add_examples: terminal.AddExamples = False,
     method: terminal.MethodName = None,
     preset: terminal.PresetName = None,
@@ -60,14 +63,14 @@ def convert(
     choices = {"method": method, "preset": preset, "encoder": encoder, "seed": seed, "freeze": freeze}
     settings = make_settings(**choices, overrides=terminal.parse_overrides(overrides))
     for_training = (*choices.values(), parallel, guideline, overrides, source_layer, target_layer, checkpoints)
-    if converter and (add_examples or any(value is not None for value in for_training)):
+    if converter and (add_examples or lexicon or any(value is not None for value in for_training)):
         raise G2GError("A saved converter is trained already: give --converter with only the source, -o and any rules.")
     if ray is not None:
         check_installed()
         if not (ray and converter):
             raise G2GError("--ray takes an address or “local”, and needs --converter. Make one first, with --save.")
     reader = files.Reader(encoding, source_format, language, skip_broken)
-    kept = [parallel, rules, Path(guideline) if guideline else None]
+    kept = [parallel, rules, lexicon, Path(guideline) if guideline else None]
     outputs = Outputs("conversion", force, inputs=kept, corpus=source, reader=reader)
     outputs.check_file(output)
     refuse_in_project(save, checkpoints)
@@ -81,6 +84,7 @@ def convert(
                 sample.watch(corpus()),
                 reader.beside(corpus).read(parallel) if parallel else (),
                 guideline=load_guideline(guideline) if guideline else None,
+                lexicon=read_lexicon(lexicon, reader.notes) if lexicon else NO_LEXICON,
                 source_layer=source_layer,
                 target_layer=target_layer,
                 add_examples=add_examples,

@@ -17,7 +17,9 @@ from g2g_core.exchange.new_projects import create_project
 from g2g_core.formats import files
 from g2g_core.formats.disk_list import DiskList
 from g2g_core.formats.language import Sample, named_language
+from g2g_core.formats.lexicon_files import read_lexicon
 from g2g_core.graphs.errors import G2GError
+from g2g_core.graphs.lexicon import NO_LEXICON
 from g2g_core.graphs.prediction import Start
 from g2g_core.models.config import Preset
 from g2g_core.models.kinds import make_settings
@@ -36,6 +38,7 @@ def init(
     source: terminal.Sources,
     parallel: terminal.Parallel = None,
     guideline: terminal.GuidelineName = None,
+    lexicon: terminal.LexiconPath = None,
     add_examples: terminal.AddExamples = False,
     source_layer: terminal.SourceLayer = None,
     target_layer: terminal.TargetLayer = None,
@@ -69,6 +72,7 @@ def init(
             sample.watch(corpus()),
             reader.beside(corpus).read(parallel) if parallel else (),
             guideline=scheme,
+            lexicon=read_lexicon(lexicon, reader.notes) if lexicon else NO_LEXICON,
             source_layer=source_layer,
             target_layer=target_layer,
             add_examples=add_examples,

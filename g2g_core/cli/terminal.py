@@ -23,7 +23,11 @@ Output = Annotated[Path, Option("--output", "-o", help="The file to write.")]
 Parallel = Annotated[Path | None, Option(help="Sentences that already have their target graphs.")]
 GuidelineName = Annotated[
     str | None,
-    Option("--guideline", help="sdg, eud, ud, sud, semeval16, TOML or a spreadsheet. Default: by the parallel set."),
+    Option("--guideline", help="sdg, eud, ud, sud, semeval16, propbank, or a file. Default: by the parallel set."),
+]
+LexiconPath = Annotated[
+    Path | None,
+    Option("--lexicon", help="Senses and their roles: PropBank's frames (a folder or zip), or a spreadsheet."),
 ]
 SourceLayer = Annotated[Layer | None, Option(help="Default: the tree where there is one.")]
 TargetLayer = Annotated[Layer | None, Option(help="Default: the graph where DEPS is filled, else the tree.")]

@@ -11,10 +11,12 @@ from g2g_core.conversion.pipeline import Pipeline, TrainingData, train_pipeline
 from g2g_core.conversion.preparation import Prepared, prepare
 from g2g_core.conversion.rule_files import Tally
 from g2g_core.conversion.source_graphs import SourceParser
+from g2g_core.formats.lexicon_files import read_lexicon
 from g2g_core.graphs.comment_lines import with_new_graph_status
 from g2g_core.graphs.empty_nodes import with_empty_nodes_of
 from g2g_core.graphs.errors import Fault, G2GError, InputError
 from g2g_core.graphs.graph import Graph
+from g2g_core.graphs.lexicon import NO_LEXICON
 from g2g_core.graphs.pair import Layers, Pair
 from g2g_core.graphs.sentence import Layer, Sentence
 from g2g_core.models.config import Freeze, Method, Preset, Settings
@@ -45,6 +47,7 @@ class Converter:
         parallel: Sequence[Sentence] = (),
         *,
         guideline: str | Path | None = None,
+        lexicon: str | Path | None = None,
         method: Method | None = None,
         preset: Preset = "fast",
         encoder: str | None = None,
@@ -56,11 +59,15 @@ class Converter:
         """Learn from the parallel sentences. `notes` then lists any that could not be used."""
         settings = make_settings(method=method, preset=preset, encoder=encoder, seed=seed, freeze=freeze)
         rules = load_guideline(guideline) if guideline else None
-        prepared = prepare(source, parallel, guideline=rules, source_layer=source_layer, target_layer=target_layer)
+        notes: list[str] = []
+        entries = read_lexicon(Path(lexicon), notes) if lexicon else NO_LEXICON
+        prepared = prepare(
+            source, parallel, guideline=rules, lexicon=entries, source_layer=source_layer, target_layer=target_layer
+        )
         chosen = choose_encoder(source, encoder)
         _LOG.info(chosen.note)  # `notes` is only for what went amiss
         trained = train_pipeline(training_data_of(prepared, lambda: source, settings.with_encoder(chosen.name)))
-        return cls(trained.committee, trained.layers, prepared.notes, parser=trained.source_parser)
+        return cls(trained.committee, trained.layers, [*notes, *prepared.notes], parser=trained.source_parser)
 
     @classmethod
     def load(cls, folder: str | Path) -> "Converter":
@@ -87,6 +94,7 @@ def training_data_of(
         has_text=prepared.has_text,
         layers=prepared.layers,
         guideline=prepared.guideline,
+        lexicon=prepared.lexicon,
         settings=prepared.fitting(settings),
         cache=shared_cache(),
         checkpoints=checkpoints,

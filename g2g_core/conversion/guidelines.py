@@ -18,7 +18,7 @@ from g2g_core.graphs.validation import violations
 from g2g_core.project.paths import GUIDELINES
 
 NewScheme = Literal["no-labels", "source-labels"]
-BUNDLED = ("sdg", "eud", "ud", "sud", "semeval16")
+BUNDLED = ("sdg", "eud", "ud", "sud", "semeval16", "propbank")
 _OTHER_SPELLINGS = {"eEFFT": "eEFTT"}  # of SDG's labels: its authors' files, and their paper
 _GAPS = {"no head", "no root"}
 _LIKE_TOML = re.compile(r"^\s*(\w+\s*=|\[+\w+\]+\s*$)", re.MULTILINE)
@@ -88,12 +88,20 @@ def recognise_guideline(parallel: Sequence[Pair], layer: Layer) -> Guideline:
         if all(count <= most and is_unfinished(pair, guideline) for count, pair in enumerate(broken, 1)):
             return guideline
     if layer == "graph":
-        return induce_guideline(parallel)
+        return _with_propbank_definitions(induce_guideline(parallel))
     whole = [
         pair for pair in parallel if pair.target.reachable(ROOT).issuperset(range(1, len(pair.sentence.words) + 1))
     ]
     single_root = not any(len(pair.target.outgoing()[ROOT]) > 1 for pair in whole)
     return induce_guideline(parallel).changed(rules=Rules(single_root=single_root))
+
+
+def _with_propbank_definitions(induced: Guideline) -> Guideline:
+    """If its labels are mostly PropBank's. Its rules and its list of labels stay those of the parallel set."""
+    known = {label.name: label for label in load_guideline("propbank").labels}
+    if "ARGM-TMP" not in induced.names or 2 * len(induced.names & known.keys()) < len(induced.names):
+        return induced
+    return induced.changed(labels=[known.get(label.name, label) for label in induced.labels])
 
 
 def with_tops_of(parallel: Sequence[Pair], guideline: Guideline) -> Guideline:

@@ -14,6 +14,7 @@ from g2g_core.conversion.source_graphs import SourceParser
 from g2g_core.formats.disk_list import chunks
 from g2g_core.graphs.graph import Graph, changed_nodes
 from g2g_core.graphs.guideline import Guideline
+from g2g_core.graphs.lexicon import NO_LEXICON, Lexicon
 from g2g_core.graphs.pair import Layers, Pair
 from g2g_core.graphs.prediction import Prediction
 from g2g_core.graphs.sentence import Sentence
@@ -37,6 +38,7 @@ class TrainingData:
     guideline: Guideline
     settings: Settings
     cache: Path
+    lexicon: Lexicon = NO_LEXICON
     silver: Sequence[Pair] = ()  # with graphs that no person made
     held_out: Sequence[Pair] = ()  # to fit the weights on, and not to learn
     earlier: Committee | None = None  # to go on from
@@ -156,6 +158,7 @@ def train_pipeline(data: TrainingData, progress: Progress = no_progress) -> Pipe
     committee = train_committee(
         list(_with_sources(parser, data.parallel)),
         _with_sources(parser, data.corpus()),
+        lexicon=data.lexicon,
         guideline=data.guideline,
         settings=data.settings,
         cache=data.cache,
@@ -177,7 +180,13 @@ def stand_in_for(data: TrainingData, like: Pipeline | None = None) -> Pipeline:
     if is_plain_average(data.settings):
         corpus = _with_sources(parser, data.corpus())
         whole = train_committee(
-            parallel, corpus, guideline=data.guideline, settings=data.settings, cache=data.cache, silver=silver
+            parallel,
+            corpus,
+            guideline=data.guideline,
+            lexicon=data.lexicon,
+            settings=data.settings,
+            cache=data.cache,
+            silver=silver,
         )
         return Pipeline(whole, data.layers, parser)
     committee = train_stand_in(
@@ -186,6 +195,7 @@ def stand_in_for(data: TrainingData, like: Pipeline | None = None) -> Pipeline:
         guideline=data.guideline,
         settings=data.settings,
         cache=data.cache,
+        lexicon=data.lexicon,
         held_out=held_out,
         like=like.committee if like else None,
     )

@@ -16,6 +16,7 @@ from g2g_core.formats.language import Language, Sample, language_of, named_langu
 from g2g_core.graphs.errors import Fault, G2GError, InputError
 from g2g_core.graphs.graph import ROOT
 from g2g_core.graphs.guideline import Guideline
+from g2g_core.graphs.lexicon import NO_LEXICON, Lexicon
 from g2g_core.graphs.pair import Layers, Pair, as_source, default_target_layer
 from g2g_core.graphs.prediction import Start
 from g2g_core.graphs.senses import SENSE
@@ -42,6 +43,7 @@ class Prepared:
     start: Start | None = None  # what the sentences begin with, if there is nothing to learn from
     files: dict[str, tuple[Format, str]] = field(default_factory=dict)  # of the corpus, by path, with checksums
     source_labels: frozenset[str] = frozenset()  # of arcs between words
+    lexicon: Lexicon = NO_LEXICON
 
     def fitting(self, settings: Settings) -> Settings:
         """The settings as they are, or those for text alone if no sentence has a source graph."""
@@ -135,6 +137,7 @@ def prepare(
     parallel: Sequence[Sentence] = (),
     *,
     guideline: Guideline | None = None,
+    lexicon: Lexicon = NO_LEXICON,
     source_layer: Layer | None = None,
     target_layer: Layer | None = None,
     add_examples: bool = False,
@@ -150,7 +153,7 @@ def prepare(
     """
     survey = _Survey(source, parallel)
     layers = Layers(survey.source_layer(source_layer), target_layer or _target_layer(parallel, guideline))
-    layers = layers_for(layers, parallel, guideline)
+    layers = layers_for(replace(layers, senses=lexicon.has_senses), parallel, guideline)
     if parallel:
         pairing = survey.paired_with(parallel, layers)
         if not source_layer and survey.is_text_beside_targets(pairing, layers):
@@ -185,9 +188,15 @@ def prepare(
         start = None
     else:
         start = "empty" if start and not has_source else start or "copy"
+    guideline = vetted.guideline.changed(senses=True) if layers.senses else vetted.guideline
+    lexicon = lexicon.under(guideline)
+    if lexicon:
+        last_notes.append(f"The lexicon has {len(lexicon):,} entries.")
+        if lexicon.role_labels and lexicon.role_labels.isdisjoint(guideline.names):
+            last_notes[-1] += f" None of its roles is a label of the guideline: {_some(sorted(lexicon.role_labels))}."
     return Prepared(
         layers,
-        vetted.guideline,
+        guideline,
         survey.size,
         vetted.given,
         examples,
@@ -199,6 +208,7 @@ def prepare(
         start=start,
         files=survey.files,
         source_labels=frozenset(survey.labels[layers.source]),
+        lexicon=lexicon,
     )
 
 

@@ -2,7 +2,7 @@
 
 from g2g_core.edits.guideline import BAD_LABEL, may_name_label
 from g2g_core.graphs.errors import G2GError
-from g2g_core.graphs.lexicon import Lexicon, Role, Sense, Use, lemma_key, role_label
+from g2g_core.graphs.lexicon import Lexicon, Role, Sense, Use, lemma_key, pos_key, role_label
 from g2g_core.graphs.senses import BAD_SENSE, is_writable_sense
 from g2g_core.project.project import Project
 from g2g_core.store import lexicons, properties
@@ -32,18 +32,20 @@ def add_role(project: Project, key: str, label: str, gloss: str = "") -> None:
             _put(project, transaction, lexicon, sense._replace(roles=(*sense.roles, role)))
 
 
-def save_sense(project: Project, sense: Sense, shown: Sense | None = None) -> None:
-    """Add a sense, or put it in place of the one that was `shown` for editing."""
+def save_sense(project: Project, sense: Sense, shown: Sense | None = None) -> Sense:
+    """Add a sense, or put it in place of the one that was `shown` for editing. Gives it as it was saved."""
     project.require("adjudicator")
+    sense = _checked(sense)
     with project.database.writing() as transaction:
         lexicon = lexicons.current(transaction)
         if shown and lexicon.get(shown.key) != shown:
             raise G2GError(f"{shown.key} has been changed meanwhile. Nothing was saved.")
-        if sense.uses and (not shown or shown.key != sense.key) and lexicon.get(sense.key):
-            raise G2GError(f"The lexicon has {sense.key} already. Nothing was saved.")
-        _put(
-            project, transaction, _without(lexicon, shown.key) if shown and shown.key != _key(sense) else lexicon, sense
-        )
+        if not shown or shown.key != sense.key:
+            if lexicon.get(sense.key):
+                raise G2GError(f"The lexicon has {sense.key} already. Nothing was saved.")
+            lexicon = _without(lexicon, shown.key) if shown else lexicon
+        _put(project, transaction, lexicon, sense)
+    return sense
 
 
 def remove_sense(project: Project, key: str) -> None:
@@ -57,12 +59,8 @@ def set_lexicon(project: Project, lexicon: Lexicon) -> None:
     project.require("lead")
     decided = () if lexicon.source else [entry.pair for entry in project.parallel_set()]
     with project.database.writing() as transaction:
-        _store(project, transaction, lexicon.with_induced(decided))
+        _store(project, transaction, lexicon.under(properties.GUIDELINE.get(transaction)).with_induced(decided))
     project.follow_guideline()
-
-
-def _key(sense: Sense) -> str:
-    return sense.key if sense.uses else sense.name
 
 
 def _without(lexicon: Lexicon, key: str) -> Lexicon:
@@ -70,10 +68,16 @@ def _without(lexicon: Lexicon, key: str) -> Lexicon:
 
 
 def _put(project: Project, transaction: Transaction, lexicon: Lexicon, sense: Sense) -> None:
+    _store(project, transaction, Lexicon([*lexicon, _checked(sense)], lexicon.source))
+
+
+def _checked(sense: Sense) -> Sense:
+    """Tidied, and no longer induced."""
+
     def clean(text: str) -> str:
         return " ".join(text.replace("\0", "").split())
 
-    uses = dict.fromkeys(Use(lemma_key(clean(lemma)), clean(pos)) for lemma, pos in sense.uses if clean(lemma))
+    uses = dict.fromkeys(Use(lemma_key(clean(lemma)), pos_key(clean(pos))) for lemma, pos in sense.uses if clean(lemma))
     labels = [role.label for role in sense.roles]
     if not uses:
         raise G2GError("A sense needs at least one lemma. Nothing was saved.")
@@ -84,8 +88,7 @@ def _put(project: Project, transaction: Transaction, lexicon: Lexicon, sense: Se
     if twice := [label for label in labels if labels.count(label) > 1]:
         raise G2GError(f"The role {twice[0]} is listed twice. Nothing was saved.")
     roles = tuple(Role(label, clean(gloss), clean(kind)) for label, gloss, kind in sense.roles)
-    new = Sense(sense.name, clean(sense.gloss), tuple(uses), roles)
-    _store(project, transaction, Lexicon([*lexicon, new], lexicon.source))
+    return Sense(sense.name, clean(sense.gloss), tuple(uses), roles)
 
 
 def _store(project: Project, transaction: Transaction, lexicon: Lexicon) -> None:

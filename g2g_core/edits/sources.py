@@ -228,7 +228,9 @@ def source_change(project: Project, plan: SourcePlan, progress: Progress = no_pr
 def _drafts(project: Project, arrivals: Sequence[Arrival], progress: Progress) -> Sequence[Candidate]:
     drafts = DiskList[Candidate](among=len(arrivals))
     if any(one.needs_graph for one in arrivals):
-        draft = first_converter([entry.pair for entry in project.parallel_set()], project.guideline, project.start)
+        draft = first_converter(
+            [entry.pair for entry in project.parallel_set()], project.guideline, project.start, project.lexicon
+        )
         for part in chunks(
             one for one in counting(arrivals, "Making the first conversion", len(arrivals), progress) if one.needs_graph
         ):

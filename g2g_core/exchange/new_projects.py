@@ -35,7 +35,7 @@ from g2g_core.project.project import Project, checked_name, rename
 from g2g_core.project.storage import new_database
 from g2g_core.rounds.first_conversion import FirstConversion, calibrate
 from g2g_core.rounds.queue_order import ranker_of
-from g2g_core.store import properties, revisions, rounds, schema, sentences
+from g2g_core.store import lexicons, properties, revisions, rounds, schema, sentences
 from g2g_core.store.database import Transaction
 from g2g_core.store.records import NewSentence, Revision
 
@@ -71,6 +71,8 @@ def create_project(
         schema.create(new, transaction)
         properties.ABOUT.set(transaction, about)
         properties.GUIDELINE.set(transaction, prepared.guideline.with_induced_constraints(prepared.parallel))
+        if lexicon := prepared.lexicon.with_induced(prepared.parallel):
+            lexicons.replace(transaction, lexicon)
         properties.SETTINGS.set(transaction, prepared.fitting(settings))
         rounds.add_first_conversion(transaction, {})
         _store_sentences(transaction, source, prepared, progress)
@@ -85,7 +87,8 @@ def _store_sentences(
     progress("Making the first conversion", 0)
     names, size = new_names(prepared.files), 0
     note_files(transaction, {names[path]: SourceFile(path, *file) for path, file in prepared.files.items()})
-    draft, drafts = first_converter(prepared.parallel, prepared.guideline, prepared.start), FirstConversion(transaction)
+    draft = first_converter(prepared.parallel, prepared.guideline, prepared.start, prepared.lexicon)
+    drafts = FirstConversion(transaction)
     given, begun = dict[int, Revision](), dict[int, Revision]()
     completed = (_with_given_source(sentence, at, prepared) for at, sentence in enumerate(source))
     for chunk in chunks(with_rows(completed, names, 1)):

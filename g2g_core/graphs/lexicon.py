@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from g2g_core.graphs.guideline import without_subtype
+from g2g_core.graphs.guideline import Guideline, without_subtype
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.sentence import Sentence, Word
 
 _KINDS = {"AUX": "VERB", "PROPN": "NOUN"}
 _KINDS_OF_TAGS = {"V": "VERB", "N": "NOUN", "J": "ADJ"}  # for a corpus with Penn's tags only
+_NAMES_OF_KINDS = _KINDS_OF_TAGS | {"A": "ADJ", "ADJECTIVE": "ADJ", "ADVERB": "ADV"}
 _BETWEEN_WORDS = re.compile(r"[\s_]+")
 _REFERENCE = re.compile(r"^[RC]-")  # PropBank's R-ARG0 and C-ARG0 are parts of the role ARG0
 _MODIFIERS = ("ARGM", "AM-")  # any predicate may have these, though some entries gloss one
@@ -59,13 +60,18 @@ class Sense(NamedTuple):
 
 @lru_cache(1 << 15)
 def lemma_key(text: str) -> str:
-    return _BETWEEN_WORDS.sub(" ", unicodedata.normalize("NFC", text).lower()).strip() or text
+    return _BETWEEN_WORDS.sub(" ", unicodedata.normalize("NFC", text).lower()).strip() or text.strip()
 
 
 @lru_cache(4096)
 def role_label(label: str) -> str:
     """The label under which a lexicon lists an arc's role."""
     return _REFERENCE.sub("", without_subtype(label))
+
+
+def pos_key(text: str) -> str:
+    """A kind of word as someone typed it: “v” and “verb” are VERB."""
+    return _NAMES_OF_KINDS.get(name := text.strip(" .").upper(), _KINDS.get(name, name))
 
 
 def use_of(word: Word) -> Use:
@@ -146,11 +152,24 @@ class Lexicon:
     def relabelled(self, name: Callable[[str], str]) -> "Lexicon":
         return Lexicon((sense.relabelled(name) for sense in self), self.source)
 
+    def under(self, guideline: Guideline) -> "Lexicon":
+        """With its roles spelt as the guideline's labels are: in their letter case, or A0 for ARG0 as in CoNLL-2009."""
+        names = {name.lower(): name for name in sorted(guideline.names)}
+
+        def spelt(label: str) -> str:
+            own = label.lower()
+            return label if label in guideline.names else names.get(own) or names.get(own.replace("arg", "a"), label)
+
+        return self.relabelled(spelt)
+
     def with_induced(self, decided: Iterable[Pair]) -> "Lexicon":
         """Unless it came from a file: what people typed in, and the other senses of these sentences."""
         if self.source:
             return self
         return Lexicon([*induce_senses(decided), *(sense for sense in self if not sense.is_induced)])
+
+
+NO_LEXICON = Lexicon()
 
 
 def induce_senses(decided: Iterable[Pair]) -> list[Sense]:

@@ -1,7 +1,7 @@
 """The text that a language model reads: one fixed opening, and then any number of questions.
 
-Nothing here is particular to a scheme or a language. A text is made only of the guideline, of words and arcs, and of
-the `Examples` that the caller has found fit to show.
+Nothing here is particular to a scheme or a language. A text is made only of the guideline and its lexicon, of words
+and arcs, and of the `Examples` that the caller has found fit to show.
 """
 
 from collections import Counter, defaultdict
@@ -13,6 +13,7 @@ from g2g_core.active.acquisition import varied
 from g2g_core.active.precedents import LIKENESSES, NO_ARC, Precedents, Surroundings
 from g2g_core.graphs.graph import ROOT, Arc, Graph
 from g2g_core.graphs.guideline import Guideline, without_subtype
+from g2g_core.graphs.lexicon import NO_LEXICON, Lexicon, Sense
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.prediction import Option
 from g2g_core.store.questions import Question
@@ -20,6 +21,7 @@ from g2g_core.store.questions import Question
 END = "END"  # closes a reply, so that one which was cut off can be told from a whole one
 _RIVALS = 4  # for each doubtful word
 _LEAST_RIVAL = 0.03
+_ENTRIES = 6  # of the lexicon, for each word
 _MARGIN = 2  # words on either side of those that a precedent is about
 _EFFORT = 10  # what an example costs besides its words, so that the opening is not all fragments
 
@@ -55,6 +57,10 @@ listed too. Among a doubtful word's options, "2~b.02 30%" is a sense.
 To change a sense, add the word's number, "~" and the sense to your line, apart from any arcs. "~-" makes a word no \
 predicate:
 #14-ghi 2~b.02; 3=2:Z; 6~-"""
+_LEXICON = """\
+LEXICON
+A "lexicon" line gives senses that a word can have, each with its gloss and with what its labels mean for it. A word \
+seldom has a label that its sense lacks, unless any word may have that label."""
 _SHAPES = {
     "single_root": "Exactly one word has an arc from the root.",
     "connected": "Every word has a head, and can be reached from the root.",
@@ -107,12 +113,12 @@ class Examples:
         return [pairs[at] for at in varied([shows(pair) for pair in pairs], efforts)]
 
 
-def opening(guideline: Guideline, examples: Examples, style: Style) -> str:
+def opening(guideline: Guideline, examples: Examples, style: Style, lexicon: Lexicon = NO_LEXICON) -> str:
     """The same for every request of a run, so that a server can cache it."""
     shown = examples.most_varied[: style.examples]
     decided = "\n\n".join(f"{_words(pair)}\ngraph: {_by_head(pair, _graph(pair))}" for pair in shown)
     parts = [_TASK, _guideline(guideline, examples), decided and f"DECIDED SENTENCES\n{decided}", _REPLY]
-    parts += [_SENSES] * guideline.senses
+    parts += [_SENSES] * guideline.senses + [_LEXICON] * any(not sense.is_induced for sense in lexicon)
     return "\n\n".join(filter(None, parts))
 
 
@@ -121,7 +127,9 @@ def asking_all(texts: Sequence[str]) -> str:
     return "\n\n".join(["QUESTIONS", *texts, f"Answer these {len(texts)} questions, one line each, and then {END}."])
 
 
-def question_text(question: Question, pair: Pair, examples: Examples, style: Style) -> str:
+def question_text(
+    question: Question, pair: Pair, examples: Examples, style: Style, lexicon: Lexicon = NO_LEXICON
+) -> str:
     """Only the words and the source of `pair` are read."""
     draft, rivals = question.draft, defaultdict[int, list[Option]](list)
     for option in sorted(draft.options, key=lambda option: -option.probability):
@@ -137,7 +145,19 @@ def question_text(question: Question, pair: Pair, examples: Examples, style: Sty
         dict.fromkeys((one.head, word) for word in doubts for one in rivals[word][:2] if one.head not in (ROOT, word))
     )
     lines += [f"  decided: {line}" for line in _precedents(pair, places, examples)[: style.precedents]]
+    unsure = (word for word in doubtful if any(Arc(*one[:3]).sense for one in rivals[word]))
+    for head in sorted({*unsure, *(head for head, _ in places)}):
+        likely = [draft.graph.sense_of(head), *(Arc(*one[:3]).sense for one in rivals[head])]
+        senses = dict.fromkeys([*filter(None, map(lexicon.get, likely)), *lexicon.senses_of(pair.sentence, head)])
+        # An induced entry has no glosses, and may come from the very sentence of a trial's question.
+        if given := [sense for sense in senses if not sense.is_induced][:_ENTRIES]:
+            lines.append(f"  lexicon for {_node(pair, head)}: {' | '.join(map(_entry, given))}")
     return "\n".join(lines)
+
+
+def _entry(sense: Sense) -> str:
+    roles = "; ".join(f"{role.label} {role.gloss}".strip() for role in sense.roles)
+    return " ".join(f"{_sense(sense.name)[1:]} {sense.gloss} ({roles or 'no roles'})".split())
 
 
 def why_text(pair: Pair, word: int) -> str:

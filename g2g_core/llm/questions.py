@@ -9,6 +9,7 @@ from typing import NamedTuple
 from g2g_core.formats.disk_list import chunks
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.guideline import Guideline
+from g2g_core.graphs.lexicon import NO_LEXICON, Lexicon
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.prediction import Prediction
 from g2g_core.llm.prompts import Examples, Style, opening, question_text
@@ -103,14 +104,15 @@ class Wording:
     guideline: Guideline
     examples: Examples
     style: Style = USUAL
+    lexicon: Lexicon = NO_LEXICON
 
     @classmethod
     def of(cls, project: Project, without: Collection[int] = (), style: Style = USUAL) -> "Wording":
-        return cls(project.guideline, decided_examples(project, without), style)
+        return cls(project.guideline, decided_examples(project, without), style, project.lexicon)
 
     @property
     def opening(self) -> str:
-        return opening(self.guideline, self.examples, self.style)
+        return opening(self.guideline, self.examples, self.style, self.lexicon)
 
     def worded(self, found: Iterable[tuple[Question, Pair]]) -> Iterator[Worded]:
-        return (Worded(one, question_text(one, pair, self.examples, self.style)) for one, pair in found)
+        return (Worded(one, question_text(one, pair, self.examples, self.style, self.lexicon)) for one, pair in found)

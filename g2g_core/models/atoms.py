@@ -71,7 +71,7 @@ def _of_word(word: Word) -> tuple[tuple[int, ...], tuple[int, ...]]:
 _ROOT = _of_word(Word("", "", "ROOT"))
 
 
-def _joined(columns: Sequence[NDArray[np.integer]]) -> Hashes:
+def joined(columns: Sequence[NDArray[np.integer]]) -> Hashes:
     """One hash for each row of these columns."""
     total = np.zeros(len(columns[0]), dtype=np.uint64)
     for column in columns:
@@ -122,7 +122,7 @@ class AtomTable:
         np.maximum.at(node_label, dependent, label.astype(np.uint64))
         np.maximum.at(parent, dependent, lemma[head])
         kinds = np.unique(head << 32 | label)
-        np.add.at(frame, kinds >> 32, _joined([kinds & 0xFFFFFFFF]))
+        np.add.at(frame, kinds >> 32, joined([kinds & 0xFFFFFFFF]))
         self.leftmost = leftmost = nodes.copy()  # of the word and its dependents: often a preposition or a conjunction
         np.minimum.at(leftmost, head, dependent)
         opener = np.where(leftmost < nodes, lemma[leftmost], 0)
@@ -130,7 +130,7 @@ class AtomTable:
 
         features = np.concatenate([one.morphology for one in sentences]).astype(np.uint64)
         owners = np.concatenate([kinds >> 32, head + len(own), np.repeat(nodes, rows[:, -1]) + 2 * len(own)])
-        values = np.concatenate([_joined([kinds & 0xFFFFFFFF]), _joined([label, lemma[dependent]]), features])
+        values = np.concatenate([joined([kinds & 0xFFFFFFFF]), joined([label, lemma[dependent]]), features])
         order = np.argsort(owners, kind="stable")
         order = order[np.arange(len(order)) - np.searchsorted(owners[order], owners[order]) < _LARGEST_BAG]
         self._bags = values[order]
@@ -160,13 +160,13 @@ class AtomTable:
         side = np.where(head == 0, 0, np.sign(head - dependent))
         of_pairs = [
             np.zeros(len(pairs), dtype=np.uint64),
-            _joined([*steps.T, head == 0]),
-            _joined([*np.where(steps < 0, 2, steps % 2).T, head == 0]),
+            joined([*steps.T, head == 0]),
+            joined([*np.where(steps < 0, 2, steps % 2).T, head == 0]),
             steps[:, 0],
             steps[np.arange(len(steps)), (steps >= 0).sum(axis=1) - 1],
             side,
             np.searchsorted(_SPANS, np.abs(side) * (head - dependent), side="right"),
-            _joined(
+            joined(
                 [np.where(node == self._nodes, 2, node < places[:, end]) for node in places.T[2:] for end in (0, 1)]
             ),
         ]

@@ -16,6 +16,7 @@ from safetensors.numpy import load_file, save
 from g2g_core.formats.scratch import contents, scratch_in
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.guideline import Guideline
+from g2g_core.graphs.lexicon import NO_LEXICON
 from g2g_core.graphs.pair import Layers
 from g2g_core.graphs.renames import Renaming, Renamings
 from g2g_core.models.config import Settings
@@ -23,6 +24,7 @@ from g2g_core.models.ensemble import Committee, frozen_encoder
 from g2g_core.models.features import Ints, Vocabulary
 from g2g_core.models.kinds import KINDS
 from g2g_core.models.member import IMPOSSIBLE, Batch, Floats, ModelConfig
+from g2g_core.models.predicates.model import PREDICATES, Predicates
 from g2g_core.models.rescorers.kernel import KERNEL, KernelModel
 from g2g_core.models.templates import Templates
 from g2g_core.models.weights import Weights
@@ -31,7 +33,7 @@ RENAMED_FILE = "renamed.json"
 _STEPS = TypeAdapter(tuple[Renaming, ...])
 
 
-FORMAT = 3
+FORMAT = 4
 _MANIFEST = "converter.json"
 
 
@@ -47,6 +49,7 @@ class _Manifest(BaseModel):
     # Format 1 has none of these.
     weights: Weights | None = None
     is_taught: bool = False  # Committee.is_distilled
+    has_predicates: bool = False  # since format 4
 
 
 def check_free(folder: Path) -> None:
@@ -63,6 +66,8 @@ def save_committee(committee: Committee, layers: Layers, folder: Path) -> None:
     check_free(folder)
     settings, vocabulary = committee.settings, committee.vocabulary or Vocabulary()
     manifest = _Manifest(
+        format=FORMAT if committee.predicates else 3,  # which earlier versions can still read
+        has_predicates=bool(committee.predicates),
         layers=layers,
         settings=settings.model_copy(update={"overrides": settings.recipe.model_dump()}),
         guideline=committee.guideline,
@@ -80,6 +85,8 @@ def save_committee(committee: Committee, layers: Layers, folder: Path) -> None:
         parts = {name: member.save() for name, member in committee.members.items()}
         if committee.kernel:
             parts[KERNEL] = committee.kernel.save()
+        if committee.predicates:
+            parts[PREDICATES] = committee.predicates.save()
         for name, arrays in parts.items():
             (partial / f"{name}.safetensors").write_bytes(save(dict(arrays)))
         (partial / _MANIFEST).write_text(manifest.model_dump_json(), encoding="utf-8")
@@ -112,6 +119,9 @@ def load_committee(folder: Path, cache: Path | None, *, to_retrain: bool = False
         if not list(weights.members.arcs) == list(weights.members.labels) == settings.members:
             raise ValueError("its weights are not for its members")
         kernel = KernelModel.load(load_file(folder / f"{KERNEL}.safetensors")) if weights.with_analogy else None
+        predicates = None
+        if manifest.has_predicates:
+            predicates = Predicates.load(load_file(folder / f"{PREDICATES}.safetensors"), manifest.labels)
     except (OSError, ValueError, LookupError, TypeError, RuntimeError, ValidationError, SafetensorError) as error:
         cause = str(error).partition("\n")[0]
         raise G2GError(f"{folder} does not hold a whole saved converter ({cause})") from error
@@ -124,6 +134,8 @@ def load_committee(folder: Path, cache: Path | None, *, to_retrain: bool = False
         weights=weights,
         members=members,
         kernel=kernel,
+        lexicon=predicates.lexicon if predicates else NO_LEXICON,
+        predicates=predicates,
         is_distilled=manifest.is_taught,
         rescorers=[_WithoutDeletedLabels(manifest.labels, renamings)] if needs_other_labels else (),
         renamings=renamings,

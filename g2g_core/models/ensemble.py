@@ -18,6 +18,7 @@ from g2g_core.formats.disk_list import chunks
 from g2g_core.graphs.constraints import Checker
 from g2g_core.graphs.graph import ROOT, Arc, Graph
 from g2g_core.graphs.guideline import Guideline
+from g2g_core.graphs.lexicon import Lexicon
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.prediction import Advice, Option, Prediction
 from g2g_core.graphs.renames import Renamings
@@ -26,6 +27,9 @@ from g2g_core.models.decoding import Candidates, choose_arcs, obey
 from g2g_core.models.features import Ints, Vocabulary
 from g2g_core.models.kinds import is_plain_average, kinds_of
 from g2g_core.models.member import IMPOSSIBLE, Batch, Floats, Mask, Member, ModelConfig, Rescorer, SoftLabels
+from g2g_core.models.predicates.model import Predicates
+from g2g_core.models.predicates.roles import with_entries
+from g2g_core.models.predicates.senses import Chances
 from g2g_core.models.rescorers.kernel import KernelModel, KernelRescorer
 from g2g_core.models.templates import Filler, Templates
 from g2g_core.models.weights import Weights, fit_weights
@@ -38,6 +42,7 @@ Result = TypeVar("Result")
 _FOLDS = 3
 _SURE = 0.98  # no options are listed for a word above this confidence
 _LEAST_OPTION = 0.02  # the probability from which an arc is a candidate
+_FORBIDDEN = np.float32(100)  # off an arc that its head's sense does not take; the guideline's shape may still need it
 _LEAST_MEMBERS_OPTION = 0.15  # one member's probability, from which an arc is listed as an option
 
 
@@ -52,6 +57,7 @@ class _Decoded:
     confidence: NDArray[np.float64]  # [sentences, nodes] the committee's
     graphs: list[Graph]  # the committee's
     unadvised: dict[int, Graph]  # its graphs without its `rescorers`, if it has any
+    senses: list[Chances]  # for each sentence, if it has `predicates`
 
 
 class _Scored(NamedTuple):
@@ -75,6 +81,8 @@ class Committee:
     weights: Weights
     members: Mapping[str, Member] = field(default_factory=dict)
     kernel: KernelModel | None = None
+    lexicon: Lexicon = field(default_factory=Lexicon)  # the members read its entries as features of words
+    predicates: Predicates | None = None  # if there are senses or a lexicon
     is_distilled: bool = False  # whether its neural members have trained on soft labels
     rescorers: Sequence[Rescorer] = ()  # opinions: they sway its choices but not its probabilities; not saved
     renamings: Renamings = field(default_factory=Renamings)  # of labels since training; applied to its predictions
@@ -97,10 +105,10 @@ class Committee:
         return self.config.labels
 
     def read(self, pairs: Sequence[Pair], progress: Progress = no_progress) -> Batch:
-        """A batch for the members: with the encoder's vectors, and with templates for the targets' labels."""
+        """A batch for the members: with the encoder's vectors, the lexicon's entries, and templates for labels."""
         vectors = self.encoder.vectors([pair.sentence.forms for pair in pairs], progress) if self.encoder else None
         abstracted = [pair.with_target(self.templates.abstract(pair)) if pair.target else pair for pair in pairs]
-        return Batch(abstracted, vectors, self.vocabulary)
+        return Batch(with_entries(abstracted, self.lexicon), vectors, self.vocabulary)
 
     def side_by_side(self, task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Like `map`, but on all cores if there is a frozen encoder."""
@@ -162,7 +170,7 @@ class Committee:
             for _, node, label in graph if filler.certainty else ():
                 decoded.confidence[row, node] *= filler.certainty.get((node, label), 1)
         confidence = decoded.confidence.round(6).tolist()
-        return [
+        predictions = [
             Prediction(
                 decoded.graphs[row],
                 tuple(confidence[row][1:length]),
@@ -172,6 +180,7 @@ class Committee:
             )
             for row, length in enumerate(batch.lengths.tolist())
         ]
+        return list(map(self.predicates.with_senses, predictions, decoded.senses)) if self.predicates else predictions
 
     def _soft_labels(self, batch: Batch) -> list[SoftLabels]:
         """The committee's probabilities, or its hard choice where a constraint overruled them."""
@@ -199,17 +208,26 @@ class Committee:
         """Chooses the committee's arcs and labels. A word's confidence is the chance that all its choices are right."""
         arcs, choices, arc_scores, label_scores, advised = self._score(batch)
         probability, unadvised = self._probability(arcs, arc_scores, label_scores), {}
-        gains, free = self._choose(batch, arcs, arc_scores[0], label_scores[0], probability[0])
+        senses, forbidden = self._senses(batch, arcs, probability[0])
+        gains, free = self._choose(batch, arcs, arc_scores[0], label_scores[0], probability[0], forbidden)
         if self.rescorers:
             unadvised = self._graphs(arcs, free, fillers, np.arange(len(fillers)))
-            gains, free = self._choose(batch, arcs, *advised, self._probability(arcs, *advised))
+            senses, forbidden = self._senses(batch, arcs, swayed := self._probability(arcs, *advised))
+            forbidden &= swayed <= probability[0] + _LEAST_OPTION  # an opinion may know better than the lexicon
+            gains, free = self._choose(batch, arcs, *advised, swayed, forbidden)
         choices[0], graphs = self._constrained(batch, arcs, gains, free, fillers)
 
         right = np.ones_like(arc_scores[0]) if self.one_head else 1 - self._arc_probability(arc_scores[0])
         chosen = np.flatnonzero(choices[0] >= 0)
         right[*arcs[chosen].T] = probability[0, chosen, choices[0, chosen]]
         confidence = right.prod(axis=-1).astype(np.float64)
-        return _Decoded(arcs, choices, probability, choices[0] != free, confidence, graphs, unadvised)
+        return _Decoded(arcs, choices, probability, choices[0] != free, confidence, graphs, unadvised, senses)
+
+    def _senses(self, batch: Batch, arcs: Ints, probability: Floats) -> tuple[list[Chances], Mask]:
+        """The senses that fit these arcs, and the [candidates, labels] that they forbid."""
+        if not self.predicates:
+            return [], np.zeros(probability.shape, dtype=bool)
+        return self.predicates.read(batch, arcs, probability)
 
     def _probability(self, arcs: Ints, arc_scores: Floats, label_scores: Floats) -> Floats:
         """[..., candidates, labels] of the arc with that label."""
@@ -219,23 +237,25 @@ class Committee:
         return probability
 
     def _choose(
-        self, batch: Batch, arcs: Ints, arc_scores: Floats, label_scores: Floats, probability: Floats
+        self, batch: Batch, arcs: Ints, arc_scores: Floats, label_scores: Floats, probability: Floats, forbidden: Mask
     ) -> tuple[Floats, Ints]:
         """What each candidate gains with each label, and the best choice that has the guideline's shape."""
         if self.weights.threshold is None:
             gains = arc_scores[*arcs.T, None] + (label_scores - label_scores.max(axis=1, keepdims=True))
         else:
             gains = probability - np.float32(self.weights.threshold)
+        gains[forbidden] -= _FORBIDDEN
         gains[label_scores <= IMPOSSIBLE] = IMPOSSIBLE
         best = np.full(batch.possible_arcs.shape, IMPOSSIBLE, dtype=np.float32)
         best[*arcs.T] = gains.max(axis=1)
         kept = choose_arcs(best, batch.lengths, self.guideline.rules)[*arcs.T]
-        return gains, np.where(kept, label_scores.argmax(axis=1), -1)
+        return gains, np.where(kept, (label_scores - _FORBIDDEN * forbidden).argmax(axis=1), -1)
 
     def _score(self, batch: Batch) -> _Scored:
         rules, mixture = self.guideline.rules, self.weights.members
         scored = [member.scores(batch) for member in self.members.values()]
         kernel = [KernelRescorer(self.kernel, both)] if self.kernel and (both := self.weights.with_analogy) else []
+        inner: list[Rescorer] = [*kernel, *([self.predicates] if self.predicates else [])]
 
         def masked(scores: Floats) -> Floats:
             return np.where(batch.possible_arcs, scores, np.float32(IMPOSSIBLE))
@@ -244,23 +264,23 @@ class Committee:
         own_kept = np.stack([choose_arcs(scores, batch.lengths, rules) for scores in own_arcs])
         is_candidate = own_kept.any(axis=0) | self._likely(batch, mixed)
         arc_steps, candidates = [mixed], np.argwhere(is_candidate)  # the scores before and after each rescorer
-        for rescorer in (*kernel, *self.rescorers):
+        for rescorer in (*inner, *self.rescorers):
             arc_steps.append(masked(rescorer.rescore_arcs(batch, candidates, arc_steps[-1], own_arcs)))
         if (arc_steps[-1] != mixed)[~is_candidate].any():  # a rescorer may favour an arc that no member thought of
             candidates = np.argwhere(is_candidate | self._likely(batch, arc_steps[-1]))
 
         own_labels = [one.labels(candidates) for one in scored]
         label_steps = [mixture.mix_labels(own_labels)]
-        for rescorer in (*kernel, *self.rescorers):
+        for rescorer in (*inner, *self.rescorers):
             label_steps.append(rescorer.rescore_labels(batch, candidates, label_steps[-1], own_labels))
         label_scores = self._keep_root_label_for_tops(
-            np.stack([label_steps[len(kernel)], *own_labels]), candidates[:, 2]
+            np.stack([label_steps[len(inner)], *own_labels]), candidates[:, 2]
         )
         advised = arc_steps[-1], self._keep_root_label_for_tops(label_steps[-1], candidates[:, 2])
 
         choices = np.full((len(label_scores), len(candidates)), -1)
         choices[1:] = np.where(own_kept[:, *candidates.T], label_scores[1:].argmax(axis=-1), -1)
-        return _Scored(candidates, choices, np.stack([arc_steps[len(kernel)], *own_arcs]), label_scores, advised)
+        return _Scored(candidates, choices, np.stack([arc_steps[len(inner)], *own_arcs]), label_scores, advised)
 
     def beside(self, other: "Committee") -> "Committee":
         """A copy that also gives the graphs of the other's members, which have no say in its own."""

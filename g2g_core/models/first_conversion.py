@@ -6,6 +6,7 @@ from pathlib import Path
 
 from g2g_core.graphs.graph import ROOT, Graph, tree_backbone
 from g2g_core.graphs.guideline import Guideline
+from g2g_core.graphs.lexicon import NO_LEXICON, Lexicon
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.prediction import Prediction, Start
 from g2g_core.models.config import QUICK_METHOD, Settings
@@ -13,7 +14,7 @@ from g2g_core.models.training import train_committee
 
 
 def first_converter(
-    parallel: Sequence[Pair], guideline: Guideline, start: Start | None = None
+    parallel: Sequence[Pair], guideline: Guideline, start: Start | None = None, lexicon: Lexicon = NO_LEXICON
 ) -> Callable[[Iterable[Pair]], Iterable[Prediction]]:
     """A function from pairs to predictions. With nothing to train on, it gives what `start` says.
 
@@ -22,7 +23,9 @@ def first_converter(
     examples = [pair for pair in parallel if pair.source and pair.target]
     if not examples:
         return lambda pairs: (_stand_in(pair, guideline, start) for pair in pairs)
-    parser = train_committee(examples, (), guideline=guideline, settings=Settings(method=QUICK_METHOD), cache=Path())
+    parser = train_committee(
+        examples, (), guideline=guideline, lexicon=lexicon, settings=Settings(method=QUICK_METHOD), cache=Path()
+    )
 
     def convert(pairs: Iterable[Pair]) -> Iterator[Prediction]:
         every, to_parse = tee(pairs)

@@ -127,7 +127,7 @@ class Templates(NamedTuple):
             fitting = (name for name, _ in _templates_of(arc.label) if name in self.rules)
             label = next((name for name in fitting if filler.can_give(name, arc.dependent, arc.label)), arc.label)
             arcs.append(arc._replace(label=label))
-        return Graph(tuple(arcs))
+        return Graph(tuple(arcs), pair.target.senses)
 
 
 class Filler:

@@ -5,7 +5,8 @@ If the recipe asks for it, the committee then labels a sample of the corpus, and
 
 import hashlib
 import random
-from collections.abc import Callable, Iterable, Sequence
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -14,12 +15,15 @@ import numpy as np
 
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.guideline import Guideline
+from g2g_core.graphs.lexicon import NO_LEXICON, Lexicon, use_of
 from g2g_core.graphs.pair import Pair
 from g2g_core.models.config import Progress, Settings, no_progress
 from g2g_core.models.ensemble import Committee, frozen_encoder
 from g2g_core.models.features import Vocabulary
 from g2g_core.models.kinds import KINDS, is_plain_average, kinds_of
 from g2g_core.models.member import Distillation, Member, ModelConfig, SoftLabels, TrainingBatches
+from g2g_core.models.predicates.model import Predicates
+from g2g_core.models.predicates.roles import with_entries
 from g2g_core.models.rescorers.kernel import KernelModel
 from g2g_core.models.templates import Templates
 from g2g_core.models.weights import Weights
@@ -36,6 +40,7 @@ def train_committee(
     guideline: Guideline,
     settings: Settings,
     cache: Path,
+    lexicon: Lexicon = NO_LEXICON,
     silver: Sequence[Pair] = (),
     held_out: Sequence[Pair] = (),
     earlier: Committee | None = None,
@@ -52,7 +57,12 @@ def train_committee(
     is_neural = any(kind.is_neural for kind in kinds_of(settings))
     sizes = [0 if earlier or not is_neural else recipe.first_stage_sentences, recipe.taught_sentences * is_neural]
     sizes.append(_REPLAYED if earlier and earlier.is_distilled else 0)
+    verbs = _verbs_of(parallel) if guideline.senses or any(pair.target.senses for pair in parallel) else None
+    if verbs is not None:
+        corpus = _noting_verbs(corpus, verbs)
     first, to_distil, replayed = _samples(corpus, sizes, settings.seed + (len(parallel) if earlier else 0))
+    if verbs is not None:
+        deque(corpus, maxlen=0)  # in case no sample was needed
     if not earlier and not any(pair.source for pair in first):
         first = [pair.without_target() for pair in parallel]
     decided = {pair.sentence.forms for pair in (*parallel, *silver, *held_out)}
@@ -60,7 +70,7 @@ def train_committee(
         [pair for pair in one if pair.sentence.forms not in decided] for one in (to_distil, replayed)
     )
 
-    blank = _blank(parallel, silver, first, guideline, settings, cache, earlier)
+    blank = _blank(parallel, silver, first, guideline, lexicon, settings, cache, earlier)
     trainer = _Trainer(blank, first, silver, checkpoints, progress)
     is_weighed = len(settings.members) > 1 and not is_plain_average(settings)
     learned, aside = _set_aside(parallel, settings.seed) if is_weighed and not (held_out or earlier) else (parallel, [])
@@ -72,7 +82,7 @@ def train_committee(
         committee = trainer.distil(committee, parallel, distillation).weighed(held_out)
         if aside:  # those sentences have been trained on by now, so the threshold cannot be fitted again
             committee = replace(committee, weights=committee.weights.model_copy(update={"threshold": threshold}))
-    return committee
+    return trainer.with_predicates(committee, parallel, verbs)
 
 
 def train_stand_in(
@@ -82,6 +92,7 @@ def train_stand_in(
     guideline: Guideline,
     settings: Settings,
     cache: Path,
+    lexicon: Lexicon,
     held_out: Sequence[Pair],
     like: Committee | None,
 ) -> Committee:
@@ -89,9 +100,22 @@ def train_stand_in(
 
     `like` is a committee whose labels and vocabulary it is to share.
     """
-    blank = like or _blank(parallel, silver, (), guideline, settings, cache, None)
+    blank = like or _blank(parallel, silver, (), guideline, lexicon, settings, cache, None)
     names = [kind.name for kind in kinds_of(settings) if not kind.is_neural]
-    return _Trainer(blank, (), silver, None, no_progress).train(parallel, None, None, names).weighed(held_out)
+    trainer = _Trainer(blank, (), silver, None, no_progress)
+    model = like.predicates.sense_model if like and like.predicates else None
+    verbs = (model.verbs if model else _verbs_of(parallel)) if guideline.senses else None
+    return trainer.with_predicates(trainer.train(parallel, None, None, names).weighed(held_out), parallel, verbs)
+
+
+def _verbs_of(pairs: Iterable[Pair]) -> set[str]:
+    return {use.lemma for pair in pairs for use in map(use_of, pair.sentence.words) if use.pos == "VERB"}
+
+
+def _noting_verbs(pairs: Iterable[Pair], verbs: set[str]) -> Iterator[Pair]:
+    for pair in pairs:
+        verbs.update(_verbs_of([pair]))
+        yield pair
 
 
 def _blank(
@@ -99,6 +123,7 @@ def _blank(
     silver: Sequence[Pair],
     sample: Sequence[Pair],
     guideline: Guideline,
+    lexicon: Lexicon,
     settings: Settings,
     cache: Path,
     earlier: Committee | None,
@@ -106,8 +131,11 @@ def _blank(
     """A committee with its labels, vocabulary, templates and constraints, but no members yet."""
     recipe, encoder = settings.recipe, frozen_encoder(settings, cache)
     vocabulary, templates, both = None, Templates("", {}), [*parallel, *silver]
+    # An induced entry would give away, in training, which words are predicates.
+    lexicon = Lexicon(sense for sense in lexicon if not sense.is_induced)
     if recipe.read_source:
-        vocabulary = (earlier.vocabulary if earlier and earlier.vocabulary else Vocabulary()).extended(both, sample)
+        vocabulary = earlier.vocabulary if earlier and earlier.vocabulary else Vocabulary()
+        vocabulary = vocabulary.extended(with_entries(both, lexicon), sample)
         templates = Templates.induce(both) if guideline.subtypes else templates
     labels = _labels([pair.with_target(templates.abstract(pair)) for pair in both], vocabulary, guideline)
     has_no_source = settings.is_from_words and "read_source" in settings.overrides  # and not by the preset `paper`
@@ -116,7 +144,9 @@ def _blank(
     else:
         guideline = guideline.changed(constraints=[one for one in guideline.constraints if one.state != "induced"])
     config, weights = ModelConfig(settings, tuple(labels), vocabulary), Weights.equal(settings.members)
-    return Committee(config=config, guideline=guideline, templates=templates, encoder=encoder, weights=weights)
+    return Committee(
+        config=config, guideline=guideline, templates=templates, encoder=encoder, weights=weights, lexicon=lexicon
+    )
 
 
 def _set_aside(parallel: Sequence[Pair], seed: int) -> tuple[list[Pair], list[Pair]]:
@@ -158,6 +188,20 @@ class _Trainer:
         members = self._members(only or settings.members, data, earlier, doing, train_kernel)
         is_distilled = bool(earlier and earlier.is_distilled)
         return replace(self.blank, members=members, kernel=next(iter(kernels), None), is_distilled=is_distilled)
+
+    def with_predicates(
+        self, committee: Committee, parallel: Sequence[Pair], verbs: Collection[str] | None
+    ) -> Committee:
+        """Adds the model of predicates, if there is a lexicon or the target has senses. If not, `verbs` is None."""
+        if verbs is None and not committee.lexicon:
+            return committee
+        self.progress("Learning senses and roles", 0)
+        data, lexicon, labels = committee.read([*parallel, *self.silver]), committee.lexicon, committee.labels
+        # A task runs on one thread, so the number of cores cannot change the result.
+        [predicates] = committee.side_by_side(
+            lambda batch: Predicates.train(batch, len(parallel), lexicon, labels, verbs=verbs), [data]
+        )
+        return replace(committee, predicates=predicates)
 
     def distil(self, teacher: Committee, parallel: Sequence[Pair], distillation: Distillation) -> Committee:
         """Trains the teacher's neural members further, on its soft labels beside the parallel set."""

@@ -10,6 +10,7 @@ from g2g_core.active.plan import Plan
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.guideline import Guideline
+from g2g_core.graphs.lexicon import Lexicon
 from g2g_core.graphs.pair import Layers, Pair
 from g2g_core.models.config import Settings
 from g2g_core.patterns.rule_set import RuleSet
@@ -18,7 +19,7 @@ from g2g_core.project.layers import Entry
 from g2g_core.project.people import Person, owner
 from g2g_core.project.round_record import Report
 from g2g_core.project.storage import open_database
-from g2g_core.store import properties, rounds, rule_sets, sentences
+from g2g_core.store import lexicons, properties, rounds, rule_sets, sentences
 from g2g_core.store.accounts import Role
 from g2g_core.store.database import Transaction
 from g2g_core.store.records import Revision, StoredSentence
@@ -99,6 +100,12 @@ class Project:
     def guideline(self) -> Guideline:
         with self.database.reading() as transaction:
             return properties.GUIDELINE.get(transaction)
+
+    @property
+    def lexicon(self) -> Lexicon:
+        """Cheap to ask for: it is read again only after a change."""
+        with self.database.reading() as transaction:
+            return lexicons.current(transaction)
 
     @property
     def rules(self) -> RuleSet:

@@ -37,7 +37,9 @@ def calibrate(prepared: Prepared) -> Report:
     for start in range(0, len(checked), size):
         part = checked[start : start + size]
         rest = [*own[:start], *own[start + len(part) :], *bundled]
-        predicted += first_converter(rest, prepared.guideline)(pair.without_target() for pair in part)
+        predicted += first_converter(rest, prepared.guideline, lexicon=prepared.lexicon)(
+            pair.without_target() for pair in part
+        )
     return Report(
         error_rates=ErrorRates.fit(zip(predicted, (pair.target for pair in checked), strict=True)),
         error_model=ErrorModel.fit([Outcomes.of(checked, predicted, {})]),

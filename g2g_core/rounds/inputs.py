@@ -16,6 +16,7 @@ from g2g_core.conversion.source_graphs import needs_source
 from g2g_core.formats.disk_list import DiskIndex, chunks
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.guideline import Guideline
+from g2g_core.graphs.lexicon import Lexicon
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.prediction import Answer, Prediction
 from g2g_core.graphs.sentence import Layer
@@ -25,7 +26,17 @@ from g2g_core.project.paths import DEMO_CORPUS
 from g2g_core.project.project import Project
 from g2g_core.project.round_record import Report, Request
 from g2g_core.rounds.opinions import SPACY
-from g2g_core.store import audits, language_models, opinions, predictions, properties, revisions, rounds, sentences
+from g2g_core.store import (
+    audits,
+    language_models,
+    lexicons,
+    opinions,
+    predictions,
+    properties,
+    revisions,
+    rounds,
+    sentences,
+)
 from g2g_core.store.database import Transaction
 from g2g_core.store.records import StoredSentence
 
@@ -155,6 +166,7 @@ class RoundInputs:
     settings: Settings
     plan: Plan
     guideline: Guideline
+    lexicon: Lexicon
     trains_spacy: bool
     data: RoundData
     corrections: Sequence[Checked]  # the recent ones
@@ -195,6 +207,7 @@ def read_inputs(project: Project, request: Request, progress: Progress) -> Round
             settings=settings,
             plan=plan,
             guideline=properties.GUIDELINE.get(transaction),
+            lexicon=lexicons.current(transaction),
             trains_spacy=properties.TRAIN_SPACY.get(transaction) and not request.quick,
             data=data,
             corrections=list(_corrections(transaction, data)),

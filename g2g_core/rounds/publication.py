@@ -20,7 +20,7 @@ from g2g_core.rounds.schedule import all_rounds
 from g2g_core.rounds.silver import SELF
 from g2g_core.rounds.training import Scored, Trained, checkpoint_folder
 from g2g_core.rounds.weighing import Weighed
-from g2g_core.store import opinions, predictions, properties, rounds, sentences
+from g2g_core.store import lexicons, opinions, predictions, properties, rounds, sentences
 from g2g_core.store.database import Transaction
 
 _KEPT = 3  # the newest rounds keep their parsers and all their graphs
@@ -53,6 +53,9 @@ def publish(
         if standing == "published":
             predictions.show(transaction, round_id, ranked.priorities)
             _renew_constraints(transaction, inputs, constraints)
+            if inputs.guideline.senses and not (lexicon := lexicons.current(transaction)).source:
+                decided = [*inputs.data.pairs, *(entry.pair for entry in inputs.data.held_out)]
+                lexicons.replace(transaction, lexicon.with_induced(decided))
             if inputs.trains_spacy:
                 _store_spacy_graphs(transaction, converted)
     _prune(project, round_id)

@@ -75,6 +75,7 @@ def training_data(project: Project, inputs: RoundInputs, silver: Mapping[int, Si
         has_text=bool(inputs.corpus.texts),
         layers=project.layers,
         guideline=inputs.guideline,
+        lexicon=inputs.lexicon,
         settings=inputs.settings,
         cache=project.vector_cache,
         held_out=[entry.pair for entry in inputs.data.held_out],
@@ -97,6 +98,8 @@ def _earlier_parsers(project: Project, inputs: RoundInputs, silver: int) -> Comm
         committee, _ = load_committee(project.model_folder(round_id), project.vector_cache, to_retrain=True)
     except G2GError:
         return f"the parsers of round {round_id} are missing or damaged"
+    if any(not sense.is_induced for sense in inputs.lexicon) != bool(committee.lexicon):
+        return "a lexicon has come or gone"
     most_growth = _MOST_GROWTH_WHEN_DISTILLED if committee.is_distilled else _MOST_GROWTH
     if len(data.training) + silver > most_growth * (len(report.trained_on) + len(report.silver)):
         return "the parallel set has grown by more than half"
