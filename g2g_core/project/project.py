@@ -48,7 +48,10 @@ class Project:
         """Give the target senses, if the guideline has gained them since the project was opened."""
         if self.layers.target == "graph" and not self.layers.senses:
             with self.database.reading() as transaction:
-                self.layers = replace(self.layers, senses=properties.has_senses(transaction))
+                if properties.has_senses(transaction):
+                    self.layers = replace(
+                        self.layers, senses=True, sense_key=properties.ABOUT.get(transaction).sense_key
+                    )
 
     def acting_as(self, person: Person, identify: Callable[[], Person | None] | None = None) -> "Project":
         """The same project, with this person's rights. `identify` checks their sign-in again before each change."""
