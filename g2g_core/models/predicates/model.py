@@ -211,5 +211,4 @@ def _entries(lexicon: Lexicon, pair: Pair, head: int) -> list[Sense]:
 
 
 def _likeliest(chances: Mapping[str, float]) -> str:
-    """Whether the word is a predicate is decided first, so that doubt among its senses cannot make it none."""
-    return "" if chances[""] > 0.5 else max(filter(None, chances), key=chances.__getitem__)
+    return max(chances, key=chances.__getitem__)
