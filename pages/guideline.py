@@ -18,8 +18,7 @@ form = GuidelineForm(project)
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title(plain(project.guideline.name.strip() or "Guideline"), anchor=False)
-    with st.container(horizontal=True, vertical_alignment="center", width="content"):
-        form.buttons()
+    buttons = st.container(horizontal=True, vertical_alignment="center", width="content")
     with st.popover("Download"):
         st.caption("Either has the guideline as it is saved, less its lexicon, and can start another project.")
         download("Download as a spreadsheet", lambda: guideline_sheet.serialize(project.guideline), "guideline.xlsx")
@@ -34,6 +33,8 @@ with labels:  # the form's two tabs are always drawn, since a hidden widget woul
     form.labels()
 with notes:
     form.notes()
+with buttons:
+    form.buttons()
 if constraints.open:
     with constraints:
         show_constraints(workspace)
