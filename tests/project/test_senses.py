@@ -66,9 +66,9 @@ def test_the_senses_of_a_source_reach_no_graph_and_no_blind_audit(tmp_path):
     project = create_project(tmp_path / "project", source, prepared, Settings())
     assert any("the source's own are not used" in note for note in prepared.notes)
     assert "secret" not in conllu.serialize(list(export(project))) and not found(project, "V [Sense=secret.01]")
-    publish(project, {2: told_pair(2)})
+    publish(project, {2: told_pair(2, "predicted.01")})
     start_audit(project, 20, seed=0)
-    assert not any("secret" in repr(card) or "tell.01" in repr(card) for card in cards(project, [2, 3]))
+    assert not any("secret" in repr(card) or "predicted.01" in repr(card) for card in cards(project, [2, 3]))
 
 
 def test_they_only_pass_through_until_a_parallel_set_has_some(tmp_path):
