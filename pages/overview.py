@@ -32,7 +32,7 @@ with good:
     st.subheader("How good is it?", anchor=False)
     if figure.lf is not None:
         st.metric("Accuracy (LF)", f"{figure.lf:.1f}", help=explain("LF"))
-    interval = f"Likely between {figure.low:.1f} and {figure.high:.1f} (95%). " if figure.lf is not None else ""
+    interval = f"Likely between {figure.low:.1f} and {figure.high:.1f}. " if figure.lf is not None else ""
     st.markdown(interval + figure.text, help=explain(figure.text))
     accepted = f"{state.accepted:,} of {counted(state.total, 'sentence')} accepted"
     st.progress(state.accepted / max(1, state.total), text=accepted)

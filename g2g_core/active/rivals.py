@@ -148,7 +148,7 @@ def reason(prediction: Prediction, doubtful: int, agreement: Mapping[str, LabelA
         ((agreement[label].f1, label) for _, _, label in prediction.graph if label in agreement), default=(100, "")
     )
     if share < 80:
-        parts.append(f"the parsers agree on only {share:.0f}% of {weakest} arcs")
+        parts.append(f"{'they' if disputed else 'the parsers'} agree on only {share:.0f}% of {weakest} arcs")
     line = "; ".join(parts)
     return f"{line[0].upper()}{line[1:]}."
 

@@ -11,7 +11,7 @@ from g2g_core.store import predictions, rounds, sentences
 
 class CorpusEstimate(NamedTuple):
     lf: float  # without root arcs; what people decided counts as right
-    low: float  # of a 95% interval
+    low: float  # of the likely range
     high: float
     sentences: int  # decided ones, that it rests on
 

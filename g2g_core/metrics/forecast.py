@@ -17,6 +17,9 @@ from g2g_core.metrics.scores import Counts
 
 _LEAST_DOUBT = 0.005  # of a word, since even the surest are sometimes wrong
 _MOST_DOUBT_OF_ADVICE = 0.5  # the parsers' doubt overstates how often an opinion is wrong to overrule them
+# Decided sentences are no random sample, and other parsers may have predicted them. That can put the errors out by this
+# factor, however large the sample: on the demo, there are 1.36 times as many as it shows.
+_BIAS = 1.4
 
 
 def doubt_in(prediction: Prediction, words: Collection[int] | None = None) -> float:
@@ -53,7 +56,7 @@ class Forecast(BaseModel, frozen=True):
     doubt: tuple[float, float]
     errors: tuple[float, float]  # wrong and missing arcs, for each unit of doubt
     shortfall: tuple[float, float]  # likewise, the true arcs less the predicted
-    spread: tuple[float, float]  # factors on the errors, for a 95% interval
+    spread: tuple[float, float]  # factors on the errors, for the likely range
     arcs: float  # predicted
     decided_arcs: int  # in the corpus's accepted sentences
 
@@ -79,12 +82,13 @@ class Forecast(BaseModel, frozen=True):
             doubts, wrong = totals(table[:, 0, :2] * is_paired[:, None]).T
             rates[:, 1, 0] *= rates[:, 0, 0] * (doubts + 0.5) / (wrong + 1)
         errors = rates[:, :, 0] @ converted[:2] + 1e-9
+        low, high = np.hypot(np.log(np.percentile(errors / errors[0], [2.5, 97.5])), np.log(_BIAS))
         return cls(
             sentences=len(rows),
             doubt=converted[:2].tolist(),
             errors=rates[0, :, 0].tolist(),
             shortfall=rates[0, :, 1].tolist(),
-            spread=np.percentile(errors / errors[0], [2.5, 97.5]).tolist(),
+            spread=np.exp([-low, high]).tolist(),
             arcs=converted[2],
             decided_arcs=decided_arcs,
         )

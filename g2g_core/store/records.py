@@ -124,6 +124,8 @@ class Revision:
     @property
     def change_id(self) -> int:
         """The bulk change that wrote it, or 0. An import's revisions have no `cause`, being their authors' own work."""
+        if self.cause:
+            return self.cause.change_id
         kind, _, number = self.writer.partition("-")
         return int(number) if kind == "bulk" and number.isdecimal() else 0
 

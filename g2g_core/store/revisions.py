@@ -114,7 +114,9 @@ def by_ids(transaction: Transaction, ids: Collection[int]) -> list[Revision]:
 
 
 def sentences_in_change(transaction: Transaction, change_id: int) -> list[int]:
-    query = select(revisions.c.sentence_id).where(revisions.c.writer == f"bulk-{change_id}")
+    query = select(revisions.c.sentence_id).where(
+        (revisions.c.change_id == change_id) | (revisions.c.writer == f"bulk-{change_id}")
+    )
     return sorted(set(transaction.scalars(query)))
 
 

@@ -35,7 +35,7 @@ export function refill(element, ...children) {
   filled(element, {}, children);
 }
 
-/** @param {string} text @param {string} key @param {() => void} action @param {Attributes} attributes */
+/** @param {string} text @param {string} key @param {(event: MouseEvent) => void} action @param {Attributes} attributes */
 export function button(text, key, action, attributes = {}) {
   return html("button", { type: "button", onclick: action, ...attributes }, text, key && html("kbd", {}, key));
 }

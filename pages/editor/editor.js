@@ -416,7 +416,7 @@ export class Editor {
     };
   }
 
-  /** @param {string} key @param {boolean} chosen from the palette, by an Enter of its own */
+  /** @param {string} key @param {boolean} chosen by an Enter in the palette or by a click, which has its own guard */
   run(key, chosen = false) {
     const { actions, lastRun } = this;
     this.closeDialog();

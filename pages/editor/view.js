@@ -6,7 +6,7 @@ import { sameArc } from "./edits.js";
 import { faultList, isUnfinished } from "./faults.js";
 import { evidenceFor, evidenceList } from "./evidence.js";
 import { cardSummary, headCard } from "./head_card.js";
-import { describeKey, REPEATING } from "./keys.js";
+import { DECIDING, describeKey, REPEATING } from "./keys.js";
 import { metadataLines } from "./metadata.js";
 import { definitionOf } from "./labels.js";
 import { otherDoubts, rivalList } from "./rivals.js";
@@ -98,7 +98,7 @@ export class View {
 
   /** @param {string} text @param {string} shownKey @param {string} key @param {import("./dom.js").Attributes} attributes */
   command(text, shownKey, key = shownKey.toLowerCase(), attributes = {}) {
-    return button(text, shownKey, () => this.editor.run(key), {
+    return button(text, shownKey, (event) => this.editor.run(key, DECIDING.includes(key) && event.detail > 0), {
       title: describeKey(key),
       ...attributes,
       "data-repeats": REPEATING.includes(key),

@@ -41,7 +41,8 @@ def test_its_rewrites_become_bulk_changes_that_checked_nothing(project):
     assert "| Checked by a person | 4 |" in data_sheet(project) and "parallel set | 10 |" in data_sheet(project)
     found = [(one.record.kind, one.record.author, one.record.undone) for one in listed(project)]
     assert found == [("rewrite", "Bob", False), ("undo", "Bob", False), ("rewrite", "Bob", True), found[0]]
-    assert "Put back 4" in undo(project, 1) and entry_of(project, 1).pair.target == demo()[0].graph
+    assert "Put back 5" in undo(project, 1) and entry_of(project, 1).pair.target == demo()[0].graph
+    assert entry_of(project, 14).settled == (2,)  # the later review of another word stays
 
 
 def test_its_graphs_are_on_their_words_again(project):
