@@ -22,9 +22,10 @@ from g2g_core.models.config import DEFAULT_METHOD, PAPER_METHOD, Settings
 from g2g_core.project.project import Project
 from g2g_core.project.round_record import Request
 from g2g_core.review.cards import cards
+from g2g_core.review.changes import Accept, Spot
 from g2g_core.review.heads import lemma_queue
 from g2g_core.review.queues import upcoming
-from g2g_core.review.saves import Accept, Spot, save
+from g2g_core.review.saves import save
 from g2g_core.rounds.queue_order import set_plan
 from g2g_core.rounds.schedule import reserve_round
 from g2g_core.rounds.steps import run_round

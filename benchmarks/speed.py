@@ -11,8 +11,9 @@ from benchmarks.common import Ewt, arguments, g2g
 from g2g_core import Sentence, read, score, write
 from g2g_core.graphs.document import to_document
 from g2g_core.project.project import Project
+from g2g_core.review.changes import Accept
 from g2g_core.review.queues import upcoming
-from g2g_core.review.saves import Accept, save
+from g2g_core.review.saves import save
 
 TIMED_BATCHES = 12
 

@@ -21,8 +21,9 @@ from g2g_core.formats.files import Reader
 from g2g_core.graphs.document import to_document
 from g2g_core.project.project import Project
 from g2g_core.project.round_record import Request
+from g2g_core.review.changes import Accept
 from g2g_core.review.queues import upcoming
-from g2g_core.review.saves import Accept, save
+from g2g_core.review.saves import save
 from g2g_core.rounds.schedule import reserve_round
 from g2g_core.rounds.steps import run_round
 from g2g_core.store.exchanged import Version

@@ -16,8 +16,9 @@ from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.pair import Layers, Pair
 from g2g_core.graphs.sentence import EmptyNode, MultiwordToken, Sentence, Word
 from g2g_core.project.paths import DEMO_CORPUS
+from g2g_core.review.changes import Accept, Draft, Skip, Spot
 from g2g_core.review.double_annotation import own_view
-from g2g_core.review.saves import Accept, Draft, Skip, Spot, save
+from g2g_core.review.saves import save
 from g2g_core.store import predictions
 
 TO_GRAPH = Layers("tree", "graph")

@@ -141,14 +141,14 @@ def reason(prediction: Prediction, doubtful: int, agreement: Mapping[str, LabelA
     if not prediction.members:
         parts.append("from the first conversion: no round has seen it yet")
     if disputed := len(prediction.disputed_words()):
-        *others, last = prediction.views
-        parts.append(f"{', '.join(others)} and {last} differ on {_counted_words(disputed)}")
+        others = [name for name in prediction.views if name not in prediction.members]
+        parts.append(f"{' and '.join(['the parsers', *others])} differ on {_counted_words(disputed)}")
     parts.append(f"{_counted_words(doubtful)} in doubt")
     share, weakest = min(
         ((agreement[label].f1, label) for _, _, label in prediction.graph if label in agreement), default=(100, "")
     )
     if share < 80:
-        parts.append(f"{'they' if disputed else 'the parsers'} agree on only {share:.0f}% of {weakest} arcs")
+        parts.append(f"the parsers agree on only {share:.0f}% of {weakest} arcs")
     line = "; ".join(parts)
     return f"{line[0].upper()}{line[1:]}."
 

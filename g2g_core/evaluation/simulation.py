@@ -25,8 +25,9 @@ from g2g_core.models.config import Progress, Settings, no_progress
 from g2g_core.models.converter_folder import load_committee
 from g2g_core.project.project import Project
 from g2g_core.review.cards import cards
+from g2g_core.review.changes import Accept, Spot
 from g2g_core.review.queues import upcoming
-from g2g_core.review.saves import Accept, Spot, save
+from g2g_core.review.saves import save
 from g2g_core.rounds.queue_order import set_plan
 from g2g_core.rounds.schedule import latest_report, reserve_round
 from g2g_core.rounds.steps import run_round

@@ -1,15 +1,11 @@
-"""Saving an annotator's work: the changes that the editor sends, and how each becomes a revision.
+"""Saving an annotator's work: how each change from the editor becomes a revision.
 
-A change may arrive twice or late, and is never dropped for being stale or invalid. Changes also wait in browsers,
-which an upgrade does not reach: so a new field needs a default, and no field may be renamed.
+A change may arrive twice or late, and is never dropped for being stale or invalid.
 """
 
 import time
 from collections.abc import Collection
 from dataclasses import replace
-from typing import Annotated, Literal
-
-from pydantic import BaseModel, Field
 
 from g2g_core.edits.guideline import BAD_LABEL, add_labels, may_name_label
 from g2g_core.edits.lexicon import add_role, add_sense
@@ -17,7 +13,7 @@ from g2g_core.edits.lineage import fate
 from g2g_core.edits.rewording import carried_over
 from g2g_core.formats import conllu
 from g2g_core.graphs.diff import aligned
-from g2g_core.graphs.document import Document, Token, Triple, from_document, unwritable
+from g2g_core.graphs.document import Document, Triple, from_document, unwritable
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.lexicon import use_of
@@ -35,6 +31,17 @@ from g2g_core.project.word_states import (
     held_words,
     shown_words,
     with_words,
+)
+from g2g_core.review.changes import (
+    Change,
+    CommentChange,
+    Flag,
+    GraphChange,
+    NewComment,
+    NewInLexicon,
+    NewLabel,
+    Receipt,
+    Spot,
 )
 from g2g_core.review.double_annotation import is_private, own_view, take_in, with_ruling_provenance
 from g2g_core.store import audits, claims, comments, predictions, properties, revisions, rule_sets, sentences
@@ -54,86 +61,6 @@ _OF_THE_GRAPH = (
     "heads",
     "earlier_labels",
 )
-
-
-class _Change(BaseModel, frozen=True):
-    writer: str  # one opening of the editor
-    number: int = Field(ge=0, lt=2**31)  # the writer's count of its changes
-    sentence: int
-
-
-class _GraphChange(_Change, frozen=True):
-    """It holds the whole sentence, so a later one from the same writer stands in for an earlier one."""
-
-    base: int | None = None  # the revision that the writer opened
-    round: int | None = None  # the round whose graph it showed
-    adjudicating: bool = False  # whether it showed the two sides of a conflict
-
-
-class Draft(_GraphChange, frozen=True):
-    kind: Literal["draft"] = "draft"
-    document: Document
-
-
-class Skip(_GraphChange, frozen=True):
-    kind: Literal["skipped"] = "skipped"
-    document: Document | None = None  # only if the graph was edited
-
-
-class Spot(_GraphChange, frozen=True):
-    kind: Literal["spot"] = "spot"
-    document: Document
-    settled: list[int] = []  # the words that the card pointed out, which a spot review checks
-    heads: list[int] = []  # or else the heads whose arcs it confirms
-
-
-class Accept(_GraphChange, frozen=True):
-    kind: Literal["accepted"] = "accepted"
-    document: Document
-
-
-class NewComment(_Change, frozen=True):
-    kind: Literal["comment"] = "comment"
-    text: str
-    about: str = ""  # an arc, described in words
-
-
-class CommentChange(_Change, frozen=True):
-    kind: Literal["comment change"] = "comment change"
-    key: str  # the comment's writer and number
-    text: str  # empty deletes it
-
-
-class Flag(_Change, frozen=True):
-    kind: Literal["flag"] = "flag"
-    flagged: bool
-
-
-class NewLabel(_Change, frozen=True):
-    kind: Literal["label"] = "label"
-    text: str
-    definition: str = ""
-
-
-class NewInLexicon(_Change, frozen=True):
-    """A sense for a word or, with a label, a role for a sense."""
-
-    kind: Literal["lexicon"] = "lexicon"
-    word: Token
-    text: str  # the sense's key
-    label: str = ""
-
-
-GraphChange = Draft | Skip | Spot | Accept
-Change = Annotated[
-    GraphChange | NewComment | CommentChange | Flag | NewLabel | NewInLexicon, Field(discriminator="kind")
-]
-
-
-class Receipt(BaseModel, frozen=True):
-    outcome: Literal["saved", "conflict", "invalid", "error"]  # after an error the editor sends the change again
-    revision: int | None = None
-    message: str = ""
 
 
 def save(project: Project, change: Change) -> Receipt:

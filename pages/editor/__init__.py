@@ -10,7 +10,8 @@ from pydantic import TypeAdapter
 
 from g2g_core.graphs.errors import G2GError
 from g2g_core.project.project import Project
-from g2g_core.review.saves import Accept, Receipt, Spot, save
+from g2g_core.review.changes import Accept, Receipt, Spot
+from g2g_core.review.saves import save
 from g2g_core.rounds.schedule import start_round_if_due
 from pages.editor.exchange import Message, PageData, SentChange
 

@@ -11,8 +11,8 @@ from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.sentence import Layer
 from g2g_core.graphs.validation import Rulebook
 from g2g_core.review.cards import Card
+from g2g_core.review.changes import Change, Receipt
 from g2g_core.review.evidence import Evidence
-from g2g_core.review.saves import Change, Receipt
 from g2g_core.review.tagsets import Tagset
 
 # One that cannot be read stays as it came and gets an error, so that it does not hold up the others.

@@ -125,7 +125,11 @@ export function rivalList(editor, sheet) {
     html("span", {}, "Analyses of ", html("b", {}, html("bdi", {}, word.form))),
     html("small", { class: "grow" }, hasFigures && "with the chance that each is right"),
     hasFigures &&
-      html("button", { type: "button", "aria-pressed": String(view.showsParsers), title: about, onclick: toggle }, "Each parser"),
+      html(
+        "button",
+        { type: "button", "aria-pressed": String(view.showsParsers), title: about, onclick: toggle },
+        "Each parser",
+      ),
     view.command("Next doubt", "N"),
   );
   const list = html("div", { class: rows.length > 5 && !view.showsParsers ? "choices two" : "choices" }, ...rows);

@@ -2,8 +2,9 @@
 
 from playwright.sync_api import expect
 
+from g2g_core.review.changes import Flag
 from g2g_core.review.queues import upcoming
-from g2g_core.review.saves import Flag, save
+from g2g_core.review.saves import save
 from tests.browser.driving import Review, double_click, go_to
 from tests.samples import entry_of
 

@@ -27,8 +27,9 @@ from g2g_core.project import backups
 from g2g_core.project.double_share import set_double_share
 from g2g_core.project.project import Project
 from g2g_core.project.round_record import Request
+from g2g_core.review.changes import NewComment
 from g2g_core.review.queues import Queue, keep_queue, kept_queue, upcoming
-from g2g_core.review.saves import NewComment, save
+from g2g_core.review.saves import save
 from g2g_core.review.visits import first_sentence
 from g2g_core.rounds import steps
 from g2g_core.rounds.inputs import read_inputs

@@ -29,7 +29,8 @@ from g2g_core.project.corpus import ChangeFeed
 from g2g_core.project.paths import DEMO_CORPUS
 from g2g_core.project.project import Project
 from g2g_core.review.audits import newest_sample, start_audit
-from g2g_core.review.saves import Flag, save
+from g2g_core.review.changes import Flag
+from g2g_core.review.saves import save
 from g2g_core.rounds.opinions import import_opinion
 from g2g_core.search.groups import group_rows, line_rows
 from g2g_core.search.view import CorpusView

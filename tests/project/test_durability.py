@@ -13,7 +13,8 @@ from g2g_core.project.accounts import sign_in
 from g2g_core.project.project import Project
 from g2g_core.review import audits
 from g2g_core.review.cards import cards
-from g2g_core.review.saves import NewComment, save
+from g2g_core.review.changes import NewComment
+from g2g_core.review.saves import save
 from tests import crashing
 from tests.samples import submit
 

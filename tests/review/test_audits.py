@@ -13,9 +13,10 @@ from g2g_core.graphs.graph import Graph
 from g2g_core.metrics.scores import score_graphs
 from g2g_core.review import audits
 from g2g_core.review.cards import cards
+from g2g_core.review.changes import Skip
 from g2g_core.review.history import versions
 from g2g_core.review.queues import audit_queue, upcoming
-from g2g_core.review.saves import Skip, save
+from g2g_core.review.saves import save
 from g2g_core.search.hits import Filters
 from g2g_core.search.view import CorpusView
 from tests.samples import demo, entry_of, submit

@@ -18,9 +18,10 @@ from g2g_core.project.double_share import set_double_share
 from g2g_core.project.people import Person
 from g2g_core.review import audits, queues
 from g2g_core.review.cards import cards
+from g2g_core.review.changes import NewComment
 from g2g_core.review.history import versions
 from g2g_core.review.queues import conflict_queue, upcoming
-from g2g_core.review.saves import NewComment, save
+from g2g_core.review.saves import save
 from g2g_core.rounds import opinions, queue_order, rollback, schedule
 from g2g_core.store import accounts as stored_accounts
 from tests.edits.changing import planned, release, undo

@@ -4,7 +4,8 @@ from g2g_core.active.plan import Plan
 from g2g_core.graphs.document import Document
 from g2g_core.graphs.graph import Graph
 from g2g_core.review.cards import cards
-from g2g_core.review.saves import Draft, Spot, save
+from g2g_core.review.changes import Draft, Spot
+from g2g_core.review.saves import save
 from g2g_core.rounds.queue_order import set_plan
 from tests.samples import entry_of
 

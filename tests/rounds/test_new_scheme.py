@@ -24,8 +24,9 @@ from g2g_core.project import jobs
 from g2g_core.project.people import Person
 from g2g_core.project.round_record import Request
 from g2g_core.review.cards import cards
+from g2g_core.review.changes import NewLabel
 from g2g_core.review.queues import queue_line, upcoming
-from g2g_core.review.saves import NewLabel, save
+from g2g_core.review.saves import save
 from g2g_core.rounds import schedule
 from g2g_core.rounds.inputs import read_inputs
 from g2g_core.rounds.rollback import use_round

@@ -10,10 +10,11 @@ from g2g_core.edits.guideline import add_labels, edit_guideline
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph
 from g2g_core.project.project import Project
+from g2g_core.review.changes import NewComment, Skip
 from g2g_core.review.evidence import LabelUsage
 from g2g_core.review.history import versions
 from g2g_core.review.queues import upcoming
-from g2g_core.review.saves import NewComment, Skip, save
+from g2g_core.review.saves import save
 from g2g_core.store import comments, tables
 from tests.samples import by, change_to, demo, entry_of, submit
 
