@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
@@ -142,7 +143,7 @@ def _light_verbs(roleset: ElementTree.Element) -> Iterator[Sense]:
 
 
 def _plain(text: str) -> str:
-    return " ".join(text.replace("\0", "").split())
+    return " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
 
 
 def _add(senses: dict[str, Sense], new: Sense) -> None:
@@ -212,7 +213,7 @@ def _entries(heading: Sequence[str], rows: Rows) -> Iterator[tuple[int, Sense]]:
     for line, raw in rows:
         cells = dict(enumerate(re.sub(r"^'(?=[-=+@])", "", _plain(cell)) for cell in raw))  # see `to_csv`
         row = dict.fromkeys(_HEADINGS, "") | {columns[at]: cells[at] for at in reversed(columns) if cells.get(at)}
-        if not any(cells.values()):
+        if not any(cell.strip("`") for cell in cells.values()):  # a table from a chat may end in its fence
             continue
         if not row["lemma"]:
             row |= {field: row[field] or above[field] for field in above}

@@ -71,7 +71,7 @@ def role_label(label: str) -> str:
 
 def pos_key(text: str) -> str:
     """A kind of word as someone typed it: “v” and “verb” are VERB."""
-    return _NAMES_OF_KINDS.get(name := text.strip(" .").upper(), _KINDS.get(name, name))
+    return _NAMES_OF_KINDS.get(name := unicodedata.normalize("NFKC", text).strip(" .").upper(), _KINDS.get(name, name))
 
 
 def use_of(word: Word) -> Use:

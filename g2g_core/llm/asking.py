@@ -95,7 +95,8 @@ def state_of(project: Project) -> object:
     """It changes whenever a preview may."""
     with project.database.reading() as transaction:
         known = opinions.sizes(transaction), language_models.by_name(transaction), audits.in_open_audit(transaction)
-        return repr((project.folder, ProjectState.of(transaction), hash(project.guideline), known))
+        scheme = hash(project.guideline), hash(tuple(project.lexicon))
+        return repr((project.folder, ProjectState.of(transaction), scheme, known))
 
 
 def _rounded(number: float) -> int:

@@ -26,7 +26,6 @@ def test_a_lexicon_is_loaded_searched_and_edited(page, server, trained):
         expect(page.get_by_role("radiogroup")).to_contain_text(text)
         settled(page)
     expect(button(page, "Save the sense")).to_be_in_viewport()
-    page.screenshot(path="/tmp/lx/a.png")
     assert trained.lexicon.get("tell.01").gloss == "let know" and trained.lexicon.get("tell.01").role("ARG2")
 
     page.get_by_text("Add a sense…").click()

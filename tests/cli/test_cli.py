@@ -13,6 +13,8 @@ from g2g_core.graphs.graph import find_cycle
 from g2g_core.project.project import Project
 from g2g_core.rounds.opinions import opinion_names
 from tests.conftest import SMALL_OPTIONS
+from tests.frames import clause, clauses, write_frames
+from tests.predicates import as_source
 from tests.samples import demo, without_graphs
 
 ROOT = Path(__file__).parents[2]
@@ -164,3 +166,11 @@ def test_agree_vote_and_opinion(g2g):
     g2g("init corpus source.conllu --parallel parallel.conllu")
     g2g("opinion corpus theirs gold.conllu")
     assert opinion_names(Project(Path("corpus"))) == ["theirs"]
+
+
+def test_convert_takes_a_lexicon_and_writes_senses(g2g):
+    write(clauses(), "roles.conllu")
+    write([as_source(one) for one in (clause("climb"), *clauses())], "plain.conllu")
+    write_frames(Path("frames"))
+    g2g("convert plain.conllu --parallel roles.conllu --lexicon frames --method linear -o out.conllu")
+    assert read("out.conllu")[0].words[1].misc == "Sense=climb.05"

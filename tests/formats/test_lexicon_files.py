@@ -13,6 +13,7 @@ from tests.frames import clause, write_frames
 TELL = Sense("tell.01", "pass on", (Use("tell", "VERB"),), (Role("ARG0", "speaker"), Role("ARG2", "hearer, é")))
 SHEETS = [
     'Lemma,POS,Sense,Gloss,Role,Role gloss\ntell,VERB,tell.01,pass on,ARG0,speaker\ntell,V,tell.01,,ARG2,"hearer, é"',
+    '```csv\nLemma,POS,Sense,Gloss,ARG0,ARG2\ntell,\uff36,1,pass on,speaker,"hearer, e\u0301"\n```\n',
     "Verbs\n\nlemma;pos;sense;gloss;label;gloss\r\nTell ;v;1;pass on;ARG0;speaker\r\n;;;;ARG2;hearer, é\r\n;;;;;\r\n",
     "\ufeffLemma\tUPOS\tSense\tMeaning\tARG0\tARG1\tARG2\tNotes\ntell\tverb\t01\tpass on\tspeaker\t\thearer, é\tx",
 ]

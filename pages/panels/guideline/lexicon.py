@@ -15,7 +15,7 @@ from pages.shared.actions import action, download, times_done
 from pages.shared.text import plain
 from pages.shared.widget_state import kept
 
-_SEARCH, _CHOSEN, _LOAD, _SAVE = "lexicon search", "lexicon sense", "load lexicon", "save sense"
+_SEARCH, _LOAD, _SAVE = "lexicon search", "load lexicon", "save sense"
 _NEW = "|new"  # no sense can have this name
 _MOST_LISTED = 50
 
@@ -35,11 +35,20 @@ def show_lexicon(project: Project) -> None:
         titles |= {_NEW: "Add a sense…"} if may_edit else {}
         with st.container(height=330, border=False):
             key = st.radio(
-                "Senses", titles, format_func=lambda key: plain(titles[key]), label_visibility="collapsed", key=_CHOSEN
+                "Senses",
+                titles,
+                format_func=lambda key: plain(titles[key]),
+                label_visibility="collapsed",
+                key=_choice(text or ""),
             )
     if key:
         with right:
             _sense_form(project, lexicon.get(key), (text or "").strip(), is_locked=not may_edit)
+
+
+def _choice(search: str) -> str:
+    """The key of the list of senses. A new search or a new lexicon begins at the first one."""
+    return f"lexicon sense {times_done(_LOAD)} {search}"
 
 
 def _summary(lexicon: Lexicon, matches: int | None) -> str:
@@ -113,7 +122,8 @@ def _sense_form(project: Project, shown: Sense | None, searched: str, *, is_lock
         def save() -> str:
             saved = save_sense(project, sense, shown)
             if not shown or shown.key != saved.key:
-                then.update({_SEARCH: saved.name or saved.uses[0].lemma, _CHOSEN: saved.key})
+                search = saved.name or saved.uses[0].lemma
+                then.update({_SEARCH: search, _choice(search): saved.key})
             return f"{saved.key} was saved."
 
         def remove() -> str:
