@@ -83,7 +83,7 @@ export class ArcActions {
     const { editor, sheet } = this;
     const { word, card } = sheet;
     const heads = (/** @type {(number | string)[][]} */ arcs) =>
-      arcs.filter((arc) => arc[1] === word.key).map((arc) => Number(arc[0]));
+      arcs.filter((arc) => arc[1] === word.key && arc[0] !== word.key).map((arc) => Number(arc[0]));
     const ofParsers = heads(card.options);
     const likely = this.inSource ? [] : ofParsers.length ? ofParsers : heads(sheet.doc[editor.data.source_layer]);
     const among = (/** @type {WordNode} */ node) => (own || node !== word) && !(node.empty && this.rules.single_head);
