@@ -15,9 +15,12 @@ def test_a_lexicon_is_loaded_searched_and_edited(page, server, trained):
     settled(page)
     button(page, "Load the lexicon").click()
     says(page, "The lexicon now has 3 senses")
+    expect(page.get_by_role("radiogroup")).to_contain_text("ask.01")
     page.keyboard.press("Escape")
+    expect(button(page, "Load the lexicon")).to_be_hidden()  # closing it moves the focus
+    settled(page)
     page.get_by_label("Search the lexicon").fill("hearer")
-    page.keyboard.press("Enter")
+    page.get_by_label("Search the lexicon").press("Enter")
     gloss = page.get_by_role("textbox", name="Gloss")
     expect(gloss).to_have_value("pass *on*")
     for text in ("inform", "let know"):

@@ -27,7 +27,7 @@ def test_a_correction_reaches_the_training_data_and_the_export(project, serve, p
     review = Review(page, server)
     number = review.sentence
     assert [number] == upcoming(project, None, None, 1)
-    expect(page.locator(".reason")).to_contain_text("LS, GGLT and LINEAR differ")
+    expect(page.locator(".reason")).to_contain_text("The parsers differ on")
     before = review.arcs()
     head, word, label = next(arc for arc in sorted(before) if arc[0])
     review.label(head, word, label).click()

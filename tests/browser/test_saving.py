@@ -8,7 +8,7 @@ from g2g_core.review.history import versions
 from g2g_core.review.queues import Queue, keep_queue
 from g2g_core.rounds.schedule import reserve_round
 from g2g_core.rounds.steps import run_round
-from tests.browser.driving import Review, choose
+from tests.browser.driving import Review
 from tests.samples import entry_of
 
 LABELS = ["AGT", "PAT", "LOC", "TIME", "SCO", "FEAT", "QUAN", "DATV"]
@@ -121,7 +121,7 @@ def test_history_restores_and_a_correction_offers_its_like(server, trained, page
     with page.expect_download() as download:
         page.get_by_role("button", name="Diff as tikz-dependency").click()
     assert "{+ dMATL}" in download.value.path().read_text("utf-8")
-    choose(page.get_by_label("Version, newest first"), "The model's graph")
+    page.get_by_role("radiogroup").get_by_text("The model's graph").click()
     expect(page.get_by_test_id("stText")).to_have_count(0)
     page.get_by_role("button", name="Restore this version").click()
     expect(page.locator(".editor > .stage")).not_to_contain_text("dMATL")

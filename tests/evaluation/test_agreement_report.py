@@ -45,7 +45,7 @@ def test_any_three_members_are_counted_by_pairs(trained, new_round):
         words = {number: own for number, guess in guesses.items() if (own := words_in_dispute(guess, one.label))}
         assert found.with_label(one.label) == words and set(disputed_queue(trained, one.label).ids) == set(words)
     [card] = cards(trained, list(found.between("GGLT", "DFT"))[:1])
-    assert card.reason.startswith("LS, GGLT and DFT differ") and card.disputed + card.proposed
+    assert card.reason.startswith("The parsers differ on") and card.disputed + card.proposed
     with pytest.raises(G2GError, match="other than those"):
         import_opinion(trained, " dft", demo()[:100])
 

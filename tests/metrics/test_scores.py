@@ -67,7 +67,8 @@ def test_rivals_begin_with_the_committee_and_each_parser():
 def test_a_word_that_must_have_a_head_shares_its_probability_among_unlikely_ones():
     options = (Option(2, 3, "SCO", 0.01, ()), Option(4, 3, "mDEPD", 0.03, ()))
     found = rivals(Prediction(ANN.target, (1, 1, 0, 1), {}, options), Rules(connected=True), {3: {}})[3]
-    assert [rival.probability for rival in found] == pytest.approx([0.75, 0.25], abs=0.01)
+    assert [rival.probability for rival in found] == pytest.approx([0.75, 0.25, None], abs=0.01)
+    assert found[2].arcs == ((2, "mDEPD"),)  # its own label, under the other head
 
 
 def test_a_third_member_is_compared_with_each_of_the_others():

@@ -85,7 +85,7 @@ def test_only_what_people_decided_and_may_see_is_a_precedent(team):
     last = len(entry.pair.sentence.words)
     assert save(project, change_to(entry, entry.pair.target, "spot", settled=[last])).outcome == "saved"
     assert sentences_cited() == {64, 66} and {word for number, word in cited() if number == 66} == {last}
-    submit(project, 64, kind="draft")
+    submit(project, 64, Graph(), kind="draft")
     assert sentences_cited() == {66}
 
     start_audit(project, 20, blind=False, seed=0)

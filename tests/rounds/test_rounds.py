@@ -53,7 +53,8 @@ def test_the_next_round_trains_on_corrections_alone_and_overwrites_nothing(train
     assert report.trained_on == [*before.trained_on, accepted.revision]
     assert (len(seen), seen[-1].target) == (41, demo()[59].graph)
     assert [entry_of(trained, n).pair.target for n in (60, 61, 62)] == [demo()[59].graph, unfinished, demo()[61].graph]
-    assert [sentence.comment("g2g_round") for sentence in list(export(trained))[59:63]] == ["1", "1", "1", "2"]
+    # The draft's other words follow the new round.
+    assert [sentence.comment("g2g_round") for sentence in list(export(trained))[59:63]] == ["1", "2", "1", "2"]
 
 
 def test_a_missing_model_folder_means_training_afresh(trained):
