@@ -52,8 +52,8 @@ def correct(project: Project, ewt: Ewt, count: int, test: list[Sentence]) -> Non
 
 
 def exported_lf(folder: Path, test: list[Sentence]) -> float:
-    g2g("export", folder, "-o", folder / "out.conllu", home=folder)
-    return score(test, read(folder / "out.conllu"), root=False)["lf"]
+    g2g("export", folder, "-o", folder.with_suffix(".conllu"), home=folder.parent)
+    return score(test, read(folder.with_suffix(".conllu")), root=False)["lf"]
 
 
 def main() -> None:
