@@ -105,6 +105,11 @@ def says(page, text):
 
 def double_click(target, pause=0.25):
     """Slowly enough for the server to have answered the first half."""
+    expect(target).to_be_enabled()
+    place = None
+    while place != (place := target.bounding_box()):  # a panel may still be sliding open, or an upload taking its room
+        target.hover()
+        target.page.wait_for_timeout(300 if pause > 0.1 else 0)
     target.hover()
     for count in (1, 2):
         target.page.mouse.down(click_count=count)
