@@ -202,3 +202,10 @@ def test_any_script_is_drawn_as_text_with_nothing_overlapping(project_of, serve,
     assert review.overlaps() == []
     review.keys("g140\n")
     expect(review.word(140)).to_be_in_viewport()
+
+
+def test_going_to_a_sentence_by_its_id(server, trained, page):
+    review = Review(page, server, 60)
+    for number in (60, 70, 71):
+        review.keys(f"G{entry_of(trained, number).name}\n")
+        expect(page.locator(".editor")).to_have_attribute("data-sentence", str(number))
