@@ -22,6 +22,11 @@ def lexicon(tmp_path):
     return read_lexicon(write_frames(tmp_path / "frames"), [])
 
 
+@pytest.fixture(autouse=True)
+def in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
 def pair_of(sentence):
     return WITH_SENSES.paired(sentence, sentence)
 
