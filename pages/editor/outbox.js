@@ -121,9 +121,8 @@ export class Outbox {
     if (!this.changes.length) return ["saved", "✓ Saved"];
     if (this.error) return ["failing", `⚠ Not saved, ${kept}. ${this.error}`];
     if (!this.inFlight || Date.now() - this.waitingSince <= OFFLINE_MS) return ["saving", "… Saving"];
-    // A change to many sentences makes other people's saves wait, and so does a busy machine.
     if (navigator.onLine && document.querySelector('.stApp[data-test-connection-state="CONNECTED"]'))
-      return ["saving", `… The server is busy. Not saved yet, ${kept}`];
+      return ["saving", `… The server is busy, as with a change to many sentences. Not saved yet, ${kept}`];
     return ["failing", `⚠ No connection. Not saved yet, ${kept}`];
   }
 

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from contextlib import suppress
+from itertools import combinations
 
 from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
@@ -137,9 +138,16 @@ class Review:
     def label(self, *arc):
         return self.page.locator(f".editor > .stage [data-arc='{json.dumps(arc, separators=(',', ':'))}']")
 
+    def drawn(self, selector, function):
+        """A function's value for each such part of the drawing.
+
+        It is one step in the page. `evaluate_all` takes two, and a redrawing in between leaves it detached elements.
+        """
+        script = f"(editor, selector) => [...editor.querySelectorAll(`:scope > .stage ${{selector}}`)].map({function})"
+        return self.page.locator(".editor").evaluate(script, selector)
+
     def arcs(self):
-        drawn = self.page.locator(".editor > .stage [data-arc]").evaluate_all("all => all.map(one => one.dataset.arc)")
-        return {tuple(json.loads(arc)) for arc in drawn}
+        return {tuple(json.loads(arc)) for arc in self.drawn("[data-arc]", "one => one.dataset.arc")}
 
     def keys(self, text):
         """A line break is Enter. The only pause is between two of them, which would otherwise count as one."""
@@ -158,11 +166,13 @@ class Review:
 
     def overlaps(self):
         """Pairs of labels and words whose drawn text boxes intersect."""
-        return self.page.locator(".editor > .stage text").evaluate_all(
-            """texts => {
-              const boxes = texts.map(text => [text.textContent, text.getBoundingClientRect()]);
-              const meet = (a, b) =>
-                a.left < b.right && b.left < a.right && a.top + 4 < b.bottom && b.top + 4 < a.bottom;
-              return boxes.flatMap((a, i) => boxes.slice(i + 1).filter(b => meet(a[1], b[1])).map(b => [a[0], b[0]]));
-            }"""
-        )
+        boxes = self.drawn("text", "text => [text.textContent, text.getBoundingClientRect().toJSON()]")
+
+        def meet(a, b):
+            return (
+                a["left"] < b["right"]
+                and b["left"] < a["right"]
+                and max(a["top"], b["top"]) + 4 < min(a["bottom"], b["bottom"])
+            )
+
+        return [[first, second] for (first, a), (second, b) in combinations(boxes, 2) if meet(a, b)]

@@ -72,6 +72,17 @@ def test_work_goes_on_while_the_server_stops_and_starts(server, trained, page):
     expect(page.locator(".heading")).to_contain_text("Mine (4 of 5)")
 
 
+def test_a_save_behind_a_long_change_says_why_it_waits_and_is_confirmed_later(server, trained, page):
+    page.set_viewport_size({"width": 1366, "height": 657})
+    review = Review(page, server, 61)
+    with trained.database.writing():
+        expected = relabel(review, review.arcs(), "dMATL")
+        expect(page.locator(".save-state")).to_contain_text("a change to many sentences. Not saved yet")
+        assert review.arcs() == expected != stored(trained, 61)
+    review.saved()
+    assert stored(trained, 61) == expected
+
+
 def test_a_reload_keeps_edits_that_the_server_never_got(server, trained, page):
     review = Review(page, server)
     number = review.sentence

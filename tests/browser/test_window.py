@@ -26,15 +26,20 @@ def test_review_fits_the_window(server, trained, page):
     assert_fits(page, ".tour", ".own", ".word.selected", ".rival", ".tools button")
     button(page, "Hide").click()
 
-    places = page.locator(".editor > .stage .word").evaluate_all
-    before = places("all => all.map(one => Math.round(one.getBoundingClientRect().bottom))")
+    def places():
+        page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")  # any redrawing
+        return review.drawn(".word", "one => Math.round(one.getBoundingClientRect().bottom)")
+
+    expect(page.locator(".tour")).to_be_hidden()
+    before = places()
+    assert len(before) == len(card.document.nodes) and all(before)
     for word in card.doubtful[:4]:
         expect(page.locator(".word.selected")).to_have_attribute("data-key", str(word))
         ghosts = page.locator("[data-proposal]").evaluate_all("all => all.map(one => JSON.parse(one.dataset.proposal))")
         assert {arc[1] for arc in ghosts} <= {word} and len(set(map(tuple, ghosts))) == len(ghosts)
         shares = [int(text.strip("<%")) for text in page.locator(".rival .share").all_text_contents()]
         assert shares == sorted(shares, reverse=True)
-        assert places("all => all.map(one => Math.round(one.getBoundingClientRect().bottom))") == before
+        assert places() == before
         review.keys("n")
     assert page.locator(".word.doubtful.strong").count() <= 3
 
