@@ -6,7 +6,7 @@ after a merge or a rebase too, and whether or not the project remembers writing 
 """
 
 import hashlib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import groupby
@@ -44,16 +44,15 @@ class FileHistory:
         self._states, self._parsed = DiskList[Sentence](among=memory.finder.size), dict[bytes, int | None]()
         self._read = lru_cache(maxsize=4)(self._states_at)
 
-    def offers(self, commits: Sequence[Commit], fresh: Collection[str], *, is_ours: bool) -> Iterator[Offer]:
+    def offers(
+        self, commits: Sequence[Commit], fresh: Collection[str], known: Set[int], *, is_ours: bool
+    ) -> Iterator[Offer]:
         """`commits` may have people's changes, and come newest first. `fresh` are those that no sync has seen.
 
-        The others are read only for sentences that the project does not know, such as one that could not be taken in.
+        The others are read only for sentences that are not among the `known`, such as one that could not be taken in.
         Unless a sync has written the file, which `is_ours` says, only changes to a known version count.
         """
-        trails, unknown = (
-            dict[int, _Trail](),
-            {self._file.ids[at] for at in self._file.ids if at not in self._file.known},
-        )
+        trails, unknown = dict[int, _Trail](), {number for at, number in self._file.ids.items() if at not in known}
         for commit in commits:
             if commit.id not in fresh and not unknown:
                 continue
@@ -107,8 +106,9 @@ class FileHistory:
         """For each of the project's sentences that the commit has, the index of its state there."""
         if self._today is None:
             self._today = {}
+            by_line = {self._file.read[at].line: number for at, number in self._file.ids.items()}
             for line, key, _ in self._blocks(self._copy.head):
-                self._today[key] = None if key in self._today else self._file.lines.get(line)
+                self._today[key] = None if key in self._today else by_line.get(line)
         states, given = list[int](), dict[int, int]()
         for _, key, lines in self._blocks(commit):
             if number := self._today.get(key):

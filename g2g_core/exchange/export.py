@@ -56,7 +56,7 @@ def export(
     with project.database.reading() as transaction:
         for entry, sentence in each_exported(project, transaction, status_comments, accepted_only, notes):
             if given_out is not None:
-                given_out.append(version_of(project.layers, entry, moment))
+                given_out.append(version_of(project.layers, entry, moment, sentence.comment(VERSION_COMMENT)))
             yield sentence
 
 
@@ -151,8 +151,8 @@ def remember(project: Project, given_out: Iterable[Version]) -> None:
     """Keep the versions that no earlier export has had, as the bases of files that come back."""
     for chunk in chunks(given_out):
         with project.database.reading() as transaction:
-            new = exchanged.not_given_out(transaction, chunk)
-        if new:
+            known = exchanged.given_out(transaction, [one.sentence_id for one in chunk])
+        if new := [one for one in chunk if (one.sentence_id, one.digest) not in known]:
             with project.database.writing() as transaction:
                 exchanged.add(transaction, new)
 

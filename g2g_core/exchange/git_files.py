@@ -1,15 +1,15 @@
 """Putting the project's graphs into a file of a git working copy, so that only the lines that changed differ."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import starmap, zip_longest
 from operator import eq
 from typing import NamedTuple
 
 from g2g_core.exchange.file_view import is_same_word
 from g2g_core.exchange.import_plan import ImportPlan
-from g2g_core.exchange.versions import Recognised, Returned
-from g2g_core.formats.disk_list import DiskList
+from g2g_core.exchange.versions import Recognised
 from g2g_core.graphs.comment_lines import is_heading, without_export_comments
 from g2g_core.graphs.graph import Graph, changed_nodes
 from g2g_core.graphs.sentence import Sentence
@@ -34,47 +34,46 @@ class Rewriter:
         self.ours, self._inherited = ours, inherited
         self._left_out = {_place(one.sentence) for one in plan.left_out}
         disputed = (plan.corrections[at] for at, (fate, _) in enumerate(plan.outcomes) if fate == "conflict")
-        self._staying = self._left_out | {_place(one.offer.returned) for one in disputed}
+        self._staying = self._left_out | {_place(one.offer.returned.as_read) for one in disputed}
 
-    def rewritten(self, ids: Sequence[int], there: Recognised) -> Sequence[Sentence] | None:
+    def rewritten(self, ids: Sequence[int], there: Recognised) -> Iterator[Sentence] | None:
         """The file that is to have these sentences. None if it stays as it is."""
-        new = DiskList(self._sentences(ids, there), among=len(self.ours))
-        is_same = len(new) == len(there.everything) and all(map(eq, new, map(_as_read, there.everything)))
-        return None if is_same and new else new
+        places = zip_longest((at for _, at in self._sentences(ids, there)), range(len(there.read)), fillvalue=-1)
+        return None if there.read and all(starmap(eq, places)) else (one for one, _ in self._sentences(ids, there))
 
-    def leaves_out(self, one: Returned | Sentence) -> bool:
+    def leaves_out(self, one: Sentence) -> bool:
         return _place(one) in self._left_out
 
-    def _sentences(self, ids: Sequence[int], there: Recognised) -> Iterator[Sentence]:
+    def _sentences(self, ids: Sequence[int], there: Recognised) -> Iterator[tuple[Sentence, int | None]]:
+        """Each with its index in the present file, if it stays as it is there."""
         own, placed, following, last = set(ids), dict[int, int](), defaultdict[int, list[int]](list), 0
-        for at in range(len(there.everything)):
+        for at in range(len(there.read)):
             if (number := there.ids.get(at, 0)) in own and number not in placed:
                 placed[last := number] = at
-            elif self.leaves_out(there.everything[at]):
+            elif self.leaves_out(there.read[at]):
                 following[last].append(at)
-        yield from (_as_read(there.everything[at]) for at in following[0])
+        yield from ((there.read[at], at) for at in following[0])
         for number in ids:
             ours = self.ours[number]
-            yield (
-                self._merged(ours, there[placed[number]])
-                if number in placed
-                else without_export_comments(ours.sentence)
-            )
-            yield from (_as_read(there.everything[at]) for at in following.get(number, ()))
+            if number in placed:
+                yield self._merged(ours, there, placed[number])
+            else:
+                yield without_export_comments(ours.sentence), None
+            yield from ((there.read[at], at) for at in following.get(number, ()))
 
-    def _merged(self, ours: Ours, theirs: Returned) -> Sentence:
-        is_disputed = ours.status == "conflict" and any(one.status == "conflict" and one.sender for one in theirs.same)
-        if is_disputed or _place(theirs) in self._staying:
-            return theirs.as_read
-        return _updated(ours.sentence, theirs, self._inherited.get(theirs.stored.id, ()))
+    def _merged(self, ours: Ours, there: Recognised, at: int) -> tuple[Sentence, int | None]:
+        theirs = there.read[at]
+        if ours.sentence == theirs or _place(theirs) in self._staying:
+            return theirs, at
+        if ours.status == "conflict" and any(one.status == "conflict" and one.sender for one in there[at].same):
+            return theirs, at
+        inherited = self._inherited.get(there.ids[at], ())
+        new = _updated(ours.sentence, theirs, lambda: [*inherited, *"\n".join(there[at].texts).split("\n")])
+        return new, at if new == theirs else None
 
 
-def _place(one: Returned | Sentence) -> tuple[str, int]:
-    return _as_read(one).file, _as_read(one).line
-
-
-def _as_read(one: Returned | Sentence) -> Sentence:
-    return one.as_read if isinstance(one, Returned) else one
+def _place(one: Sentence) -> tuple[str, int]:
+    return one.file, one.line
 
 
 def _key(comment: str) -> str:
@@ -100,14 +99,10 @@ def _comments(ours: Sentence, theirs: Sentence, known: Collection[str]) -> tuple
     return (*first, *filter(None, kept), *(line for line in lacking if line not in first))
 
 
-def _updated(ours: Sentence, returned: Returned, inherited: Sequence[str]) -> Sentence:
+def _updated(ours: Sentence, theirs: Sentence, known_lines: Callable[[], Collection[str]]) -> Sentence:
     """Our sentence, with the file's own order of features and heads. An export's comments would only go out of date."""
-    ours, theirs = without_export_comments(ours), without_export_comments(returned.as_read)
-    comments = ours.comments
-    if theirs.comments != comments:
-        comments = _comments(
-            ours, theirs, [*inherited, *(line for text in returned.texts for line in text.split("\n"))]
-        )
+    ours, theirs = without_export_comments(ours), without_export_comments(theirs)
+    comments = ours.comments if theirs.comments == ours.comments else _comments(ours, theirs, known_lines())
     if ours.node_ids() == theirs.node_ids():
         nodes = range(1, ours.size + 1)
         ours = ours.with_words(

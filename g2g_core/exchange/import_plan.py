@@ -114,7 +114,7 @@ class ImportPlan:
 def plan_for(
     memory: Memory, offers: Sequence[Offer], files: Collection[Recognised], description: str, *, accept: bool
 ) -> ImportPlan:
-    total, renames = sum(len(file.everything) + file.spared for file in files), RenameLog(memory.transaction)
+    total, renames = sum(len(file.read) + file.spared for file in files), RenameLog(memory.transaction)
     corrections, left_out = DiskList[Correction](among=total), DiskList[LeftOut](among=total)
     outcomes, present = [], 0
     for offer in _one_for_each_sentence(offers):

@@ -10,7 +10,7 @@ from g2g_core.edits.bulk import BulkChange, Outcome
 from g2g_core.edits.lineage import headings_ever_left
 from g2g_core.exchange.file_view import FileView
 from g2g_core.exchange.import_plan import Correction, ImportPlan, plan_for, reserved
-from g2g_core.exchange.versions import Memory, Returned
+from g2g_core.exchange.versions import Memory, Recognised
 from g2g_core.formats.disk_list import DiskList, chunks, parted
 from g2g_core.graphs.errors import Fault, G2GError, InputError
 from g2g_core.graphs.sentence import Sentence
@@ -48,18 +48,24 @@ def plan_import(project: Project, read: Sequence[Sentence], name: str, *, accept
         offers = DiskList((one for file in found for one in memory.offers(file, name)), among=len(read))
         plan = plan_for(memory, offers, found, f"{what or 'corrections'} from {name}", accept=accept)
         inherited = [line for lines in headings_ever_left(project, transaction).values() for line in lines]
-    notes = _about_comments((one for file in found for one in file.returned), inherited)
+    notes = _about_comments(found, inherited)
     return replace(plan, notes=[*notes, *(note for _, view in files for note in view.notes())])
 
 
-def _about_comments(known: Iterable[Returned], inherited: Collection[str]) -> list[str]:
+def _about_comments(files: Iterable[Recognised], inherited: Collection[str]) -> list[str]:
+    def is_by_hand(line: str) -> bool:
+        return not line.lstrip("# ").startswith(_OF_TOOLS) and line not in inherited
+
+    commented = (
+        one
+        for file in files
+        for one in file.look_up(at for at in file.ids if any(map(is_by_hand, file.read[at].comments)))
+    )
     new = (
-        (one.stored.name or f"sentence {one.stored.id}", said)
-        for one in known
-        for line in one.sentence.comments
-        if not (said := line.lstrip("# ")).startswith(_OF_TOOLS)
-        and not any(said.rpartition("=")[2].strip() in text for text in one.texts)
-        and line not in inherited
+        (one.stored.name or f"sentence {one.stored.id}", line.lstrip("# "))
+        for one in commented
+        for line in filter(is_by_hand, one.sentence.comments)
+        if not any(line.lstrip("# ").rpartition("=")[2].strip() in text for text in one.texts)
     )
     if not (first := next(new, None)):
         return []

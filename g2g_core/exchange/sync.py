@@ -59,6 +59,7 @@ class _Sync:
         self._force = force  # whether to replace graphs that were committed before the first sync
         self._project, self._copy, self._scratch = project, copy, scratch
         self._notes, self._line_ends = list[str](), dict[str, str]()
+        self._known: dict[str, set[int]] = {}  # by file; see `Memory.known`
         self._trailer = f"G2G-Project: {project.uid}"
         with project.database.reading() as transaction:
             self._seen, formats = properties.SYNCED.get(transaction), properties.FORMATS.get(transaction)
@@ -88,7 +89,7 @@ class _Sync:
             message = f"Update the annotation of {' '.join(project.name.split())}\n\n{self._trailer}\n"
             synced.commit = copy.commit(changed, message, project.person.name)
         # A change back to an old version shows only in a fresh commit, which must stay so until it is taken in.
-        known = (file[at] for file in found.values() for at in file.known) if plan.left_out else ()
+        known = (file.read[at] for name, file in found.items() for at in self._known[name]) if plan.left_out else ()
         if copy.head not in self._seen and not any(map(rewriter.leaves_out, known)):
             with project.database.writing() as transaction:
                 properties.SYNCED.set(transaction, [*self._seen, copy.head][-_HEADS_KEPT:])
@@ -121,8 +122,9 @@ class _Sync:
             commits = commits[: own[-1] + 1]  # what came before the first sync corrects nothing
         by_people = [one for one in commits if not self._is_ours(one) or self._copy.trees_as_made(one)]
         history = FileHistory(memory, self._copy, name, file, self._scratch / "read")
-        unexplained = file.ids.keys() - file.known
-        for offer in history.offers(by_people if own or file.known else [], self._fresh, is_ours=bool(own)):
+        known = self._known[name] = memory.known(file)
+        unexplained = file.ids.keys() - known
+        for offer in history.offers(by_people if own or known else [], self._fresh, known, is_ours=bool(own)):
             unexplained.discard(offer.returned.at)
             yield offer
         if unexplained and not own:
@@ -163,11 +165,11 @@ class _Sync:
         for at, (name, own) in enumerate(ids.items()):
             there = found.get(name, Recognised())
             if new := rewriter.rewritten(own, there):
-                changed[name] = path = self._scratch / str(at)
+                path = self._scratch / str(at)
                 with path.open("w", encoding="utf-8", newline=self._line_ends.get(name, "\n")) as file:
                     file.writelines(conllu.write_plus(new))
-            elif new is not None and name in found:
-                changed[name] = None
+                if (has_sentences := path.stat().st_size) or name in found:
+                    changed[name] = path if has_sentences else None
             present = set(there.ids.values())
             if name in self._written and (lacking := [number for number in own if number not in present]):
                 self._notes.append(

@@ -48,12 +48,12 @@ def is_as_marked(sentence: Sentence) -> bool:
     return mark is not None and mark.partition("-")[0] == content_hash(sentence)
 
 
-def version_of(layers: Layers, entry: Entry, moment: float) -> Version:
-    """What the project keeps of a sentence that it gives out."""
+def version_of(layers: Layers, entry: Entry, moment: float, mark: str | None = None) -> Version:
+    """What the project keeps of a sentence that it gives out. `mark` spares working that out again."""
     revision, provenance = entry.stored.revision, entry.provenance
     return Version(
         sentence_id=entry.id,
-        digest=mark_of(layers, entry),
+        digest=mark or mark_of(layers, entry),
         status=entry.stored.status,
         round_id=provenance[0].round_id,
         revision_id=entry.revision_id,

@@ -4,15 +4,16 @@ A sentence with a version mark names its base. For one without, every version th
 base, and `import_plan.py` takes the sentence only if they all lead to the same result. Nothing is guessed.
 """
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, cast
+from functools import partial
+from typing import NamedTuple
 
 from g2g_core.exchange.file_view import FileView
 from g2g_core.exchange.matching import Finder
 from g2g_core.exchange.version_marks import VERSION_COMMENT, content_hash, is_as_marked, version_of
 from g2g_core.formats import conllu
-from g2g_core.formats.disk_list import DiskList, chunks, picked
+from g2g_core.formats.disk_list import chunks, picked
 from g2g_core.graphs.comment_lines import ROUND_COMMENT, STATUS_COMMENT
 from g2g_core.graphs.empty_nodes import without_empty_nodes_of
 from g2g_core.graphs.pair import Pair
@@ -48,24 +49,19 @@ class Returned:
 
 @dataclass(frozen=True)
 class Recognised:
-    """One file's sentences. Those that the project lacks come as they were read."""
+    """One file's sentences, and which of the project's they are. Only those that differ need looking up."""
 
-    everything: Sequence[Returned | Sentence] = ()
-    ids: Mapping[int, int] = field(default_factory=dict)  # of the project's sentences, by their index in `everything`
-    known: Collection[int] = ()  # the indices of those that equal a version which was given out or taken in
-    lines: Mapping[int, int] = field(default_factory=dict)  # the ids again, by the line at which each sentence begins
+    read: Sequence[Sentence] = ()
+    ids: Mapping[int, int] = field(default_factory=dict)  # of the project's sentences, by their index in `read`
+    look_up: Callable[[Iterable[int]], Iterator[Returned]] = lambda _: iter(())  # of some of those indices
     spared: int = 0  # how many more the file has, which are just as their marks say
 
     def __getitem__(self, at: int) -> Returned:
-        return cast(Returned, self.everything[at])
-
-    @property
-    def returned(self) -> Sequence[Returned]:
-        return cast(Sequence[Returned], picked(self.everything, list(self.ids)))
+        return next(self.look_up([at]))
 
     @property
     def strangers(self) -> Iterator[Sentence]:
-        return (cast(Sentence, self.everything[at]) for at in range(len(self.everything)) if at not in self.ids)
+        return (self.read[at] for at in range(len(self.read)) if at not in self.ids)
 
 
 class Base(NamedTuple):
@@ -97,42 +93,50 @@ class Memory:
         self.project, self.transaction = project, transaction
         self.finder = Finder(transaction)
         self.rules = rule_sets.in_force(transaction)
+        self._corrected = exchanged.taken_in(transaction)
         self._round_ids = [one.id for one in rounds.all_rounds(transaction)]
-        self._recognised = DiskList[Returned | Sentence](among=self.finder.size)  # of all files
 
     def recognise(self, read: Sequence[Sentence], view: FileView, *, spare: bool = False) -> Recognised:
         """Find all of one file in the project. With `spare`, pass over the sentences that are just as marked.
 
         One that an import has corrected is never passed over, since its author may be taking that back.
         """
-        found, start = self.finder.find(read), len(self._recognised)
-        corrected, ids, lines, known = exchanged.taken_in(self.transaction), {}, {}, set[int]()
-        wanted = (
-            (found.get(at, 0), sentence)
-            for at, sentence in enumerate(read)
-            if not (spare and at in found and found[at] not in corrected and is_as_marked(sentence))
-        )
-        for chunk in chunks(enumerate(wanted)):
-            numbers = {number for _, (number, _) in chunk if number}
-            stored = {one.id: one for one in sentences.by_ids(self.transaction, numbers)}
-            versions = exchanged.by_sentence(self.transaction, numbers)
-            for at, (number, sentence) in chunk:
-                if not number:
-                    self._recognised.append(sentence)
-                    continue
-                one = Returned(at, sentence, sentence, view, stored[number], versions[number], [])
+        found, places = self.finder.find(read), list(range(len(read)))
+        if spare:
+            passable = {at for at, number in found.items() if number not in self._corrected}
+            places = [at for at, one in enumerate(read) if not (at in passable and is_as_marked(one))]
+        kept, ids = picked(read, places), {new: found[at] for new, at in enumerate(places) if at in found}
+        return Recognised(kept, ids, partial(self._look_up, kept, ids, view), len(read) - len(places))
+
+    def _look_up(
+        self, read: Sequence[Sentence], ids: Mapping[int, int], view: FileView, places: Iterable[int]
+    ) -> Iterator[Returned]:
+        for chunk in chunks(places):
+            numbers = {ids[at] for at in chunk}
+            with self.project.database.reading() as transaction:  # a sync also asks after its plan has been stored
+                stored = {one.id: one for one in sentences.by_ids(transaction, numbers)}
+                versions = exchanged.by_sentence(transaction, numbers)
+            for at in chunk:
+                one = Returned(at, sentence := read[at], sentence, view, stored[ids[at]], versions[ids[at]], [])
                 one = replace(one, sentence=self.as_meant(sentence, one))
-                self._recognised.append(one := replace(one, same=self.versions_like(one.sentence, one)))
-                ids[at] = lines[sentence.line] = number
-                known.update([at] if one.same else ())
-        places = range(start, len(self._recognised))
-        return Recognised(picked(self._recognised, places), ids, known, lines, len(read) - len(places))
+                yield replace(one, same=self.versions_like(one.sentence, one))
+
+    def known(self, file: Recognised) -> set[int]:
+        """The indices of the sentences that equal a version which was given out or taken in."""
+        known = set[int]()
+        for chunk in chunks(file.ids):
+            marks = exchanged.given_out(self.transaction, [file.ids[at] for at in chunk])
+            contents = {(number, mark.partition("-")[0]) for number, mark in marks}
+            exact = {at for at in chunk if (file.ids[at], content_hash(file.read[at])) in contents}
+            known.update(exact, (one.at for one in file.look_up(at for at in chunk if at not in exact) if one.same))
+        return known
 
     def as_meant(self, sentence: Sentence, one: Returned) -> Sentence:
         """Some state of `one` in a file, without what an export or a spreadsheet has done to it."""
         is_graph = self.project.layers.target == "graph"
         if sentence.empty_nodes and is_graph and (source := source_with_empty_nodes(one.stored)):
-            sentence = without_empty_nodes_of(source, sentence, decided_places(self.transaction, one.stored.id))
+            with self.project.database.reading() as transaction:
+                sentence = without_empty_nodes_of(source, sentence, decided_places(transaction, one.stored.id))
         return one.view.without_retyping(sentence, (self.project.imported_pair(text).sentence for text in one.texts))
 
     def versions_like(self, sentence: Sentence, one: Returned) -> list[Version]:
@@ -158,7 +162,7 @@ class Memory:
 
     def offers(self, file: Recognised, author: str) -> Iterator[Offer]:
         """Leaves out the sentences that are untouched whichever version they came from."""
-        for one in file.returned:
+        for one in file.look_up(file.ids):
             exported, obstacle = self._exported_as(one)
             own = [version for version in one.versions if version.sender == author]
             bases = [Base(base, [version for version in own if version.was_made_from(base)]) for base in exported]

@@ -42,12 +42,10 @@ def add(transaction: Transaction, new: Collection[Version]) -> None:
         transaction.execute(insert(exchanged), [{key: row[key] for key in row if key != "id"} for row in rows])
 
 
-def not_given_out(transaction: Transaction, versions: Collection[Version]) -> list[Version]:
-    """Those that no earlier export has had."""
-    ids = [one.sentence_id for one in versions]
-    query = select(_own.sentence_id, _own.digest).where(_own.sender == "", _own.sentence_id.in_(ids))
-    known = {(number, digest) for number, digest in transaction.execute(query)}
-    return [one for one in versions if (one.sentence_id, one.digest) not in known]
+def given_out(transaction: Transaction, sentence_ids: Collection[int]) -> set[tuple[int, str]]:
+    """Each version of these sentences that an export has had, as the id and the digest."""
+    query = select(_own.sentence_id, _own.digest).where(_own.sender == "", _own.sentence_id.in_(sentence_ids))
+    return {(number, digest) for number, digest in transaction.execute(query)}
 
 
 def taken_in(transaction: Transaction) -> set[int]:
