@@ -1,5 +1,6 @@
 """The `g2g` command. It loads only the module of the command that is asked for, and none for `--help`."""
 
+import atexit
 import gc
 import io
 import keyword
@@ -38,7 +39,7 @@ COMMANDS = {
         "undo": ("edits", "Take one back."),
     },
     "Share and publish": {
-        "export": ("projects", "Write the corpus as it stands."),
+        "export": ("export", "Write the corpus as it stands."),
         "import": ("exchange", "Take in a corrected export."),
         "sync": ("exchange", "Exchange corrections through git."),
         "release": ("exchange", "Write the corpus for publishing."),
@@ -93,6 +94,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # redirected on Windows, it would be in the ANSI code page
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    atexit.register(gc.freeze)  # or ending takes longer than some commands do
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that unfinished files are removed
     first = "".join(sys.argv[1:2])
     try:

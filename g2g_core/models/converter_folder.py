@@ -1,7 +1,4 @@
-"""Saves and loads a committee as a folder: a JSON manifest, and a safetensors file for each model.
-
-Labels that were renamed after training are listed in a file of their own, so that a rename rewrites no model.
-"""
+"""Saves and loads a committee as a folder: a JSON manifest, and a safetensors file for each model."""
 
 import json
 import shutil
@@ -9,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
@@ -18,20 +15,17 @@ from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.guideline import Guideline
 from g2g_core.graphs.lexicon import NO_LEXICON
 from g2g_core.graphs.pair import Layers
-from g2g_core.graphs.renames import Renaming, Renamings
+from g2g_core.graphs.renames import Renamings
 from g2g_core.models.config import Settings
 from g2g_core.models.ensemble import Committee, frozen_encoder
 from g2g_core.models.features import Ints, Vocabulary
 from g2g_core.models.kinds import KINDS
 from g2g_core.models.member import IMPOSSIBLE, Batch, Floats, ModelConfig
 from g2g_core.models.predicates.model import PREDICATES, Predicates
+from g2g_core.models.renamed_labels import RENAMED_FILE, read_renamings, write_renamings
 from g2g_core.models.rescorers.kernel import KERNEL, KernelModel
 from g2g_core.models.templates import Templates
 from g2g_core.models.weights import Weights
-
-RENAMED_FILE = "renamed.json"
-_STEPS = TypeAdapter(tuple[Renaming, ...])
-
 
 FORMAT = 4
 _MANIFEST = "converter.json"
@@ -164,23 +158,3 @@ class _WithoutDeletedLabels:
 
     def rescore_labels(self, batch: Batch, candidates: Ints, scores: Floats, by_member: Sequence[Floats]) -> Floats:
         return scores + self._penalties
-
-
-def read_renamings(folder: Path) -> Renamings:
-    path = folder / RENAMED_FILE
-    return Renamings(_STEPS.validate_json(path.read_bytes()) if path.exists() else ())
-
-
-def has_renamings(folder: Path, renamings: Renamings) -> bool:
-    """Whether the folder lists exactly these."""
-    path = folder / RENAMED_FILE
-    return path.read_bytes() == _STEPS.dump_json(renamings.steps) if path.exists() else not renamings
-
-
-def write_renamings(folder: Path, renamings: Renamings) -> None:
-    if not renamings:
-        (folder / RENAMED_FILE).unlink(missing_ok=True)
-        return
-    with scratch_in(folder.parent) as scratch:
-        (scratch / RENAMED_FILE).write_bytes(_STEPS.dump_json(renamings.steps))
-        (scratch / RENAMED_FILE).replace(folder / RENAMED_FILE)

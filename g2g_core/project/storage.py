@@ -12,7 +12,7 @@ from filelock import FileLock
 from g2g_core.formats.scratch import contents, scratch_in, sweep
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.renames import Renamings
-from g2g_core.models.converter_folder import has_renamings, write_renamings
+from g2g_core.models.renamed_labels import has_renamings, write_renamings
 from g2g_core.project.outputs import refuse_in_project
 from g2g_core.project.paths import DATABASE_FILE, URL_FILE, is_project
 from g2g_core.store import rounds, schema

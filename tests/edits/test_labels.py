@@ -24,7 +24,8 @@ from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.guideline import Guideline, Label
 from g2g_core.graphs.renames import Renaming, Renamings
 from g2g_core.graphs.validation import violations
-from g2g_core.models.converter_folder import load_committee, write_renamings
+from g2g_core.models.converter_folder import load_committee
+from g2g_core.models.renamed_labels import write_renamings
 from g2g_core.project import backups
 from g2g_core.project.people import Person
 from g2g_core.project.project import Project
