@@ -11,14 +11,17 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import day
+from benchmarks.accuracy import WITH_SENSES, with_senses
 from benchmarks.common import arguments, propbank_split
 from g2g_core import Graph, read
 from g2g_core.active.signals import signals_of
 from g2g_core.conversion.preparation import prepare
 from g2g_core.evaluation.estimate import corpus_estimate
 from g2g_core.exchange.new_projects import create_project
+from g2g_core.formats.lexicon_files import read_lexicon
 from g2g_core.graphs.graph import changed_nodes
 from g2g_core.graphs.guideline import induce_guideline
+from g2g_core.graphs.lexicon import NO_LEXICON
 from g2g_core.graphs.pair import Pair
 from g2g_core.llm import asking, chat, trial
 from g2g_core.llm.client import Server
@@ -52,9 +55,13 @@ class Bench:
         self.answers = {number: one.graph for number, one in enumerate(answered, 1)}
         self.not_given = range(GIVEN + 1, len(answered) + 1)
 
-    def create(self, name: str, corpus: Collection[Pair]) -> Project:
-        source, given = [pair.sentence for pair in corpus], propbank_split(self.data, "parallel")[:GIVEN]
-        prepared = prepare(source, given, guideline=induce_guideline(self.treebank).changed(constraints=[]))
+    def create(self, name: str, corpus: Collection[Pair], *, senses: bool = False) -> Project:
+        source, given, lexicon = [pair.sentence for pair in corpus], propbank_split(self.data, "parallel"), NO_LEXICON
+        if senses:
+            given = [WITH_SENSES.converted(pair) for pair in with_senses(self.data, "parallel")]
+            lexicon = read_lexicon(self.data / "ewt-propbank" / "frames.zip", [])
+        guideline = induce_guideline(self.treebank).changed(constraints=[])
+        prepared = prepare(source, given[:GIVEN], guideline=guideline, lexicon=lexicon)
         shutil.rmtree(self.work / name, ignore_errors=True)
         project = create_project(self.work / name, source, prepared, Settings())
         project.vector_cache = self.work / "vectors"

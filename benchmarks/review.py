@@ -1,21 +1,26 @@
 """The app's response times in Chromium, at the 95th percentile, on all of EWT and on ten times EWT.
 
-It needs the project that `benchmarks.speed --only round` leaves in the same work folder.
+`pages` and `scale` need the project that `benchmarks.speed --only round` leaves in the same work folder. `layers` times
+PropBank with rules, senses and a language model's answers, and without them.
 """
 
 import shutil
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
 from playwright.sync_api import Page, sync_playwright
 
-from benchmarks.common import Ewt, arguments
+from benchmarks import ask
+from benchmarks.common import Ewt, arguments, g2g
+from benchmarks.rules import LABELS
 from g2g_core.conversion.preparation import prepare
+from g2g_core.edits.guideline import set_constraint_state
 from g2g_core.exchange.new_projects import create_project
 from g2g_core.models.config import Settings
+from g2g_core.project.project import Project
 from tests.browser.chromium import FLAGS, installed_chromium
 from tests.browser.driving import Review, Server, link_to
 
@@ -43,6 +48,8 @@ PAGES = {
     "Guideline": "[data-testid=stDataFrame] canvas",
     "Data": "text=Download a data sheet",
 }
+# It is meant to give work, not to be right.
+_RULE = "rule r_LABEL { pattern { H -[source:LABEL]-> W; e: H -[ARG1]-> W; W << H } commands { e.label = ARG2 } }"
 SEARCHES = [
     "pattern { V [upos=VERB]; V -[nsubj]-> S }",
     "pattern { H -[source:conj]-> W } without { H -[conj:and]-> W }",
@@ -123,9 +130,48 @@ def time_searches(page: Page) -> None:
     report("a two-node search", times)
 
 
+def time_turns(folder: Path) -> list[float]:
+    """On a copy, since it accepts sentences."""
+    shutil.rmtree(copy := folder.with_name("copy"), ignore_errors=True)
+    with closing((project := Project(shutil.copytree(folder, copy))).database):
+        for constraint in project.guideline.constraints:  # a breach would need a second Enter
+            set_constraint_state(project, constraint, "dropped")
+    with opened(copy) as review:
+        turns = []
+        for _ in range(40):
+            review.page.wait_for_timeout(700)
+            turns.append(review.page.evaluate(TIMED_KEY, "Enter")[1])
+        review.saved()
+    return turns
+
+
+def compare_layers(data: Path, work: Path) -> None:
+    bench, layered = ask.Bench(data, work), work / "layered"
+    if not layered.exists():
+        with closing((project := bench.create("unfinished", bench.gold.values(), senses=True)).database):
+            ask.train(project)
+            ask.prepare_trial(project)
+            ask.ask(project, bench.answers.get, len(bench.gold))
+            ask.train(project)
+        (work / "ten.grs").write_text("\n".join(_RULE.replace("LABEL", label) for label in LABELS), "utf-8")
+        g2g("rules", project.folder, work / "ten.grs", "--yes", home=work)
+        project.folder.rename(layered)
+    with bench.project("plain") as plain:
+        folders = {"without them": plain.folder, "with rules, senses and answers": layered}
+    turns = {name: list[float]() for name in folders}
+    for name in [*folders] * 2:
+        turns[name] += time_turns(folders[name])
+    without, with_them = (report(f"the next sentence on the screen, {name}", own) for name, own in turns.items())
+    print(f"with / without: {with_them / without:.2f}")
+
+
 def main() -> None:
-    options = arguments(__doc__, ["pages", "scale"])
+    options = arguments(__doc__, ["pages", "scale", "layers"])
     work = options.work
+    if "layers" in options.only:
+        compare_layers(options.data, work)
+    if not {"pages", "scale"} & set(options.only):
+        return
     for name in ("once", "tenfold"):
         shutil.rmtree(work / name, ignore_errors=True)
     shutil.copytree(work / "eud", work / "once", ignore=shutil.ignore_patterns("vectors"))

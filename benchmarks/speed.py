@@ -7,9 +7,11 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
+from benchmarks.accuracy import WITH_SENSES, committee_with_senses
 from benchmarks.common import Ewt, arguments, g2g
 from g2g_core import Sentence, read, score, write
 from g2g_core.graphs.document import to_document
+from g2g_core.models.converter_folder import save_committee
 from g2g_core.project.project import Project
 from g2g_core.review.changes import Accept
 from g2g_core.review.queues import upcoming
@@ -56,8 +58,18 @@ def exported_lf(folder: Path, test: list[Sentence]) -> float:
     return score(test, read(folder.with_suffix(".conllu")), root=False)["lf"]
 
 
+def compare_ray(source: list[Sentence], converter: Path) -> None:
+    work, words = converter.parent, sum(len(sentence.words) for sentence in source)
+    write(source, work / "part.conllu")
+    for name, flags in (("one process", []), ("Ray", ["--ray", "local"])):
+        shutil.rmtree(work / "uncached", ignore_errors=True)
+        command = ("convert", work / "part.conllu", "--converter", converter, "-o", work / name, "--force", *flags)
+        print(f"{name}: {words / g2g(*command, home=work / 'uncached').seconds:,.0f} words a second", flush=True)
+    print("the same bytes:", (work / "Ray").read_bytes() == (work / "one process").read_bytes())
+
+
 def main() -> None:
-    options = arguments(__doc__, ["convert", "round", "ray"])
+    options = arguments(__doc__, ["convert", "round", "ray", "ray-senses"])
     work: Path = options.work
     ewt = Ewt(options.data)
     source, parallel, test = work / "source.conllu", work / "parallel.conllu", ewt.split("test")
@@ -89,13 +101,10 @@ def main() -> None:
         cost = g2g("train", folder, home=work)
         report("warm round", cost.seconds, GB=cost.gigabytes, LF=exported_lf(folder, test))
     if "ray" in options.only:
-        write(ewt.source[:6000], work / "part.conllu")
-        for name, flags in (("one process", []), ("Ray", ["--ray", "local"])):
-            shutil.rmtree(work / "uncached", ignore_errors=True)
-            words = ("convert", work / "part.conllu", "--converter", work / "saved", "-o", work / name, *flags)
-            seconds = g2g(*words, home=work / "uncached").seconds
-            report(name, seconds, words=sum(len(sentence.words) for sentence in ewt.source[:6000]) / seconds)
-        print("the same bytes:", (work / "Ray").read_bytes() == (work / "one process").read_bytes())
+        compare_ray(ewt.source[:4000], work / "saved")
+    if "ray-senses" in options.only:
+        save_committee(committee_with_senses(options.data, work, frames=True), WITH_SENSES, work / "with-senses")
+        compare_ray(ewt.source[:4000], work / "with-senses")
 
 
 if __name__ == "__main__":

@@ -57,6 +57,15 @@ def demo():
     return files.read(DEMO_CORPUS)
 
 
+@cache
+def easy_demo():
+    """With a target that parsers get nearly all right: the source tree, with its labels in capitals."""
+    return [
+        replace(one, graph=Graph.of(arc._replace(label=arc.label.partition(":")[0].upper()) for arc in one.tree))
+        for one in demo()
+    ]
+
+
 def demo_pairs(start=0, end=None):
     return [TO_GRAPH.paired(sentence, sentence) for sentence in demo()[start:end]]
 

@@ -1,7 +1,5 @@
-"""g2g init, train, rollback and export."""
+"""g2g init, train and rollback."""
 
-from dataclasses import replace
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -11,11 +9,8 @@ from g2g_core.cli.terminal import progress_bars, tell, tell_notes
 from g2g_core.conversion.encoders import choose_encoder
 from g2g_core.conversion.guidelines import NewScheme, load_guideline, new_guideline
 from g2g_core.conversion.preparation import how_it_begins, prepare
-from g2g_core.exchange import export as exporting
-from g2g_core.exchange.data_sheet import data_sheet as sheet_of
 from g2g_core.exchange.new_projects import create_project
 from g2g_core.formats import files
-from g2g_core.formats.disk_list import DiskList
 from g2g_core.formats.language import Sample, named_language
 from g2g_core.formats.lexicon_files import read_lexicon
 from g2g_core.graphs.errors import G2GError
@@ -23,7 +18,6 @@ from g2g_core.graphs.lexicon import NO_LEXICON
 from g2g_core.graphs.prediction import Start
 from g2g_core.models.config import Preset
 from g2g_core.models.kinds import make_settings
-from g2g_core.project.outputs import Outputs
 from g2g_core.project.project import Project
 from g2g_core.project.round_record import Request
 from g2g_core.rounds.opinions import set_trains_spacy
@@ -106,7 +100,10 @@ def train(
     reserved = reserve_round(opened, Request(from_scratch=from_scratch, force=force, preset=preset))
     with progress_bars() as progress:
         report = run_round(opened, reserved, progress=progress)
-    print(f"Round {reserved.id}: trained on {len(report.trained_on):,} sentences and converted {report.converted:,}.")
+    converted = report.converted - report.carried_over
+    print(f"Round {reserved.id}: trained on {len(report.trained_on):,} sentences and converted {converted:,}.")
+    if report.carried_over:
+        print(f"  {report.carried_over:,} more, of which the parsers were sure, keep their graphs.")
     for name, figures in report.scores.items():
         print(f"  {name}: LF {figures['lf']:.2f} on {len(report.held_out)} held-out sentences")
     if report.senses is not None:
@@ -130,39 +127,3 @@ def rollback(
         print(f"Round {to} has been pruned. Round {again} now trains on the same data, in the background.")
     else:
         print(f"The project shows round {to}.")
-
-
-def export(
-    project: terminal.ProjectFolder,
-    output: terminal.Output,
-    status_comments: Annotated[bool, Option(help="Add each sentence's status and round as comments.")] = True,
-    accepted_only: Annotated[bool, Option("--accepted-only", help="Leave out what nobody has accepted.")] = False,
-    to: terminal.OutputFormat = None,
-    split: Annotated[bool, Option("--split", help="Write a folder, with a file for each source file.")] = False,
-    data_sheet: Annotated[Path | None, Option(help="Also write who checked what, and the audit's estimate.")] = None,
-    force: terminal.Force = False,
-) -> None:
-    """Write the corpus as it stands."""
-    opened = Project(project)
-    outputs = Outputs("export", force)
-    sheets = replace(outputs, kind="data sheet")
-    if data_sheet:
-        if data_sheet.resolve() == output.resolve():
-            raise G2GError(f"{output} cannot be both the export and its data sheet. Nothing was changed.")
-        is_in_new_folder = split and data_sheet.resolve().parent == output.resolve()
-        (sheets.check if is_in_new_folder else sheets.check_file)(data_sheet)
-    write, guarded = (exporting.write_split, outputs.folder) if split else (exporting.write_target, outputs.file)
-    displaced, given_out = list[str](), DiskList[exporting.Version](in_memory=0)
-    exported = exporting.export(
-        opened, status_comments=status_comments, accepted_only=accepted_only, notes=displaced, given_out=given_out
-    )
-    with progress_bars() as progress:
-        progress("Exporting", 0)
-        with guarded(output) as path:
-            notes = write(exported, opened.layers.target, path, to)
-        exporting.record_export(opened, given_out)
-    tell_notes([*displaced, *notes])
-    if data_sheet:
-        with sheets.file(data_sheet) as path:
-            path.write_text(sheet_of(opened, accepted_only=accepted_only), "utf-8")
-    tell(f"Wrote {output}.")

@@ -57,7 +57,7 @@ class _Worker:
     def __call__(self, row: Mapping[str, Any]) -> dict[str, Any]:
         pairs, graphs, refusal = pickle.loads(zlib.decompress(row["bytes"])), [], ""
         try:
-            graphs = [prediction.graph for prediction in self._pipeline.predict(pairs)]
+            graphs = [pair.target for pair in self._pipeline.convert(pairs)]
         except G2GError as error:
             refusal = str(error)
         return {"block": Path(row["path"]).name, "graphs": pickle.dumps(graphs), "refusal": refusal}

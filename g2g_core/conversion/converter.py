@@ -112,10 +112,7 @@ def converted_sentences(
 ) -> Iterator[Sentence]:
     """Each with its target layer filled in. Those at the positions of `given` come out as they were given."""
     sources, again = tee(_checked(pipeline, sentences))
-    made = (
-        pair.with_target(prediction.graph)
-        for pair, prediction in pipeline.run(map(pipeline.layers.unconverted, sources))
-    )
+    made = pipeline.convert(map(pipeline.layers.unconverted, sources))
     return _finished(pipeline.layers, made, again, given, rules)
 
 

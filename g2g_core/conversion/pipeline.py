@@ -42,6 +42,7 @@ class TrainingData:
     silver: Sequence[Pair] = ()  # with graphs that no person made
     held_out: Sequence[Pair] = ()  # to fit the weights on, and not to learn
     earlier: Committee | None = None  # to go on from
+    fresh: Container[tuple[str, ...]] = ()  # the words of the sentences that are new to it
     checkpoints: Path | None = None
 
     def without(self, forms: Container[tuple[str, ...]]) -> "TrainingData":
@@ -101,6 +102,18 @@ class Pipeline:
             ]
             for pair, route in zip(chunk, routes, strict=True):
                 yield Converted(pair, self._or_twin(pair, self._with_advice(pair, next(predicted[route]), route >= 0)))
+
+    def run_except(self, chunk: Sequence[Pair], ready: Mapping[int, Prediction]) -> Iterator[Converted]:
+        """Like `run`, but the pairs at some places have a prediction already, and do not go to the committee."""
+        others = self.run(pair for at, pair in enumerate(chunk) if at not in ready)
+        for at, pair in enumerate(chunk):
+            yield Converted(pair, self._or_twin(pair, ready[at])) if at in ready else next(others)
+
+    def convert(self, pairs: Iterable[Pair]) -> Iterator[Pair]:
+        """Each with its graph. Nobody reads the members' own graphs here, so plain sentences skip the slow ones."""
+        for chunk in chunks(self.with_sources(pair.without_target() for pair in pairs)):
+            for pair, prediction in self.run_except(chunk, self.committee.plain_cases(chunk)):
+                yield pair.with_target(prediction.graph)
 
     def predict(self, pairs: Iterable[Pair]) -> list[Prediction]:
         return [prediction for _, prediction in self.run(pairs)]
@@ -165,6 +178,7 @@ def train_pipeline(data: TrainingData, progress: Progress = no_progress) -> Pipe
         silver=list(_with_sources(parser, data.silver)),
         held_out=list(_with_sources(parser, data.held_out)),
         earlier=data.earlier,
+        fresh=data.fresh,
         checkpoints=data.checkpoints,
         progress=progress,
     )

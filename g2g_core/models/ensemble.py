@@ -25,7 +25,7 @@ from g2g_core.graphs.renames import Renamings
 from g2g_core.models.config import Progress, Settings, no_progress
 from g2g_core.models.decoding import Candidates, choose_arcs, obey
 from g2g_core.models.features import Ints, Vocabulary
-from g2g_core.models.kinds import is_plain_average, kinds_of
+from g2g_core.models.kinds import KINDS, is_plain_average, kinds_of
 from g2g_core.models.member import IMPOSSIBLE, Batch, Floats, Mask, Member, ModelConfig, Rescorer, SoftLabels
 from g2g_core.models.predicates.model import Predicates
 from g2g_core.models.predicates.roles import with_entries
@@ -41,6 +41,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 _FOLDS = 3
 _SURE = 0.98  # no options are listed for a word above this confidence
+_PLAIN = 0.9  # a sentence is plain if the quick members alone have this confidence in each word
 _LEAST_OPTION = 0.02  # the probability from which an arc is a candidate
 _FORBIDDEN = np.float32(100)  # off an arc that its head's sense does not take; the guideline's shape may still need it
 _LEAST_MEMBERS_OPTION = 0.15  # one member's probability, from which an arc is listed as an option
@@ -118,6 +119,19 @@ class Committee:
         """A prediction for each pair, in order. The pairs' targets are not looked at."""
         for chunk in chunks(pair.without_target() for pair in pairs):
             yield from map(self.renamings.prediction, self._in_parts(self._predictions, self.read(chunk)))
+
+    def plain_cases(self, chunk: Sequence[Pair]) -> dict[int, Prediction]:
+        """By place, the predictions of which the members that need no encoder are sure. The others would agree.
+
+        Only an easy task has enough of them to be worth this first look.
+        """
+        quick = {name: member for name, member in self.members.items() if not KINDS[name].is_neural}
+        if not (self.weights.is_easy and quick and self.encoder) or self.predicates or self.rescorers:
+            return {}
+        weights = Weights.equal(list(quick)).model_copy(update={"threshold": self.weights.threshold})
+        alone = replace(self, members=quick, kernel=None, encoder=None, weights=weights)
+        found = enumerate(self._in_parts(alone._predictions, alone.read(chunk)))
+        return {at: self.renamings.prediction(one) for at, one in found if min(one.confidence) >= _PLAIN}
 
     def soft_labels(self, batch: Batch, progress: Callable[[float], None]) -> list[SoftLabels]:
         """Training targets for distilling the committee into its members."""

@@ -4,7 +4,7 @@ A `Kind` trains or loads a `Member`, which gives `Scores` for a `Batch`. A `Mixt
 each `Rescorer` may then revise the sum.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,7 +17,7 @@ from pydantic import BaseModel
 from g2g_core.graphs.pair import Pair
 from g2g_core.models.atoms import AtomTable
 from g2g_core.models.config import Settings
-from g2g_core.models.encoder.cache import Vectors
+from g2g_core.models.encoder.cache import Vectors, Words
 from g2g_core.models.features import Ints, SourceFeatures, Vocabulary
 
 Floats = NDArray[np.float32]
@@ -175,6 +175,7 @@ class TrainingBatches:
     checkpoints: Path | None = None
     distillation: Distillation | None = None  # only for a member that starts from an earlier one
     silver: int = 0  # so many of `parallel`, the last ones, have graphs that no person made
+    fresh: Container[Words] | None = None  # those new to an earlier member, if it need only rehearse the others
 
     @property
     def gold(self) -> int:

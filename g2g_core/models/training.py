@@ -6,7 +6,7 @@ If the recipe asks for it, the committee then labels a sample of the corpus, and
 import hashlib
 import random
 from collections import deque
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -44,12 +44,14 @@ def train_committee(
     silver: Sequence[Pair] = (),
     held_out: Sequence[Pair] = (),
     earlier: Committee | None = None,
+    fresh: Container[tuple[str, ...]] = (),
     checkpoints: Path | None = None,
     progress: Progress = no_progress,
 ) -> Committee:
     """Train on the parallel set and, with less weight, on `silver`. Only the source side of `corpus` is read.
 
     The weights are fitted on `held_out`. If there is none, some parallel sentences are set aside for them at first.
+    The members go on from `earlier`'s, to which the sentences with the words in `fresh` are new.
     """
     if not any(pair.target for pair in parallel):
         raise G2GError("There is nothing to train on: the parallel set has no target graph.")
@@ -71,11 +73,12 @@ def train_committee(
     )
 
     blank = _blank(parallel, silver, first, guideline, lexicon, settings, cache, earlier)
-    trainer = _Trainer(blank, first, silver, checkpoints, progress)
+    trainer = _Trainer(blank, first, silver, checkpoints, progress, fresh)
     is_weighed = len(settings.members) > 1 and not is_plain_average(settings)
     learned, aside = _set_aside(parallel, settings.seed) if is_weighed and not (held_out or earlier) else (parallel, [])
     committee = trainer.train(learned, earlier, trainer.labelled_by(earlier, replayed, 1)).weighed(held_out or aside)
     if aside:
+        trainer = replace(trainer, fresh={pair.sentence.forms for pair in aside})
         committee = replace(trainer.train(parallel, committee, None), weights=committee.weights)
     if distillation := trainer.labelled_by(committee, to_distil, recipe.taught_epochs):
         threshold = committee.weights.threshold
@@ -163,6 +166,7 @@ class _Trainer:
     silver: Sequence[Pair]
     checkpoints: Path | None
     progress: Progress
+    fresh: Container[tuple[str, ...]] = ()
 
     def train(
         self,
@@ -235,9 +239,9 @@ class _Trainer:
             labelled = distillation.batch.pairs if distillation else ()
             folder /= _fingerprint(parallel, [*self.silver, *self.first_stage, *labelled], settings)
         corpus = read(self.first_stage if reads_corpus else [])
-        return TrainingBatches(
-            self.blank.config, read([*parallel, *self.silver]), corpus, folder, distillation, len(self.silver)
-        )
+        # On a hard task, a short rehearsal of the old sentences costs about 0.1 LF.
+        both, fresh = read([*parallel, *self.silver]), self.fresh if earlier and earlier.weights.is_easy else None
+        return TrainingBatches(self.blank.config, both, corpus, folder, distillation, len(self.silver), fresh)
 
     def _members(
         self,

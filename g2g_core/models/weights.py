@@ -20,6 +20,7 @@ from g2g_core.models.rescorers.kernel import KERNEL, KernelModel, doubtful_arcs,
 
 _SPREAD = {KERNEL: 0.4}  # how far a weight is expected to stray from its usual value
 _MEMBER_SPREAD, _BIAS_SPREAD = 0.1, 0.2
+_EASY = 0.97  # labelled F1
 _THRESHOLD_SHARE = 0.44  # of the F1. A half is best for labelled F1; a little less keeps many more right heads
 
 
@@ -29,6 +30,7 @@ class Weights(BaseModel, frozen=True):
     # An arc is kept where it is this likely to be right, label and all.
     threshold: float | None = None  # None keeps it where an arc is likelier than none, as in the paper
     fitted_on: int = 0  # sentences
+    is_easy: bool = False  # whether nearly all their arcs were right; that allows some shortcuts
 
     def __str__(self) -> str:
         mixture = self.with_analogy or self.members
@@ -102,8 +104,9 @@ def fit_weights(
             [one.asking(doubtful_arcs(one.places, first.mix_arcs(one.scores)), kernel.arcs) for one in arcs],
             [one.asking(doubtful_labels(one.places, first.mix_labels(one.scores)), kernel.labels) for one in labelled],
         )
-    threshold = round(max(0.2, _THRESHOLD_SHARE * _f1(first, arcs, labelled)), 3)
-    return Weights(members=first, with_analogy=second, threshold=threshold, fitted_on=len(held_out.pairs))
+    f1, size = _f1(first, arcs, labelled), len(held_out.pairs)
+    threshold = round(max(0.2, _THRESHOLD_SHARE * f1), 3)
+    return Weights(members=first, with_analogy=second, threshold=threshold, fitted_on=size, is_easy=f1 >= _EASY)
 
 
 def _cases(batch: Batch, scored: Sequence[Scores], labels: Sequence[str]) -> tuple[_Cases, _Cases]:

@@ -6,6 +6,7 @@ changes while a round runs.
 
 import random
 import re
+import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -64,22 +65,19 @@ class StoredCorpus:
     corrected: Mapping[int, Pair]  # these stand in for their imported text
     sourceless: frozenset[int]
     texts: frozenset[int]  # those of them that wait for a source graph
+    checksum: int  # of the imported texts
 
     @classmethod
     def of(cls, project: Project, transaction: Transaction) -> "StoredCorpus":
-        ids, corrected, layer = (
-            sentences.corpus_ids(transaction),
-            _corrected_sources(project, transaction),
-            project.layers.source,
-        )
-        sourceless = {
-            number: needs_source(pair, layer)
-            for number, text, _ in sentences.imported_texts(transaction, ids)
-            if text.startswith("# global.columns") or not _ARC[layer].search(text)
-            if number not in corrected and not (pair := project.imported_pair(text)).source
-        }
+        ids, corrected = sentences.corpus_ids(transaction), _corrected_sources(project, transaction)
+        layer, sourceless, checksum = project.layers.source, dict[int, bool](), 0
+        for number, text, _ in sentences.imported_texts(transaction, ids):
+            checksum = zlib.crc32(text.encode(), checksum)
+            may_lack_source = text.startswith("# global.columns") or not _ARC[layer].search(text)
+            if may_lack_source and number not in corrected and not (pair := project.imported_pair(text)).source:
+                sourceless[number] = needs_source(pair, layer)
         texts = frozenset(number for number, waits in sourceless.items() if waits)
-        return cls(project, ids, corrected, frozenset(sourceless), texts)
+        return cls(project, ids, corrected, frozenset(sourceless), texts, checksum)
 
     def only_with_sources(self) -> "StoredCorpus":
         ids = [number for number in self.ids if number not in self.sourceless]
@@ -179,6 +177,12 @@ class RoundInputs:
     audit: FinishedAudit | None
     shown_id: int  # the round in use, or 0
     shown: Report
+
+    @property
+    def corpus_checksum(self) -> int:
+        """It changes with the source of any sentence that is to be converted."""
+        corrected = (pair for number in self.waiting if (pair := self.corpus.corrected.get(number)))
+        return zlib.crc32(repr([(one.sentence.words, one.source) for one in corrected]).encode(), self.corpus.checksum)
 
 
 def read_inputs(project: Project, request: Request, progress: Progress) -> RoundInputs:

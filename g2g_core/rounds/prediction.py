@@ -24,10 +24,12 @@ from g2g_core.metrics.label_agreement import LabelAgreement, MemberAgreement, Me
 from g2g_core.metrics.scores import score_graph
 from g2g_core.models.config import Progress
 from g2g_core.project.accounts import members
+from g2g_core.project.jobs import Monitor
 from g2g_core.project.project import Project
+from g2g_core.rounds.carry_over import CarryOver, carry_over
 from g2g_core.rounds.inputs import Checked, RoundInputs, Row
 from g2g_core.rounds.queue_order import priorities, stored_candidates
-from g2g_core.rounds.training import on_audit
+from g2g_core.rounds.training import Trained, on_audit
 from g2g_core.rounds.weighing import Weighed
 from g2g_core.store import predictions, properties
 from g2g_core.store.records import Text
@@ -45,15 +47,18 @@ class Conversion:
     by_spacy: Sequence[Mapping[int, Pair]]  # with its graphs as targets; no parts if it was not trained
     agreement: MemberAgreement
     amounts: Floats  # for the forecast
+    carried_over: int  # sentences
 
 
-def convert(project: Project, inputs: RoundInputs, weighed: Weighed, progress: Progress) -> Conversion:
+def convert(project: Project, inputs: RoundInputs, trained: Trained, weighed: Weighed, progress: Monitor) -> Conversion:
     progress("Converting", 0)
     data, corpus = inputs.data, inputs.corpus
     pipeline = weighed.pipeline.knowing(entry.pair for entry in (*data.training, *data.held_out))
     features_by_chunk, parsed = DiskList[AcquisitionFeatures](in_memory=0), DiskList[Mapping[int, Text]](in_memory=0)
     tally, done, total, rules = MemberTally(), 0, amounts(()), project.rules
-    for found in _converted(pipeline, (list(corpus.rows(ids)) for ids in chunks(inputs.waiting))):
+    parts, carried_over = (list(corpus.rows(ids)) for ids in chunks(inputs.waiting)), 0
+    for found, kept in _converted(pipeline, parts, carry_over(project, inputs, trained, pipeline)):
+        carried_over += kept
         _store(project, inputs.round_id, found, tally)
         features_by_chunk.append(AcquisitionFeatures.of(found, inputs.plan, rules))
         total += amounts(one.prediction for one in found)
@@ -63,6 +68,8 @@ def convert(project: Project, inputs: RoundInputs, weighed: Weighed, progress: P
     for chunk in chunks(sorted(corpus.texts.difference(inputs.waiting)) if pipeline.source_parser else ()):
         pairs = pipeline.with_sources(corpus.pairs(chunk))
         parsed.append({number: Text.of(pair.sentence) for number, pair in zip(chunk, pairs, strict=True)})
+    if carried_over:
+        progress.note(f"{carried_over:,} sure sentences keep the graphs of round {inputs.shown_id}.")
     by_spacy = DiskList(_spacy_graphs(inputs, pipeline, progress) if inputs.trains_spacy else (), in_memory=0)
     return Conversion(
         features_by_chunk=features_by_chunk,
@@ -71,21 +78,28 @@ def convert(project: Project, inputs: RoundInputs, weighed: Weighed, progress: P
         by_spacy=by_spacy,
         agreement=tally.agreement,
         amounts=total,
+        carried_over=carried_over,
     )
 
 
-def _converted(pipeline: Pipeline, parts: Iterable[list[Row]]) -> Iterator[list[Candidate]]:
-    """While the parsers work on one part, the next is read and the one before is stored."""
+def _converted(
+    pipeline: Pipeline, parts: Iterable[list[Row]], carried: CarryOver | None
+) -> Iterator[tuple[list[Candidate], int]]:
+    """Each part, and how many of its predictions were carried over.
 
-    def parse(rows: list[Row]) -> list[Candidate]:
-        both = zip(rows, pipeline.run(row.pair for row in rows), strict=True)
-        return [Candidate(row.id, pair, prediction, row.document) for row, (pair, prediction) in both]
+    While the parsers work on one part, the next is read and the one before is stored.
+    """
+
+    def parse(rows: list[Row], kept: Mapping[int, Prediction]) -> tuple[list[Candidate], int]:
+        both = zip(rows, pipeline.run_except([row.pair for row in rows], kept), strict=True)
+        return [Candidate(row.id, pair, prediction, row.document) for row, (pair, prediction) in both], len(kept)
 
     with ThreadPoolExecutor(1) as parsers:
-        begun = list[Future[list[Candidate]]]()
+        begun = list[Future[tuple[list[Candidate], int]]]()
         for rows in parts:
-            done, begun = [one.result() for one in begun], [parsers.submit(parse, rows)]
-            yield from done
+            begun.append(parsers.submit(parse, rows, carried.among(rows) if carried else {}))
+            if len(begun) > 1:
+                yield begun.pop(0).result()
         yield from (one.result() for one in begun)
 
 

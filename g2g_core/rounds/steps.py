@@ -31,7 +31,7 @@ def all_steps(project: Project, request: Request, monitor: Monitor) -> Report:
         scored = score(inputs, trained, monitor)
         weighed = weigh(inputs, trained, scored, monitor)
     # prediction.py: a graph for each unaccepted sentence, stored out of sight, and a new order for the queue
-    converted = convert(project, inputs, weighed, monitor)
+    converted = convert(project, inputs, trained, weighed, monitor)
     ranked = rank(project, inputs, weighed, converted, monitor)
     # publication.py: all of that is shown at once, unless the round is clearly worse than the one in use
     return publish(project, inputs, trained, scored, weighed, converted, ranked, monitor)

@@ -61,7 +61,7 @@ def train(project: Project, inputs: RoundInputs, trusted: Collection[str], monit
     )
     earlier = None if isinstance(found, str) else found
     monitor.note(f"Going on from round {inputs.shown_id}." if earlier else f"Starting from scratch: {found}.")
-    material = replace(training_data(project, inputs, silver), earlier=earlier)
+    material = replace(training_data(project, inputs, silver), earlier=earlier, fresh=_fresh(inputs, silver))
     pipeline = train_pipeline(material, monitor)
     monitor.note(str(pipeline.committee.weights))
     return Trained(pipeline, inputs.shown_id if earlier else None, material, trusted, silver, bool(unlearned))
@@ -81,6 +81,14 @@ def training_data(project: Project, inputs: RoundInputs, silver: Mapping[int, Si
         held_out=[entry.pair for entry in inputs.data.held_out],
         checkpoints=checkpoint_folder(project) if inputs.settings.recipe.fine_tune else None,
     )
+
+
+def _fresh(inputs: RoundInputs, silver: Mapping[int, Silver]) -> set[tuple[str, ...]]:
+    """The words of each sentence that the round in use did not train on, or not as it is now."""
+    shown = inputs.shown
+    revisions, ids = {*shown.trained_on, *shown.spots}, {*shown.silver, *shown.self_trained}
+    gold = (entry.pair for entry in (*inputs.data.training, *inputs.data.spots) if entry.revision_id not in revisions)
+    return {pair.sentence.forms for pair in (*gold, *(one.pair for number, one in silver.items() if number not in ids))}
 
 
 def _earlier_parsers(project: Project, inputs: RoundInputs, silver: int) -> Committee | str:

@@ -9,6 +9,7 @@ import pytest
 import torch
 
 from g2g_core.conversion.guidelines import load_guideline
+from g2g_core.conversion.pipeline import Pipeline
 from g2g_core.graphs.errors import G2GError
 from g2g_core.graphs.graph import Graph
 from g2g_core.graphs.guideline import induce_guideline
@@ -16,6 +17,7 @@ from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.sentence import Sentence
 from g2g_core.graphs.validation import violations
 from g2g_core.metrics.scores import score_graphs
+from g2g_core.models.biaffine import stages
 from g2g_core.models.config import Settings
 from g2g_core.models.converter_folder import load_committee, save_committee
 from g2g_core.models.encoder import frozen
@@ -26,7 +28,7 @@ from g2g_core.models.kinds import make_settings
 from g2g_core.models.switching_table import SwitchingTable
 from g2g_core.models.templates import Filler, Templates
 from g2g_core.models.training import train_committee
-from tests.samples import TO_GRAPH, demo_pairs, pair_of
+from tests.samples import TO_GRAPH, demo_pairs, easy_demo, pair_of
 
 SDG = load_guideline("sdg")
 TEST = demo_pairs(400)
@@ -59,6 +61,28 @@ def test_real_roberta_beats_switched_labels_by_far(real_encoder, tmp_path):
         lf(committee)
         > score_graphs(((pair.target, table.likeliest(pair)) for pair in TEST), root=False).labelled.f1 + 8
     )
+
+
+def test_on_an_easy_task_plain_sentences_skip_the_encoder_and_old_ones_are_only_rehearsed(train, tmp_path, monkeypatch):
+    easy = [TO_GRAPH.paired(one, one) for one in easy_demo()]
+    guideline, others = induce_guideline(easy), easy[300:]
+    save_committee(train(easy[:290], easy, guideline), TO_GRAPH, tmp_path / "saved")
+    pipeline = Pipeline(*load_committee(tmp_path / "saved", tmp_path))
+    whole, encoded, vectors = pipeline.predict(others), [], FrozenEncoder.vectors
+    with monkeypatch.context() as patch:
+        patch.setattr(FrozenEncoder, "vectors", lambda self, some, _: encoded.extend(some) or vectors(self, some))
+        quick = list(pipeline.convert(others))
+    assert 0 < len(encoded) < 0.7 * len(others)
+    assert sum(pair.target != one.graph for pair, one in zip(quick, whole, strict=True)) <= 1
+    assert all(len(one.members) == 3 for one in whole)  # a round hears every parser
+    assert not train().plain_cases(TEST)  # SDG is not easy
+
+    fresh, learned, fit = {pair.sentence.forms for pair in easy[290:300]}, [], stages.fit
+    monkeypatch.setattr(stages, "_LEAST_REHEARSED", 50)
+    monkeypatch.setattr(stages, "fit", lambda *given, **more: learned.append(given[1]) or fit(*given, **more))
+    later = train(easy[:300], easy, guideline, options={"earlier": pipeline.committee, "fresh": fresh})
+    assert [(len(items), fresh <= {item.words for item in items}) for items in learned] == [(60, True)] * 2
+    assert lf(later, others) > 98
 
 
 def test_output_depends_on_the_seed_and_never_on_the_answers(train):

@@ -5,8 +5,9 @@ parallel set. A parser that starts from an earlier round's has only a short seco
 """
 
 import math
+import random
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from g2g_core.models.biaffine.methods import Method
 from g2g_core.models.biaffine.parser import Parser
 from g2g_core.models.biaffine.training import Schedule, fit, freeze, inherit
 from g2g_core.models.config import Recipe, Settings
+from g2g_core.models.encoder.cache import Words
 from g2g_core.models.encoder.threads import seeded
 from g2g_core.models.encoder.transformer import Encoder
 from g2g_core.models.features import Ints, Vocabulary
@@ -27,6 +29,7 @@ from g2g_core.models.member import Arrays, Batch, Floats, Member, ModelConfig, S
 _FIRST_STAGE_SHARE = 0.2  # of the progress bar
 _STATISTICS_SENTENCES = 500
 _STEPS_WITH_SILVER = 1.5  # times as many as on the gold alone, however much silver there is
+_REHEARSED, _LEAST_REHEARSED = 3, 400  # old sentences for each new one, and in all
 _GOLD_SHARE = 0.1  # in distillation, the parallel set is repeated until it is this share of the soft-labelled data
 
 
@@ -114,6 +117,8 @@ class Stages:
                 item._replace(gold=one.arcs, probability=one.probability) for item, one in labelled
             ]
             epochs = distillation.epochs
+        elif self.data.fresh is not None:
+            items, epochs, rate = self._rehearsal(items, self.data.fresh, epochs), 1, rate / 3
         begun = _FIRST_STAGE_SHARE if start and not earlier else 0.0
         fit(
             parser,
@@ -123,6 +128,12 @@ class Stages:
             checkpoint=self._checkpoint("second"),
         )
         return BiaffineMember(parser)
+
+    def _rehearsal(self, items: Sequence[Item], fresh: Container[Words], epochs: int) -> list[Item]:
+        """In place of these epochs: the new sentences, among enough old ones that the parser does not forget those."""
+        new, old = ([item for item in items if (item.words in fresh) == is_new] * epochs for is_new in (True, False))
+        size = min(len(old), max(_LEAST_REHEARSED, _REHEARSED * len(new)))
+        return new + random.Random(self._seed(f"rehearsal {len(items)}")).sample(old, size)
 
     def _first_stage(self, progress: Callable[[float], None]) -> Parser | None:
         """The pretrained parser, or None for a method that has no first stage."""

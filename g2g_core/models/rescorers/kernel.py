@@ -99,17 +99,19 @@ class _Regression:
         """[vectors of a place, examples, units]"""
         return self.examples.vectors[self.examples.words].astype(np.float32)
 
-    def _likeness(self, places: _Places) -> Iterator[tuple[slice, Floats]]:
-        """The kernel matrix, as blocks of [some of the places, examples]."""
+    def _likeness(self, places: _Places, *, triangle: bool = False) -> Iterator[tuple[slice, Floats]]:
+        """The kernel matrix, as blocks of [some of the places, examples]. A triangle's blocks end at the diagonal."""
         from g2g_core.models.rescorers.kernel_loop import exponents  # numba is slow to import
 
         for start in range(0, places.words.shape[1], _ROWS_AT_A_TIME):
             some = slice(start, start + _ROWS_AT_A_TIME)
+            wanted = slice(some.stop if triangle else None)
+            vectors, others = self._vectors[:, wanted], np.ascontiguousarray(self.examples.atoms[:, wanted])
             distinct = [np.unique(words, return_inverse=True) for words in places.words[:, some]]
             ends = np.cumsum([0, *(len(words) for words, _ in distinct)])
-            cosines = np.empty((ends[-1], self._vectors.shape[1]), dtype=np.float32)
+            cosines = np.empty((ends[-1], vectors.shape[1]), dtype=np.float32)
             for at, (words, _) in enumerate(distinct):
-                np.matmul(places.vectors[words], self._vectors[at].T, out=cosines[ends[at] : ends[at + 1]])
+                np.matmul(places.vectors[words], vectors[at].T, out=cosines[ends[at] : ends[at + 1]])
             rows = np.stack([row for _, row in distinct]) + ends[:-1, None]
             atoms, terms = places.atoms[:, some].copy(), []
             for factor, weights in self.kernel:
@@ -117,7 +119,7 @@ class _Regression:
                     np.log(factor) - sum(weights.values()),
                     *(weights.get(key, 0) for key in (*_VECTORS, *_ATOMS)),
                 ]
-                term = exponents(cosines, rows, atoms, self.examples.atoms, np.array(listed, dtype=np.float32))
+                term = exponents(cosines, rows, atoms, others, np.array(listed, dtype=np.float32))
                 terms.append(np.exp(term, out=term))
             yield some, sum(terms[1:], terms[0])
 
@@ -131,8 +133,9 @@ class _Regression:
     def fit(cls, kernel: Kernel, examples: _Places, targets: Floats, noise: NDArray[Any]) -> "_Regression":
         halved = examples._replace(vectors=examples.vectors.astype(np.float16))  # as they are saved
         likeness = np.empty((len(targets), len(targets)), dtype=np.float32)
-        for some, rows in cls(kernel, halved, targets)._likeness(halved._replace(vectors=halved.vectors.astype("f4"))):
-            likeness[some] = rows
+        places = halved._replace(vectors=halved.vectors.astype(np.float32))
+        for some, rows in cls(kernel, halved, targets)._likeness(places, triangle=True):  # Cholesky reads no more
+            likeness[some, : some.stop] = rows
         likeness[np.diag_indices(len(targets))] += noise.astype(np.float32)
         factor = scipy.linalg.cho_factor(likeness.T, overwrite_a=True, check_finite=False)
         return cls(kernel, halved, np.ascontiguousarray(scipy.linalg.cho_solve(factor, targets, check_finite=False)))
