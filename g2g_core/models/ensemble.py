@@ -41,7 +41,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 _FOLDS = 3
 _SURE = 0.98  # no options are listed for a word above this confidence
-_PLAIN = 0.9  # a sentence is plain if the quick members alone have this confidence in each word
+# From held-out F1 to the least confidence in each word of a plain sentence. Any less would cost over 0.1 LF.
+_PLAIN = (0.985, 0.992), (0.9, 0.75)
 _LEAST_OPTION = 0.02  # the probability from which an arc is a candidate
 _FORBIDDEN = np.float32(100)  # off an arc that its head's sense does not take; the guideline's shape may still need it
 _LEAST_MEMBERS_OPTION = 0.15  # one member's probability, from which an arc is listed as an option
@@ -121,7 +122,7 @@ class Committee:
             yield from map(self.renamings.prediction, self._in_parts(self._predictions, self.read(chunk)))
 
     def plain_cases(self, chunk: Sequence[Pair]) -> dict[int, Prediction]:
-        """By place, the predictions of which the members that need no encoder are sure. The others would agree.
+        """By place, the predictions of which the members that need no encoder are sure.
 
         Only an easy task has enough of them to be worth this first look.
         """
@@ -130,8 +131,8 @@ class Committee:
             return {}
         weights = Weights.equal(list(quick)).model_copy(update={"threshold": self.weights.threshold})
         alone = replace(self, members=quick, kernel=None, encoder=None, weights=weights)
-        found = enumerate(self._in_parts(alone._predictions, alone.read(chunk)))
-        return {at: self.renamings.prediction(one) for at, one in found if min(one.confidence) >= _PLAIN}
+        found, least = self._in_parts(alone._predictions, alone.read(chunk)), np.interp(self.weights.f1, *_PLAIN)
+        return {at: self.renamings.prediction(one) for at, one in enumerate(found) if min(one.confidence) >= least}
 
     def soft_labels(self, batch: Batch, progress: Callable[[float], None]) -> list[SoftLabels]:
         """Training targets for distilling the committee into its members."""

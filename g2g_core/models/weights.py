@@ -30,7 +30,12 @@ class Weights(BaseModel, frozen=True):
     # An arc is kept where it is this likely to be right, label and all.
     threshold: float | None = None  # None keeps it where an arc is likelier than none, as in the paper
     fitted_on: int = 0  # sentences
-    is_easy: bool = False  # whether nearly all their arcs were right; that allows some shortcuts
+    f1: float = 0  # the members' on those; earlier converters lack it
+
+    @property
+    def is_easy(self) -> bool:
+        """Whether the members are so nearly always right that they may take shortcuts."""
+        return self.f1 >= _EASY
 
     def __str__(self) -> str:
         mixture = self.with_analogy or self.members
@@ -106,7 +111,7 @@ def fit_weights(
         )
     f1, size = _f1(first, arcs, labelled), len(held_out.pairs)
     threshold = round(max(0.2, _THRESHOLD_SHARE * f1), 3)
-    return Weights(members=first, with_analogy=second, threshold=threshold, fitted_on=size, is_easy=f1 >= _EASY)
+    return Weights(members=first, with_analogy=second, threshold=threshold, fitted_on=size, f1=round(f1, 4))
 
 
 def _cases(batch: Batch, scored: Sequence[Scores], labels: Sequence[str]) -> tuple[_Cases, _Cases]:
