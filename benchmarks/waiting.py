@@ -48,10 +48,12 @@ def start(work: Path) -> None:
 
 
 def corrected(sentences: Iterable[Sentence], label: str) -> Iterator[Sentence]:
-    """A hundred of them get this label on their first word."""
+    """A hundred of them get this label on each word but the top."""
+    left = iter(range(CORRECTED))
     for at, one in enumerate(sentences):
-        arcs = (arc._replace(label=label) if arc.dependent == 1 and arc.head else arc for arc in one.graph)
-        yield replace(one, graph=Graph.of(arcs)) if at % 50 == 0 and at < 50 * CORRECTED else one
+        arcs = (arc._replace(label=label) if arc.head else arc for arc in one.graph)
+        is_chosen = at % 50 == 0 and len(one.words) > 1 and next(left, None) is not None
+        yield replace(one, graph=Graph.of(arcs)) if is_chosen else one
 
 
 def exchange(work: Path) -> None:

@@ -106,7 +106,7 @@ class FileHistory:
         """For each of the project's sentences that the commit has, the index of its state there."""
         if self._today is None:
             self._today = {}
-            by_line = {self._file.read[at].line: number for at, number in self._file.ids.items()}
+            by_line = {self._file.lines[at]: number for at, number in self._file.ids.items()}
             for line, key, _ in self._blocks(self._copy.head):
                 self._today[key] = None if key in self._today else by_line.get(line)
         states, given = list[int](), dict[int, int]()

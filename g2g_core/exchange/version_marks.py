@@ -42,10 +42,14 @@ def mark_of(layers: Layers, entry: Entry) -> str:
     return f"{content_hash(layers.converted(entry.pair))}-{_hashed(repr((entry.stored.status, work)), 3)}"
 
 
+def content_in(mark: str) -> str:
+    return mark.partition("-")[0]
+
+
 def is_as_marked(sentence: Sentence) -> bool:
     """Whether it is exactly as it was exported."""
     mark = sentence.comment(VERSION_COMMENT)
-    return mark is not None and mark.partition("-")[0] == content_hash(sentence)
+    return mark is not None and content_in(mark) == content_hash(sentence)
 
 
 def version_of(layers: Layers, entry: Entry, moment: float, mark: str | None = None) -> Version:

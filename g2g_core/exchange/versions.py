@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from g2g_core.exchange.file_view import FileView
 from g2g_core.exchange.matching import Finder
-from g2g_core.exchange.version_marks import VERSION_COMMENT, content_hash, is_as_marked, version_of
+from g2g_core.exchange.version_marks import VERSION_COMMENT, content_hash, content_in, version_of
 from g2g_core.formats import conllu
 from g2g_core.formats.disk_list import chunks, picked
 from g2g_core.graphs.comment_lines import ROUND_COMMENT, STATUS_COMMENT
@@ -53,6 +53,8 @@ class Recognised:
 
     read: Sequence[Sentence] = ()
     ids: Mapping[int, int] = field(default_factory=dict)  # of the project's sentences, by their index in `read`
+    lines: Sequence[int] = ()  # by that index: where each begins
+    contents: Sequence[str] = ()  # likewise, its `content_hash`
     look_up: Callable[[Iterable[int]], Iterator[Returned]] = lambda _: iter(())  # of some of those indices
     spared: int = 0  # how many more the file has, which are just as their marks say
 
@@ -101,12 +103,15 @@ class Memory:
 
         One that an import has corrected is never passed over, since its author may be taking that back.
         """
-        found, places = self.finder.find(read), list(range(len(read)))
-        if spare:
-            passable = {at for at, number in found.items() if number not in self._corrected}
-            places = [at for at, one in enumerate(read) if not (at in passable and is_as_marked(one))]
+        found, places, lines, contents = self.finder.find(read), [], [], []
+        for at, one in enumerate(read):
+            content, mark = content_hash(one), one.comment(VERSION_COMMENT) or ""
+            if not (spare and at in found and found[at] not in self._corrected and content_in(mark) == content):
+                places.append(at)
+                lines.append(one.line)
+                contents.append(content)
         kept, ids = picked(read, places), {new: found[at] for new, at in enumerate(places) if at in found}
-        return Recognised(kept, ids, partial(self._look_up, kept, ids, view), len(read) - len(places))
+        return Recognised(kept, ids, lines, contents, partial(self._look_up, kept, ids, view), len(read) - len(places))
 
     def _look_up(
         self, read: Sequence[Sentence], ids: Mapping[int, int], view: FileView, places: Iterable[int]
@@ -126,8 +131,8 @@ class Memory:
         known = set[int]()
         for chunk in chunks(file.ids):
             marks = exchanged.given_out(self.transaction, [file.ids[at] for at in chunk])
-            contents = {(number, mark.partition("-")[0]) for number, mark in marks}
-            exact = {at for at in chunk if (file.ids[at], content_hash(file.read[at])) in contents}
+            contents = {(number, content_in(mark)) for number, mark in marks}
+            exact = {at for at in chunk if (file.ids[at], file.contents[at]) in contents}
             known.update(exact, (one.at for one in file.look_up(at for at in chunk if at not in exact) if one.same))
         return known
 
