@@ -92,7 +92,11 @@ for one in reversed(state.rounds):
     if (report := project.report(one.id)).trained_on:
         row["Preset"] = "linear parser alone" if report.quick else report.settings.preset
         row["Encoder"] = None if report.quick else title_of(report.settings.encoder, is_short=True)
-        row |= {"Trained on": len(report.trained_on), "Held-out": len(report.held_out), "Converted": report.converted}
+        row |= {
+            "Trained on": len(report.trained_on),
+            "Held-out": len(report.held_out),
+            "Converted": report.converted_anew,
+        }
         row |= {f"LF, {name}": round(figures["lf"], 2) for name, figures in report.scores.items()}
         row |= {} if report.senses is None else {"F1 of senses": round(report.senses, 2)}
         if report.forecast:

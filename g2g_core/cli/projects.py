@@ -100,8 +100,9 @@ def train(
     reserved = reserve_round(opened, Request(from_scratch=from_scratch, force=force, preset=preset))
     with progress_bars() as progress:
         report = run_round(opened, reserved, progress=progress)
-    converted = report.converted - report.carried_over
-    print(f"Round {reserved.id}: trained on {len(report.trained_on):,} sentences and converted {converted:,}.")
+    print(
+        f"Round {reserved.id}: trained on {len(report.trained_on):,} sentences and converted {report.converted_anew:,}."
+    )
     if report.carried_over:
         print(f"  {report.carried_over:,} more, of which the parsers were sure, keep their graphs.")
     for name, figures in report.scores.items():

@@ -5,6 +5,7 @@ base, and `import_plan.py` takes the sentence only if they all lead to the same 
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
@@ -113,12 +114,16 @@ class Memory:
         kept, ids = picked(read, places), {new: found[at] for new, at in enumerate(places) if at in found}
         return Recognised(kept, ids, lines, contents, partial(self._look_up, kept, ids, view), len(read) - len(places))
 
+    def _reading(self) -> AbstractContextManager[Transaction]:
+        """A plan must see one state of the project. A sync also looks up sentences after its plan has been stored."""
+        return self.project.database.reading() if self.transaction.closed else nullcontext(self.transaction)
+
     def _look_up(
         self, read: Sequence[Sentence], ids: Mapping[int, int], view: FileView, places: Iterable[int]
     ) -> Iterator[Returned]:
         for chunk in chunks(places):
             numbers = {ids[at] for at in chunk}
-            with self.project.database.reading() as transaction:  # a sync also asks after its plan has been stored
+            with self._reading() as transaction:
                 stored = {one.id: one for one in sentences.by_ids(transaction, numbers)}
                 versions = exchanged.by_sentence(transaction, numbers)
             for at in chunk:
@@ -140,7 +145,7 @@ class Memory:
         """Some state of `one` in a file, without what an export or a spreadsheet has done to it."""
         is_graph = self.project.layers.target == "graph"
         if sentence.empty_nodes and is_graph and (source := source_with_empty_nodes(one.stored)):
-            with self.project.database.reading() as transaction:
+            with self._reading() as transaction:
                 sentence = without_empty_nodes_of(source, sentence, decided_places(transaction, one.stored.id))
         return one.view.without_retyping(sentence, (self.project.imported_pair(text).sentence for text in one.texts))
 

@@ -129,6 +129,10 @@ class Report(BaseModel, frozen=True):
         return Report.model_validate({field: getattr(self, field) for field in Report.model_fields} | fields)
 
     @property
+    def converted_anew(self) -> int:
+        return self.converted - self.carried_over
+
+    @property
     def lf(self) -> float | None:
         return self.scores.get(self.settings.method.upper(), {}).get("lf")
 

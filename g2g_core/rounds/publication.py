@@ -41,7 +41,7 @@ def publish(
     standing: rounds.Standing = "held back" if report.clearly_worse and not inputs.request.force else "published"
     save_committee(trained.pipeline.committee, project.layers, project.model_folder(round_id))
     constraints = induce(inputs.data.pairs, inputs.guideline.constraints)
-    monitor.note(f"{report.converted - report.carried_over:,} sentences converted. The round is {standing}.")
+    monitor.note(f"{report.converted_anew:,} sentences converted. The round is {standing}.")
     with project.database.writing() as transaction:
         monitor.finish(transaction)
         properties.WHOLE_ROUNDS.set(transaction, [*whole_rounds(transaction), round_id])

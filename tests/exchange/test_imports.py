@@ -14,6 +14,7 @@ from g2g_core.exchange import imports
 from g2g_core.exchange.data_sheet import data_sheet
 from g2g_core.exchange.export import export, record_export, write_target
 from g2g_core.exchange.imports import import_change, plan_import
+from g2g_core.exchange.matching import Finder
 from g2g_core.exchange.new_projects import create_project
 from g2g_core.formats import files
 from g2g_core.graphs.errors import G2GError
@@ -291,6 +292,19 @@ def test_an_earlier_versions_export_is_known_after_its_round_is_gone(tmp_path, v
     doubtful = [one.forms for one in theirs if one.id in {other.name for other in waiting}] * (tool == "only ids")
     assert fates(plan).keys() <= {waiting[0].id} and all(one.sentence.forms in doubtful for one in plan.left_out)
     assert fates(plan) or theirs[waiting[0].position - 1].id in {one.sentence.id for one in plan.left_out}
+
+
+def test_a_save_during_the_comparison_is_never_overwritten(project, monkeypatch):
+    theirs, find = edited(sent(project), 60), Finder.find
+
+    def find_after_a_save(*given):
+        submit(project, 60)
+        return find(*given)
+
+    monkeypatch.setattr(Finder, "find", find_after_a_save)
+    plan = plan_import(project, theirs, "ann")
+    with pytest.raises(G2GError, match="changed since the preview"):
+        carry_out(project, import_change(project, plan))
 
 
 def test_roles_the_audit_a_stale_preview_and_a_failure_leave_the_project_as_it_was(project, monkeypatch):

@@ -131,6 +131,16 @@ def test_a_backup_of_format_3_and_its_converter_of_format_2_open_whole():
     assert score(earlier, list(Converter.load(project.model_folder(1)).convert(earlier)))["lf"] > 97
 
 
+def test_a_backup_of_format_4_opens_whole_with_its_models_answers_and_its_import():
+    stored = Path(__file__).parents[1] / "stored" / "format-4"
+    restore(stored / "backup.zip", Path("restored"))
+    project, exported = Project(Path("restored")), read(stored / "export.conllu")
+    assert list(export(project)) == exported and not list(faults(project))
+    assert project.report(2).opinions["big"].weights.counts and "big" in opinion_names(project)
+    undo(project)
+    assert [number for number, one in enumerate(export(project), 1) if one != exported[number - 1]] == [60]
+
+
 def test_a_converter_of_format_3_gives_what_it_gave():
     stored = Path(__file__).parents[1] / "stored" / "converter-3"
     earlier = read(stored / "converted.conllu")
