@@ -30,6 +30,7 @@ from g2g_core.models.weights import Weights
 
 _LEAST_TO_SET_ASIDE = 60  # sentences; a smaller parallel set gets the default weights
 _MOST_SET_ASIDE = 100
+_LEAST_TO_REHEARSE = 800  # sentences
 _REPLAYED = 1500  # soft-labelled sentences that keep distilled members from forgetting when they are trained further
 
 
@@ -239,8 +240,9 @@ class _Trainer:
             labelled = distillation.batch.pairs if distillation else ()
             folder /= _fingerprint(parallel, [*self.silver, *self.first_stage, *labelled], settings)
         corpus = read(self.first_stage if reads_corpus else [])
-        # On a hard task, a short rehearsal of the old sentences costs about 0.1 LF.
-        both, fresh = read([*parallel, *self.silver]), self.fresh if earlier and earlier.weights.is_easy else None
+        # On a hard task or a small set, a short rehearsal of the old sentences costs about 0.1 LF.
+        may_rehearse = earlier and earlier.weights.is_easy and len(parallel) >= _LEAST_TO_REHEARSE
+        both, fresh = read([*parallel, *self.silver]), self.fresh if may_rehearse else None
         return TrainingBatches(self.blank.config, both, corpus, folder, distillation, len(self.silver), fresh)
 
     def _members(

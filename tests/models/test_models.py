@@ -79,6 +79,7 @@ def test_on_an_easy_task_plain_sentences_skip_the_encoder_and_old_ones_are_only_
 
     fresh, learned, fit = {pair.sentence.forms for pair in easy[290:300]}, [], stages.fit
     monkeypatch.setattr(stages, "_LEAST_REHEARSED", 50)
+    monkeypatch.setattr("g2g_core.models.training._LEAST_TO_REHEARSE", 300)
     monkeypatch.setattr(stages, "fit", lambda *given, **more: learned.append(given[1]) or fit(*given, **more))
     later = train(easy[:300], easy, guideline, options={"earlier": pipeline.committee, "fresh": fresh})
     assert [(len(items), fresh <= {item.words for item in items}) for items in learned] == [(60, True)] * 2
