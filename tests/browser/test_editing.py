@@ -196,7 +196,8 @@ def test_any_script_is_drawn_as_text_with_nothing_overlapping(project_of, serve,
         review.keys("]")
         expect(page.locator(".editor")).to_have_attribute("data-sentence", str(number))
         if number == 2:
-            assert review.word(1).bounding_box()["x"] > review.word(4).bounding_box()["x"]
+            left = dict(review.drawn(".word", "one => [one.dataset.key, one.getBoundingClientRect().x]"))
+            assert left["1"] > left["4"]
         if number == 3:
             expect(page.locator(".own")).to_have_text("我爱他有志气。")
     assert review.overlaps() == []
