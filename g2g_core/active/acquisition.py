@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from g2g_core.active.plan import Plan
 from g2g_core.active.signals import Floats, Signals, signals_of
+from g2g_core.graphs.graph import Arc
 from g2g_core.graphs.guideline import without_subtype
 from g2g_core.graphs.pair import Pair
 from g2g_core.graphs.prediction import Prediction
@@ -145,9 +146,14 @@ def _by_key(
     return distinct.tolist(), place, np.bincount(cells // size, in_cell).astype(np.float64), in_cell[cell]
 
 
+def construction_of(pair: Pair, arc: Arc) -> Hashable:
+    """A source arc's label, the tags of its ends and its direction."""
+    return *case_of(pair.sentence, arc), arc.head < arc.dependent
+
+
 def constructions(pair: Pair) -> list[Hashable]:
-    """For each source arc, its label, the tags of its ends and its direction. Without arcs, the words stand in."""
-    found: list[Hashable] = [(*case_of(pair.sentence, arc), arc.head < arc.dependent) for arc in pair.source]
+    """One for each source arc. Without arcs, the words stand in."""
+    found = [construction_of(pair, arc) for arc in pair.source]
     return found or [form.lower() for form in pair.sentence.forms]
 
 

@@ -11,6 +11,7 @@ from collections.abc import Hashable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 
+from g2g_core.active.acquisition import construction_of
 from g2g_core.conversion.pipeline import Pipeline
 from g2g_core.graphs.constraints import Checker
 from g2g_core.graphs.graph import changed_nodes
@@ -104,7 +105,6 @@ def _corrected(trained: Trained, earlier: Committee) -> set[Hashable]:
 def _traits(pair: Pair) -> Iterator[tuple[int, Hashable]]:
     """For the dependent of each source arc: the label with its lemma, and the construction."""
     words = pair.sentence.words
-    for head, dependent, label in pair.source.within(len(words)):
-        word = words[dependent - 1]
-        yield dependent, (label, word.base_form)
-        yield dependent, (label, word.pos, words[(head or dependent) - 1].pos, head < dependent)
+    for arc in pair.source.within(len(words)):
+        yield arc.dependent, (arc.label, words[arc.dependent - 1].base_form)
+        yield arc.dependent, construction_of(pair, arc)
