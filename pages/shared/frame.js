@@ -49,7 +49,8 @@ if (!("g2gMarkAddress" in window)) {
 
   /** @param {Event} event @param {string} place @param {string} guarded */
   const once = (event, place, guarded) => {
-    const again = place === last.place && event.timeStamp - last.time < DOUBLE_MS;
+    const isDouble = event instanceof MouseEvent && event.detail > 1; // by the system's own, perhaps slower, measure
+    const again = !!last.place && (isDouble || (place === last.place && event.timeStamp - last.time < DOUBLE_MS));
     last = { place, time: event.timeStamp };
     if (again && event.target instanceof Element && event.target.closest(guarded)) {
       event.preventDefault();
@@ -59,11 +60,7 @@ if (!("g2gMarkAddress" in window)) {
   // Someone who has changed a field meanwhile means to press again, however quick they were.
   for (const type of ["input", "change"]) addEventListener(type, () => (last = { place: "", time: 0 }), true);
   const BUTTONS = ".stButton, .stFormSubmitButton, .stDownloadButton";
-  addEventListener(
-    "click",
-    (event) => event.detail && once(event, event.detail > 1 ? last.place : `${event.x} ${event.y}`, BUTTONS),
-    true,
-  );
+  addEventListener("click", (event) => event.detail && once(event, `${event.x} ${event.y}`, BUTTONS), true);
   addEventListener(
     "keydown",
     (event) => once(event, event.key, event.key === "Enter" ? `${BUTTONS}, .stForm input` : ":not(*)"),
