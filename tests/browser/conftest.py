@@ -7,7 +7,7 @@ from g2g_core.formats import conllu
 from g2g_core.project import jobs
 from g2g_core.rounds.schedule import ROUND, reserve_round
 from tests.browser.chromium import FLAGS, installed_chromium
-from tests.browser.driving import ForkedServer
+from tests.browser.driving import ForkedServer, be_patient
 
 # With no GPU, drawing spinners and fades takes a quarter of the browser's time.
 _NO_ANIMATIONS = """addEventListener("DOMContentLoaded", () => {
@@ -34,6 +34,7 @@ def new_page(browser):
     def make():
         context = browser.new_context(viewport={"width": 1400, "height": 1000}, ignore_https_errors=True)
         context.add_init_script(_NO_ANIMATIONS)
+        be_patient(context)
         context.on("weberror", lambda one: problems.append(one.error))
         context.on("request", check)
         contexts.append(context)

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from contextlib import suppress
 from itertools import combinations
+from pathlib import Path
 
 from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
@@ -14,6 +15,7 @@ from tests.forks import ForkedCommand
 from tests.programs import free_port, wait_for
 
 expect.set_options(timeout=30_000)
+_BUSY = "html[data-busy] .stApp"
 
 
 class Server:
@@ -48,13 +50,11 @@ class ForkedServer(Server):
 
 
 def choose(box, name, *, exact=False, typed=False):
-    """A scroll closes Streamlit's list, be it from a panel that slides open or from bringing the box into view.
+    """Bringing the box into view may scroll the page, which closes Streamlit's list.
 
     A long list draws only its first options, so a later one must be `typed`.
     """
     option = box.page.get_by_role("option", name=name, exact=exact)
-    expect(box).to_be_visible()
-    box.page.wait_for_function("!document.getAnimations().some(one => one.effect.target.matches('details'))")
     for _ in range(10):
         box.click()
         if typed:
@@ -87,7 +87,6 @@ def go_to(page, title):
 def open_tab(page, name):
     page.get_by_role("tab", name=name).click()
     expect(page.get_by_role("tab", name=name)).to_have_attribute("aria-selected", "true")
-    settled(page)
 
 
 def button(page, name):
@@ -95,7 +94,24 @@ def button(page, name):
 
 
 def settled(page):
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    """Locators wait for this by themselves. Call it before using the keyboard or looking into the database."""
+    page.wait_for_function("busy => !document.querySelector(busy)", arg=_BUSY)
+
+
+def be_patient(context):
+    """Every action and every `expect` on a locator first waits until the app has answered the action before.
+
+    Otherwise a click can meet a button that is about to be replaced or disabled, and is lost.
+    """
+    context.add_init_script(path=Path(__file__).with_name("busy.js"))
+    context.on(
+        "page", lambda page: page.add_locator_handler(page.locator(_BUSY), lambda: settled(page), no_wait_after=True)
+    )
+
+
+def hurry(page):
+    """Stop waiting for the app, in a test of what happens while it is busy."""
+    page.remove_locator_handler(page.locator(_BUSY))
 
 
 def says(page, text):
@@ -107,10 +123,6 @@ def says(page, text):
 def double_click(target, pause=0.25):
     """Slowly enough for the server to have answered the first half."""
     expect(target).to_be_enabled()
-    place = None
-    while place != (place := target.bounding_box()):  # a panel may still be sliding open, or an upload taking its room
-        target.hover()
-        target.page.wait_for_timeout(300 if pause > 0.1 else 0)
     target.hover()
     for count in (1, 2):
         target.page.mouse.down(click_count=count)

@@ -1,3 +1,4 @@
+import threading
 import zipfile
 
 from playwright.sync_api import expect
@@ -18,7 +19,8 @@ def fill(page, label, text):
 
 def test_a_lead_asks_a_server_and_a_chat_and_a_reviewer_asks_why(trained, server, page):
     page.set_viewport_size({"width": 1366, "height": 657})
-    with stand_in.serving(stand_in.knowing(gold)) as model:
+    seen_running = threading.Event()  # or a quick run would end before the page shows it
+    with stand_in.serving(lambda request: seen_running.wait(60) and stand_in.knowing(gold)(request)) as model:
         page.goto(f"{server.url}/ask")
         fill(page, "The server's address", f"{model.url}/other")
         fill(page, "Key, if it needs one", "for another address")
@@ -32,6 +34,7 @@ def test_a_lead_asks_a_server_and_a_chat_and_a_reviewer_asks_why(trained, server
         assert not model.requests
         button(page, "Yes, send the questions").click()
         expect(button(page, "Cancel the run")).to_be_visible()
+        seen_running.set()
         expect(page.get_by_text("big passed its trial").first).to_be_visible(timeout=120_000)
         expect(button(page, "Train a round with its answers")).to_be_visible()
         assert {one.headers["Authorization"] for one in model.requests} == {f"Bearer {KEY}"}

@@ -9,7 +9,7 @@ from g2g_core.formats.kinds import KINDS
 from g2g_core.project.backups import restore
 from g2g_core.project.paths import projects_folder
 from g2g_core.project.project import Project
-from tests.browser.driving import button, choose, double_click, go_to, open_tab, says, settled
+from tests.browser.driving import button, choose, double_click, go_to, open_tab, says
 from tests.edits.changing import longer
 from tests.samples import demo, without_graphs
 
@@ -29,14 +29,12 @@ def test_adding_releasing_undoing_and_exporting_in_another_format(server, traine
     (tmp_path / "names.txt").write_text("Ann,Oslo\nBob,Rome\n")
     panel.locator("input[type=file]").set_input_files(tmp_path / "names.txt")
     expect(panel.get_by_text("names.txt")).to_be_visible()
-    settled(page)
     button(page, "Add to this project").click()
     says(page, "choose “Plain text” as “Format”")
     choose(panel.get_by_role("combobox", name="Format"), "Plain text", typed=True)
     button(page, "Add to this project").click()
     expect(panel.get_by_text("beginning with “Ann , Oslo”")).to_be_visible(timeout=60_000)
     assert len(listed(trained)) == 1
-    settled(page)
     button(page, "Cancel").click()
     expect(button(page, "Add to this project")).to_be_visible()
     choose(panel.get_by_role("combobox", name="Format"), "Tell from the files", typed=True)
@@ -46,11 +44,9 @@ def test_adding_releasing_undoing_and_exporting_in_another_format(server, traine
     for answer in ("Cancel", "Update the source"):
         panel.locator("input[type=file]").set_input_files(tmp_path / "three.conllu")
         expect(panel.get_by_text("three.conllu")).to_be_visible()
-        settled(page)
         button(page, "Add to this project").click()
         expect(panel.get_by_text("gone: 100")).to_be_visible()
         assert len(listed(trained)) == 1
-        settled(page)
         double_click(button(page, answer))
         expect(button(page, "Add to this project")).to_be_visible()
     page.get_by_role("button", name="Undo the last source update (103 sentences)").click()
@@ -62,7 +58,6 @@ def test_adding_releasing_undoing_and_exporting_in_another_format(server, traine
     expect(page.get_by_role("button", name="Download the zip")).to_be_visible()
     choose(page.get_by_role("combobox", name="Export as"), KINDS["semeval16"].title, exact=True)
     expect(page.get_by_text("cannot hold all of these")).to_be_visible()
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
     with page.expect_download() as download:
         page.get_by_role("button", name="Download the zip").click()
     assert zipfile.ZipFile(download.value.path()).namelist().count("more.conllu.conll") == 1
@@ -97,7 +92,6 @@ def test_a_tab_keeps_its_project_its_search_and_what_was_typed(
     for tab, name in ((page, "trained.conllu"), (other, "copy.conllu")):
         tab.reload()
         expect(button(tab, "Download CoNLL-U")).to_be_visible()
-        settled(tab)
         with tab.expect_download() as download:
             button(tab, "Download CoNLL-U").click()
         assert download.value.suggested_filename == name
@@ -107,7 +101,6 @@ def test_a_tab_keeps_its_project_its_search_and_what_was_typed(
     for text in ("e", "the"):
         page.get_by_label("Text or sentence id").fill(text)
         page.keyboard.press("Enter")
-        settled(page)
         button(page, "Review these").click()
         expect(page.locator(".word.marked").first).to_be_visible()
         page.go_back()
@@ -134,7 +127,7 @@ def test_a_tab_keeps_its_project_its_search_and_what_was_typed(
     expect(button(other, "Save the guideline")).to_be_enabled(timeout=90_000)
     double_click(button(other, "Save the guideline"))
     says(other, "The guideline was saved.")
-    other.get_by_role("button", name="Download").click()
+    button(other, "Download").click()
     with other.expect_download():
         button(other, "Download as TOML").click()
     saved = copy.guideline

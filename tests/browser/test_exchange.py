@@ -12,7 +12,6 @@ from tests.samples import contents_of, entry_of, submit
 def test_an_export_comes_back_corrected_and_is_released(trained, server, page, tmp_path):
     page.goto(f"{server.url}/data")
     expect(button(page, "Download CoNLL-U")).to_be_visible()
-    settled(page)
     with page.expect_download() as download:
         button(page, "Download CoNLL-U").click()
     write(edited(read(download.value.path()), 60, 61), tmp_path / "back.conllu")
@@ -39,7 +38,6 @@ def test_an_export_comes_back_corrected_and_is_released(trained, server, page, t
     open_tab(page, "Release")
     button(page, "Make a release").click()
     expect(page.get_by_text("sentences that wait for an adjudicator: 1")).to_be_visible()
-    settled(page)
     with page.expect_download() as download:
         button(page, "Download the release").click()
     with zipfile.ZipFile(download.value.path()) as archive:

@@ -22,10 +22,8 @@ def test_a_lead_adds_a_parallel_set_renames_backs_up_restores_and_tunes(serve, t
     upload(page.locator(".st-key-adding-parallel"), tmp_path / "more.conllu")
     button(page, "Show what they would add").click()
     expect(page.get_by_text("This is what would happen")).to_be_visible()
-    settled(page)
     double_click(button(page, "Add them to the parallel set"))
     expect(page.get_by_role("button", name="Undo the last import (10 sentences)")).to_be_visible()
-    settled(page)
 
     open_tab(page, "This project")
     for name in ("First", "Été"):
@@ -50,14 +48,12 @@ def test_a_lead_adds_a_parallel_set_renames_backs_up_restores_and_tunes(serve, t
     expect(page.get_by_text("The text looks like English")).to_be_visible()
     page.get_by_text("Another", exact=True).click()
     expect(page.get_by_label("Its name on Hugging Face")).to_be_visible()
-    settled(page)
     button(page, "Save these settings").click()
     says(page, "Give the encoder's name")
     page.locator(".st-key-encoder [role=radiogroup] label").first.click()
     expect(page.get_by_label("Its name on Hugging Face")).to_be_hidden()
     for preset in ("thorough", "fast", "thorough"):
         page.locator(".st-key-preset").get_by_text(preset, exact=True).click()
-        settled(page)
         button(page, "Save these settings").click()
         says(page, f"and the preset {preset}")
     assert (copy.settings.preset, trained.settings.preset) == ("thorough", "fast")

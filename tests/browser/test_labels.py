@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from g2g_core.search.view import CorpusView
-from tests.browser.driving import Review, button, choose, double_click, go_to, open_tab, says, settled
+from tests.browser.driving import Review, button, choose, double_click, go_to, open_tab, says
 from tests.samples import entry_of
 
 
@@ -22,7 +22,6 @@ def test_a_label_is_renamed_under_an_open_editor_and_then_split(new_page, server
     page.get_by_label("New name").fill("ACTOR")
     page.keyboard.press("Enter")
     expect(page.get_by_text("AGT will be renamed to ACTOR")).to_be_visible()
-    settled(page)
     double_click(button(page, "Rename the label"))
     says(page, "AGT was renamed to ACTOR")
 
@@ -46,7 +45,6 @@ def test_a_label_is_renamed_under_an_open_editor_and_then_split(new_page, server
     page.get_by_text("Tick all 20 shown").click()
     lines = page.get_by_test_id("stForm").get_by_test_id("stCheckbox")
     expect(lines.get_by_role("checkbox", checked=True)).to_have_count(20)
-    settled(page)
     lines.first.locator("label").first.click()
     choose(page.get_by_label("Their label"), "CAUSER", exact=True, typed=True)
     double_click(button(page, "Relabel the ticked lines"))

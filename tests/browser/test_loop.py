@@ -93,7 +93,6 @@ def test_search_rewrite_undo_and_review(server, trained, page):
     double_click(rewrite)
     expect(page.get_by_text(re.compile(r"Rewrote \d\d sentences.*since the preview: 1"))).to_be_visible()
     assert (3, 1, "dMATL") in entry_of(trained, 1).pair.target.arcs
-    settled(page)
     double_click(page.get_by_role("button", name="Undo the last rewrite"))
     expect(page.get_by_text(re.compile(r"Put back \d\d sentences"))).to_be_visible()
     assert entry_of(trained, 1).pair.target == demo()[0].graph

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from g2g_core import read, write
 from g2g_core.conversion.guidelines import load_guideline
-from tests.browser.driving import Review, button, choose, go_to, says, settled
+from tests.browser.driving import Review, button, choose, go_to, says
 from tests.samples import demo, without_graphs
 
 
@@ -18,11 +18,8 @@ def test_a_first_project_from_a_spreadsheet_gets_suggestions(serve, page, tmp_pa
         uploader = page.get_by_test_id("stFileUploader").filter(has_text=label)
         uploader.locator("input").set_input_files(tmp_path / name)
         expect(uploader.get_by_text(name)).to_be_visible()
-        expect(button(page, "Make the project")).to_be_enabled()
 
     def download(label, name):
-        expect(button(page, label)).to_be_visible()
-        settled(page)
         with page.expect_download() as coming:
             button(page, label).click()
         coming.value.save_as(tmp_path / name)
@@ -62,7 +59,7 @@ def test_a_first_project_from_a_spreadsheet_gets_suggestions(serve, page, tmp_pa
     page.reload()  # the tab stays in its project
     expect(page.get_by_text("Made by a model, not checked: 7")).to_be_visible()
     go_to(page, "Guideline")
-    page.get_by_role("button", name="Download").click()
+    button(page, "Download").click()
     guideline = load_guideline(download("Download as a spreadsheet", "back.xlsx"))
     assert [(one.name, one.definition) for one in guideline.labels] == [("LINK", "Joins the first two words")]
     go_to(page, "Data")

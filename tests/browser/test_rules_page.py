@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from g2g_core.edits.rules import current_rules
 from g2g_core.patterns.rules import parse_rules
-from tests.browser.driving import Review, button, choose, double_click, go_to, says, settled
+from tests.browser.driving import Review, button, choose, double_click, go_to, says
 from tests.edits.changing import publish
 from tests.edits.test_rules import OWNED, POSSESSORS, WAITING, labels_of, possessors, with_label
 from tests.samples import entry_of
@@ -39,14 +39,12 @@ def test_from_a_correction_to_a_rule_and_from_the_form_to_a_file(trained, serve,
     page.go_back()
     expect(text).to_have_value(POSSESSORS)
     expect(button(page, "Save the rule")).to_be_visible()
-    settled(page)
     double_click(button(page, "Save the rule"))
     says(page, "The rule possessors was added.")
 
     page.get_by_role("tab", name="Write a rule").click()
     choose(page.get_by_role("combobox", name="Source label between them"), "det", exact=True, typed=True)
     page.keyboard.press("Escape")
-    settled(page)
     choose(page.get_by_role("combobox", name="What to do"), "Delete the arc")
     expect(page.get_by_text("must leave as they are")).to_be_visible()
     button(page, "Save the rule").click()
@@ -71,7 +69,6 @@ def test_from_a_correction_to_a_rule_and_from_the_form_to_a_file(trained, serve,
     text.fill(POSSESSORS.replace("possessors {", "owners {").replace("= EXP", "= FEAT"))
     button(page, "Show what it would do").click()
     expect(page.get_by_text("Precision 100%")).to_be_visible()
-    settled(page)
     button(page, "Save the rule").click()
     says(page, "The rule owners was changed.")
     assert saved() == [("det_deleted", False), ("owners", True)] and labels_of(trained) == {"FEAT"}

@@ -8,7 +8,7 @@ from g2g_core.review.history import versions
 from g2g_core.review.queues import Queue, keep_queue
 from g2g_core.rounds.schedule import reserve_round
 from g2g_core.rounds.steps import run_round
-from tests.browser.driving import Review
+from tests.browser.driving import Review, hurry
 from tests.samples import entry_of
 
 LABELS = ["AGT", "PAT", "LOC", "TIME", "SCO", "FEAT", "QUAN", "DATV"]
@@ -29,6 +29,7 @@ def test_200_edits_at_full_speed_lose_nothing(server, trained, page):
     for constraint in trained.guideline.constraints:  # random labels would break them, and need a second Enter
         set_constraint_state(trained, constraint, "dropped")
     review, rng = Review(page, server), random.Random(0)
+    hurry(page)
     expected, edits = {}, 0
     while edits < 200:
         review.ready()
@@ -75,6 +76,7 @@ def test_work_goes_on_while_the_server_stops_and_starts(server, trained, page):
 def test_a_save_behind_a_long_change_says_why_it_waits_and_is_confirmed_later(server, trained, page):
     page.set_viewport_size({"width": 1366, "height": 657})
     review = Review(page, server, 61)
+    hurry(page)
     with trained.database.writing():
         expected = relabel(review, review.arcs(), "dMATL")
         expect(page.locator(".save-state")).to_contain_text("a change to many sentences. Not saved yet")

@@ -15,7 +15,6 @@ def opens(page, number):
 def open_panel(page, way):
     Review(page).menu("Sentence", PANEL)
     expect(page.get_by_text(way, exact=True)).to_be_visible()
-    settled(page)
     page.get_by_text(way, exact=True).click()
 
 
@@ -27,7 +26,6 @@ def test_a_sentence_is_split_joined_taken_out_and_put_back(trained, server, page
     open_panel(page, "Split")
     choose(page.get_by_role("combobox", name="The second sentence begins with"), f"4. {second}")
     expect(page.get_by_text(f"{name}b: {second}")).to_be_visible()
-    settled(page)
     double_click(button(page, "Split it"))
     says(page, "Split science")
     opens(page, 101)
@@ -35,7 +33,6 @@ def test_a_sentence_is_split_joined_taken_out_and_put_back(trained, server, page
 
     other.keys("d")
     expect(other.page.get_by_text("Edits to it are only kept in its history")).to_be_visible()
-    settled(other.page)
     expect(button(other.page, "Keep mine")).to_have_count(0)
     other.page.get_by_role("button", name="Open science").last.click()
     opens(other.page, 102)
@@ -43,7 +40,6 @@ def test_a_sentence_is_split_joined_taken_out_and_put_back(trained, server, page
     open_panel(page, "Join with the next")
     choose(page.get_by_role("combobox", name="The guideline allows one root"), "eCOO", exact=True, typed=True)
     expect(button(page, "Join them")).to_be_visible()
-    settled(page)
     button(page, "Join them").click()
     opens(page, 103)
     assert (sent(trained)[59].id, sent(trained)[59].text) == (name, demo()[59].text)
@@ -60,7 +56,6 @@ def test_a_sentence_is_split_joined_taken_out_and_put_back(trained, server, page
     page.goto(f"{server.url}/corpus")
     page.get_by_text("Sentences taken out of the corpus").click()
     expect(page.get_by_text("*not* a sentence (tester")).to_be_visible()
-    settled(page)
     button(page, "Put back").click()
     says(page, "is back in the corpus")
     assert [one.id for one in sent(trained)] == [one.id for one in demo()[:100]]

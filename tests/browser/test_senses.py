@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from g2g_core.project import jobs
 from g2g_core.rounds.schedule import ROUND, reserve_round
-from tests.browser.driving import Review, button, choose, open_tab, says, settled
+from tests.browser.driving import Review, button, choose, open_tab, says
 from tests.exchange.colleagues import sent, take_in
 from tests.predicates import give_lexicon, project_with_senses, sense_of, told, told_pair
 from tests.samples import entry_of, submit
@@ -29,11 +29,9 @@ def test_senses_are_adjudicated_and_decided_in_groups(tmp_path, serve, page):
     assert (entry.stored.status, entry.pair) == ("approved", told_pair(2, "tell.05"))
 
     page.goto(f"{server.url}/corpus?pattern={quote('pattern { V [lemma=tell] }')}")
-    settled(page)
     open_tab(page, "Group and decide")
     choose(page.get_by_label("Open a group"), "tell.02", exact=True)
     page.get_by_text("Tick all 4 shown").click()
-    settled(page)
     choose(page.get_by_label("Their sense"), "tell.01: pass on")
     button(page, "Relabel the ticked lines").click()
     says(page, "Decided 4 lines as tell.01.")

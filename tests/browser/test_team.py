@@ -19,6 +19,7 @@ from tests.browser.driving import (
     ForkedServer,
     Review,
     Server,
+    be_patient,
     button,
     choose,
     double_click,
@@ -255,6 +256,7 @@ server_metadata_url = "{provider}/.well-known/openid-configuration"
     )
     server.start()
     context = browser.new_context()
+    be_patient(context)
     page, other = context.new_page(), context.new_page()
     context.route(re.compile(r"^https?://(?!127\.0\.0\.1:)"), lambda route: route.abort())  # the mock's style sheet
 

@@ -96,7 +96,6 @@ def test_each_pages_main_action_is_in_sight(server, trained, page):
     for title, name in MAIN_ACTIONS.items():
         go_to(page, title)
         expect(button(page, name)).to_be_in_viewport(ratio=1)
-        settled(page)
 
     open_tab(page, "New project")
     make = button(page, "Make the project")
