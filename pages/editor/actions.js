@@ -174,8 +174,8 @@ export class Actions {
 
   /** @param {string} title @param {string} field @param {(text: string) => void} done */
   ask(title, field, done, value = "") {
-    this.editor.openDialog(
-      form(title, { [field]: value }, (values) => this.editor.closing(() => done(values[field]))()),
+    this.editor.dialogs.open(
+      form(title, { [field]: value }, (values) => this.editor.dialogs.closing(() => done(values[field]))()),
     );
   }
 

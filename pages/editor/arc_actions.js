@@ -69,7 +69,7 @@ export class ArcActions {
     if (first) editor.render();
     const ends = words.length > 1 ? counted(words.length, "word") : arrowBetween(this.doc, head, words[0]);
     const buttons = Object.entries(arc ? { Reverse: () => this.reverse(), Delete: () => this.remove() } : {}).map(
-      ([text, action]) => button(text, "", editor.closing(action)),
+      ([text, action]) => button(text, "", editor.dialogs.closing(action)),
     );
     const title = `${inSource ? "Source label" : "Label"} of ${ends}`;
     const gloss = (/** @type {string} */ name) =>

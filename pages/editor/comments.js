@@ -29,10 +29,12 @@ export function commentLine(editor, remark) {
     const yes = button(
       "Delete it",
       "",
-      editor.closing(() => change("")),
+      editor.dialogs.closing(() => change("")),
     );
     const buttons = html("div", { class: "row" }, cancelButton(), yes);
-    editor.openDialog(html("div", { class: "dialog", role: "dialog" }, html("b", {}, "Delete your comment?"), buttons));
+    editor.dialogs.open(
+      html("div", { class: "dialog", role: "dialog" }, html("b", {}, "Delete your comment?"), buttons),
+    );
   };
   const own = author === editor.data.author ? [button("Edit", "", edit), button("Remove", "", confirm)] : [];
   return html(

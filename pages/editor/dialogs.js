@@ -1,11 +1,72 @@
 // The small windows that open over the drawing. Each takes the keyboard at once, so fast typing is never misread.
 import { button, html, refill } from "./dom.js";
+import { targetOf } from "./slips.js";
 
 let boxesMade = 0;
 
 /** @typedef {{ text: string, note?: string, byShift?: boolean, detail?: () => import("./dom.js").Child[], choose: (goOn: boolean) => void }} Choice */
 
-/** The editor closes the dialog when it is pressed. */
+/** The one dialog that is open, if any, and the focus. */
+export class Dialogs {
+  /** @param {import("./editor.js").Editor} editor */
+  constructor(editor) {
+    this.editor = editor;
+    /** @type {HTMLElement | null} */
+    this.current = null;
+    /** @type {HTMLElement | null} what last had the focus in it */
+    this.field = null;
+  }
+
+  /** Whether closing the dialog would lose something that was typed. */
+  get typing() {
+    const inputs = this.current?.matches("form") ? [...this.current.querySelectorAll("input")] : [];
+    return inputs.some((input) => input.value !== input.defaultValue);
+  }
+
+  /** @param {HTMLElement} dialog @param {HTMLElement} [field] to begin in, if not its first
+   * @param {Element} [under] which it opens, if not the selected word */
+  open(dialog, field, under) {
+    this.remove();
+    this.current = dialog;
+    this.editor.view.place(dialog, under);
+    const first = /** @type {HTMLElement} */ (field ?? dialog.querySelector("input") ?? dialog.querySelector("button"));
+    this.field = first;
+    this.focus();
+    if (first instanceof HTMLInputElement) first.select();
+    dialog.addEventListener("focusin", (event) => (this.field = targetOf(event)));
+    dialog.addEventListener("mousedown", (event) => targetOf(event).matches("input") || event.preventDefault());
+    dialog.querySelector(".cancel")?.addEventListener("click", () => this.close());
+  }
+
+  focus() {
+    (this.current && this.field ? this.field : this.editor.view.root).focus({ preventScroll: true });
+  }
+
+  remove() {
+    this.current?.remove();
+    this.current = null;
+  }
+
+  /** Also gives the editor the keys again, and drops an arc that waited for its label. */
+  close() {
+    const { sheet } = this.editor;
+    this.remove();
+    this.focus();
+    if (!sheet?.pending) return;
+    sheet.pending = null;
+    this.editor.render();
+  }
+
+  /** @param {() => void} action */
+  closing(action) {
+    return () => {
+      this.close();
+      action();
+    };
+  }
+}
+
+/** It closes the dialog that it is in. */
 export function cancelButton(text = "Cancel") {
   return button(text, "Esc", () => {}, { class: "cancel" });
 }

@@ -1,20 +1,17 @@
 // Which sentence is open, and the exchange with the server. Edits happen here at once and are saved afterwards.
 import { Actions } from "./actions.js";
-import { CardActions } from "./card_actions.js";
-import { commandFor, keyName, ASKING, DECIDING, REPEATING } from "./keys.js";
+import { Dialogs } from "./dialogs.js";
+import { Keyboard } from "./keyboard.js";
 import { withNewLabels } from "./labels.js";
 import { Outbox } from "./outbox.js";
 import { followPointer } from "./pointer.js";
 import { violations, warnings } from "./rules.js";
 import { Sheet } from "./sheet.js";
-import { dismissConnectionErrors, guardClicks, targetOf } from "./slips.js";
+import { dismissConnectionErrors, guardClicks } from "./slips.js";
 import { View } from "./view.js";
 
 const SHEETS_KEPT = 100;
 const TRAIL_SENT = 20;
-const DOUBLED_KEY_MS = 400;
-const TYPING_PAUSE_MS = 500;
-const TAKES_KEYS = "input:not([type=radio], [type=checkbox]), textarea, [role=dialog], [role=listbox]";
 
 export class Editor {
   /** @param {Component} component */
@@ -39,12 +36,8 @@ export class Editor {
     this.finished = this.current === null;
     this.message = "";
     this.restored = this.data.restore?.nonce;
-    /** @type {HTMLElement | null} */
-    this.dialog = null;
-    /** @type {HTMLElement | null} what last had the focus in it */
-    this.field = null;
-    this.lastRun = { key: "", time: 0 };
-    this.deafUntil = 0;
+    this.dialogs = new Dialogs(this);
+    this.keyboard = new Keyboard(this);
     /** @type {Panel} */
     this.panel = this.data.panel;
     this.byHead = this.data.by_head; // whether the selected word's card is shown in place of its analyses
@@ -75,10 +68,11 @@ export class Editor {
     const { signal } = this.listeners;
     component.parentElement.append(this.view.root);
     this.view.root.addEventListener("pointerdown", (event) => followPointer(this, event));
-    addEventListener("keydown", (event) => this.onKey(event), { capture: true, signal });
+    addEventListener("keydown", (event) => this.keyboard.onKey(event), { capture: true, signal });
     addEventListener(
       "beforeunload",
-      (event) => (this.typing || (this.outbox.unprotected && this.outbox.changes.length)) && event.preventDefault(),
+      (event) =>
+        (this.dialogs.typing || (this.outbox.unprotected && this.outbox.changes.length)) && event.preventDefault(),
       { signal },
     );
     addEventListener("focus", () => this.outbox.send(), { signal }); // another tab may have changed something
@@ -87,7 +81,7 @@ export class Editor {
     this.view.root.addEventListener("keydown", (event) => event.stopPropagation()); // Streamlit has keys of its own
     this.view.root.addEventListener(
       "click",
-      (event) => event.detail && !this.dialog && this.view.root.focus({ preventScroll: true }),
+      (event) => event.detail && !this.dialogs.current && this.view.root.focus({ preventScroll: true }),
     );
     this.view.root.focus({ preventScroll: true });
     this.outbox.send();
@@ -120,12 +114,6 @@ export class Editor {
   get flagged() {
     const own = this.sheet && this.outbox.waitingFor(this.sheet.card.id).filter((change) => change.kind === "flag");
     return own?.at(-1)?.flagged ?? this.sheet?.latest.flagged ?? false;
-  }
-
-  /** Whether closing the dialog would lose something that was typed. */
-  get typing() {
-    const inputs = this.dialog?.matches("form") ? [...this.dialog.querySelectorAll("input")] : [];
-    return inputs.some((input) => input.value !== input.defaultValue);
   }
 
   render() {
@@ -231,7 +219,7 @@ export class Editor {
     const words = (/** @type {Doc} */ { nodes }) => JSON.stringify(nodes.map(({ key, form }) => [key, form]));
     if (words(doc) !== words(sheet.card.document))
       sheet.card = { ...sheet.card, rivals: {}, options: [], disputed: [], proposed: [], doubtful: [], marked: [] };
-    this.closeDialog();
+    this.dialogs.close();
     this.edit(doc);
   }
 
@@ -249,8 +237,7 @@ export class Editor {
       if (!conflict && !this.outbox.waitingFor(old).length) this.sheets.delete(old);
     const moved = id !== this.current;
     Object.assign(this, { sheet, current: id, advancing: false, finished: false, message: "" });
-    this.dialog?.remove();
-    this.dialog = null;
+    this.dialogs.remove();
     const address = new URL(location.href);
     address.searchParams.set("project", this.data.project);
     address.searchParams.set("sentence", String(id));
@@ -378,83 +365,5 @@ export class Editor {
   say(message) {
     this.message = message;
     this.view.renderStatus();
-  }
-
-  /** @param {HTMLElement} dialog @param {HTMLElement} [field] to begin in, if not its first
-   * @param {Element} [under] which it opens, if not the selected word */
-  openDialog(dialog, field, under) {
-    this.dialog?.remove();
-    this.dialog = dialog;
-    this.view.place(dialog, under);
-    const first = /** @type {HTMLElement} */ (field ?? dialog.querySelector("input") ?? dialog.querySelector("button"));
-    this.field = first;
-    this.focus();
-    if (first instanceof HTMLInputElement) first.select();
-    dialog.addEventListener("focusin", (event) => (this.field = targetOf(event)));
-    dialog.addEventListener("mousedown", (event) => targetOf(event).matches("input") || event.preventDefault());
-    dialog.querySelector(".cancel")?.addEventListener("click", () => this.closeDialog());
-  }
-
-  focus() {
-    (this.dialog && this.field ? this.field : this.view.root).focus({ preventScroll: true });
-  }
-
-  closeDialog() {
-    this.dialog?.remove();
-    this.dialog = null;
-    this.view.root.focus({ preventScroll: true });
-    if (!this.sheet?.pending) return;
-    this.sheet.pending = null;
-    this.render();
-  }
-
-  /** @param {() => void} action */
-  closing(action) {
-    return () => {
-      this.closeDialog();
-      action();
-    };
-  }
-
-  /** @param {string} key @param {boolean} chosen by an Enter in the palette or by a click, which has its own guard */
-  run(key, chosen = false) {
-    const { actions, lastRun } = this;
-    this.closeDialog();
-    // A doubled key would decide on the next sentence before anyone has seen it.
-    const isDoubled = key === lastRun.key && performance.now() - lastRun.time < DOUBLED_KEY_MS;
-    if (DECIDING.includes(key) && isDoubled && !chosen) return;
-    const isTaken = actions && this.isCardOpen && new CardActions(actions).run(key);
-    if (actions && !isTaken) commandFor(key)?.(actions, key);
-    else if (key === "b") this.back();
-    // Timed from here, since a slow machine may have taken a while to draw.
-    this.lastRun = { key: chosen ? "Enter" : key, time: performance.now() };
-    // If the command was refused, what is typed next was meant for its dialog, and must not run as commands.
-    if (ASKING.includes(key) && !this.dialog && this.message) this.deafUntil = performance.now() + TYPING_PAUSE_MS;
-  }
-
-  /** Keys count wherever the focus is, unless something else on the page is being typed into. @param {KeyboardEvent} event */
-  onKey(event) {
-    if (!this.view.root.isConnected) return;
-    const path = event.composedPath();
-    const target = targetOf(event);
-    const inside = path.includes(this.view.root);
-    const key = keyName(event);
-    if (!inside && (target.closest(TAKES_KEYS) || (target.matches("input") && !/^(\w|Escape)$/.test(key)))) return;
-    if (performance.now() < this.deafUntil && key !== "Escape") {
-      this.deafUntil = performance.now() + TYPING_PAUSE_MS;
-      event.stopPropagation();
-      return event.preventDefault();
-    }
-    // The Enter that closes a dialog is the first half of a doubled one.
-    if (this.dialog && key.endsWith("Enter")) this.lastRun = { key, time: performance.now() };
-    if (this.dialog?.matches(".menu") && !/Enter|Arrow|Tab|Escape| /.test(key) && commandFor(key)) this.closeDialog();
-    if (this.dialog && !path.includes(this.dialog)) this.focus();
-    if (this.dialog && key !== "Escape" && !(key === "?" && this.dialog.matches(".palette"))) return;
-    const pressesButton = target.matches("button, a, summary") && (key === "Enter" || key === " ");
-    if (!this.dialog && (pressesButton || !commandFor(key))) return;
-    event.preventDefault();
-    event.stopPropagation();
-    if (this.dialog) this.closeDialog();
-    else if (!event.repeat || REPEATING.includes(key)) this.run(key);
   }
 }

@@ -112,7 +112,7 @@ export function headCard(editor, sheet) {
   const empty = emptySlots(data, sheet).map(({ label, arcs }) => {
     const words = arcs.map(([, key]) => {
       const own = String(++digit);
-      return button(`${formOf(doc, key)} (${ids.get(key)})`, own, () => editor.run(own));
+      return button(`${formOf(doc, key)} (${ids.get(key)})`, own, () => editor.keyboard.run(own));
     });
     return html("div", { class: "argument slot" }, roleName(data, sheet, label), html("span", {}, ...words));
   });

@@ -18,14 +18,14 @@ export function openMenu(editor, opener, entries) {
     .filter(([[key]]) => key !== "1" && applies(editor.data, key))
     .map(([[key], shown, text]) => {
       const repeated = key === "." && editor.lastEdit ? `: ${editor.lastEdit.text}` : "";
-      return button(text + repeated, shown, () => editor.run(key), { role: "menuitem" });
+      return button(text + repeated, shown, () => editor.keyboard.run(key), { role: "menuitem" });
     });
   const onkeydown = (/** @type {KeyboardEvent} */ event) => {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (step) items.at((items.findIndex((item) => item === event.target) + step) % items.length)?.focus();
     if (step) event.preventDefault();
   };
-  editor.openDialog(html("div", { class: "dialog menu", role: "menu", onkeydown }, ...items), undefined, opener);
+  editor.dialogs.open(html("div", { class: "dialog menu", role: "menu", onkeydown }, ...items), undefined, opener);
 }
 
 /** @param {import("./editor.js").Editor} editor @param {MenuEntry[]} entries */
@@ -35,10 +35,10 @@ export function openPalette(editor, entries) {
     return entries
       .filter(([[key]]) => applies(editor.data, key))
       .filter(([, shown, text]) => words.every((word) => `${text} ${shown}`.toLowerCase().includes(word)))
-      .map(([[key], shown, text]) => ({ text, note: shown, choose: () => editor.run(key, true) }));
+      .map(([[key], shown, text]) => ({ text, note: shown, choose: () => editor.keyboard.run(key, true) }));
   };
   const palette = chooser("Commands and their keys", choices);
   palette.classList.add("palette");
   palette.append(html("small", {}, MOUSE));
-  editor.openDialog(palette, undefined, editor.view.tools);
+  editor.dialogs.open(palette, undefined, editor.view.tools);
 }

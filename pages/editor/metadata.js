@@ -58,7 +58,7 @@ export function editMetadata(editor, { doc, card }, at) {
       );
     return { errors: [...new Set(errors.filter(Boolean))] };
   };
-  const save = editor.closing(() =>
+  const save = editor.dialogs.closing(() =>
     editor.edit({ ...doc, comments: typed().flatMap(({ line, isKept }) => (isKept ? [line] : [])) }),
   );
   const fixed = card.fixed_comments.filter((line) => nameAndText(line)[0] !== "text");
@@ -69,5 +69,5 @@ export function editMetadata(editor, { doc, card }, at) {
   ];
   const dialog = checkedForm("Metadata: the sentence's comment lines in its file", rows, check, save);
   dialog.classList.add("wide");
-  editor.openDialog(dialog, at === undefined ? boxes[boxes.length - BLANK_LINES].name.input : boxes[at].text.input);
+  editor.dialogs.open(dialog, at === undefined ? boxes[boxes.length - BLANK_LINES].name.input : boxes[at].text.input);
 }

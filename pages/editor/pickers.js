@@ -29,10 +29,10 @@ export function pickWord(editor, { doc, word }, title, { among = () => true, lik
     return matching.map(({ key, id, form }) => ({
       text: form,
       note: id,
-      choose: (/** @type {boolean} */ goOn) => editor.closing(() => chosen(key, goOn))(),
+      choose: (/** @type {boolean} */ goOn) => editor.dialogs.closing(() => chosen(key, goOn))(),
     }));
   };
-  editor.openDialog(chooser(`${title}: type a number or a word`, choices, { spaceGoesOn: goesOn }));
+  editor.dialogs.open(chooser(`${title}: type a number or a word`, choices, { spaceGoesOn: goesOn }));
 }
 
 /** @param {PageData} data @param {string} name */
@@ -53,12 +53,12 @@ function describeLabel(data, name) {
  * @param {OpenEditor} editor @param {string} name @param {(name: string) => void} chosen @param {boolean} isFirst
  * @returns {Row[]} */
 function rowsForNewLabel(editor, name, chosen, isFirst) {
-  const asDraft = { text: name, note: "not in the guideline", choose: editor.closing(() => chosen(name)) };
+  const asDraft = { text: name, note: "not in the guideline", choose: editor.dialogs.closing(() => chosen(name)) };
   const asNew = {
     text: `New label ${name}`,
     note: isFirst ? "" : "⇧Enter",
     byShift: true,
-    choose: editor.closing(() => {
+    choose: editor.dialogs.closing(() => {
       chosen(name);
       editor.actions?.defineLabel(name);
     }),
@@ -87,13 +87,17 @@ export function pickLabel(editor, title, offers, { inSource, current, buttons, g
         .filter(Boolean)
         .join(" · "),
       detail: inSource ? undefined : () => describeLabel(data, name),
-      choose: editor.closing(() => chosen(name)),
+      choose: editor.dialogs.closing(() => chosen(name)),
     }));
     if (unlisted && inSource)
-      rows.push({ text: typed, note: "! never used in the source", choose: editor.closing(() => chosen(typed)) });
+      rows.push({
+        text: typed,
+        note: "! never used in the source",
+        choose: editor.dialogs.closing(() => chosen(typed)),
+      });
     else if (unlisted && !allows(rulebook, typed)) rows.push(...rowsForNewLabel(editor, typed, chosen, !offers.length));
     return rows;
   };
   const how = data.may_add_labels || inSource ? "Type a name to make one." : "An adjudicator or a lead can add them.";
-  editor.openDialog(chooser(title, choices, { buttons, nothing: offers.length ? "" : `No labels yet. ${how}` }));
+  editor.dialogs.open(chooser(title, choices, { buttons, nothing: offers.length ? "" : `No labels yet. ${how}` }));
 }

@@ -7,11 +7,12 @@ const EDGE_PIXELS = 40;
 /** @param {import("./editor.js").Editor} editor @param {PointerEvent} down */
 export function followPointer(editor, down) {
   const proposal = /** @type {Element} */ (down.target).closest("[data-proposal]")?.getAttribute("data-proposal");
-  if (proposal && !down.button) return editor.closing(() => editor.actions?.takeProposal(JSON.parse(proposal)))();
+  if (proposal && !down.button)
+    return editor.dialogs.closing(() => editor.actions?.takeProposal(JSON.parse(proposal)))();
   const grabbed = /** @type {Element} */ (down.target).closest("[data-key], [data-arc], [data-source-arc]");
   if (down.button || !grabbed || grabbed.closest(".theirs") || !editor.sheet) return;
   down.preventDefault();
-  editor.closeDialog();
+  editor.dialogs.close();
   const { root, stage } = editor.view;
   const sheet = editor.sheet;
   const key = Number(grabbed.getAttribute("data-key"));

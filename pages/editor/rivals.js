@@ -97,7 +97,7 @@ export function rivalList(editor, sheet) {
       .map(([name, share]) => (ofPeople ? name : `${name} ${percent(share)}`.trim()))
       .join(", ");
     const who = parsers || (rival.from_precedents && "like a decided place");
-    const onclick = () => editor.run(String(index + 1));
+    const onclick = () => editor.keyboard.run(String(index + 1));
     return html(
       "button",
       {

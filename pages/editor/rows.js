@@ -94,7 +94,7 @@ export function chooseRows(editor, { doc, card }) {
     html("input", { type: "checkbox", checked: view.rows.includes(name), onchange: apply }),
   );
   const list = html("div", { class: "columns" }, ...names.map((name, at) => html("label", {}, boxes[at], name)));
-  editor.openDialog(
+  editor.dialogs.open(
     html("div", { class: "dialog rows", role: "dialog" }, html("b", {}, "Show"), list, cancelButton("Close")),
   );
 }

@@ -59,7 +59,7 @@ export function pickSense(editor, sheet) {
   const names = [...new Set([word.sense, ...others])].filter(Boolean);
   names.splice(8, 0, "");
   const set = (/** @type {string} */ sense) =>
-    editor.closing(() => {
+    editor.dialogs.closing(() => {
       editor.edit({ ...sheet.doc, nodes: sheet.doc.nodes.map((node) => (node === word ? { ...node, sense } : node)) });
     });
   const rows = names.map((name) => {
@@ -80,7 +80,7 @@ export function pickSense(editor, sheet) {
       ? [{ text: typed, note: "not in the lexicon", choose: set(typed) }]
       : []),
   ];
-  editor.openDialog(chooser(`Sense of ${word.form}`, choices, { numbered: true }));
+  editor.dialogs.open(chooser(`Sense of ${word.form}`, choices, { numbered: true }));
 }
 
 /** What the lexicon lacks, for the selected word and for those whose sense or arcs were edited.

@@ -23,16 +23,16 @@ export function guardClicks(editor, signal) {
   let first = null;
   let ignored = false;
   const judge = (/** @type {MouseEvent} */ event) => {
-    const [path, { dialog }] = [event.composedPath(), editor];
+    const [path, dialog] = [event.composedPath(), editor.dialogs.current];
     const near = !!first && Math.hypot(event.x - first.x, event.y - first.y) <= SAME_PLACE_PIXELS;
     const doubled = !!first && near && event.timeStamp - first.timeStamp < DOUBLE_CLICK_MS;
     const repeatable = !doubled && targetOf(event).closest("input, [data-key], [data-repeats]");
     first = doubled || (path.includes(editor.view.root) && !repeatable) ? event : null;
     if (doubled) return true;
     if (!dialog || path.includes(dialog)) return false;
-    if (editor.typing) dialog.classList.add("insists");
-    else editor.closeDialog();
-    return editor.typing;
+    if (editor.dialogs.typing) dialog.classList.add("insists");
+    else editor.dialogs.close();
+    return editor.dialogs.typing;
   };
   const guard = (/** @type {Event} */ event) => {
     if (!(event instanceof MouseEvent) || (event.type === "click" && !event.detail)) return; // by key
@@ -54,7 +54,7 @@ export function dismissConnectionErrors(editor, signal) {
       dialog.querySelector("button")?.click();
     } else if (dismissed) {
       dismissed = false;
-      editor.focus();
+      editor.dialogs.focus();
     }
   });
   observer.observe(document.body, { childList: true });

@@ -42,7 +42,7 @@ export class View {
     this.evidence = html("div", { class: "evidence" });
     this.comments = html("div", { class: "comments" });
     this.legend = html("div", { class: "row legend" });
-    this.tour = new Tour(() => editor.focus());
+    this.tour = new Tour(() => editor.dialogs.focus());
     this.showsParsers = false;
     this.root = html("div", {
       class: "editor",
@@ -98,11 +98,16 @@ export class View {
 
   /** @param {string} text @param {string} shownKey @param {string} key @param {import("./dom.js").Attributes} attributes */
   command(text, shownKey, key = shownKey.toLowerCase(), attributes = {}) {
-    return button(text, shownKey, (event) => this.editor.run(key, DECIDING.includes(key) && event.detail > 0), {
-      title: describeKey(key),
-      ...attributes,
-      "data-repeats": REPEATING.includes(key),
-    });
+    return button(
+      text,
+      shownKey,
+      (event) => this.editor.keyboard.run(key, DECIDING.includes(key) && event.detail > 0),
+      {
+        title: describeKey(key),
+        ...attributes,
+        "data-repeats": REPEATING.includes(key),
+      },
+    );
   }
 
   /** The parts that depend on the server. */

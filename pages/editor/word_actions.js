@@ -36,8 +36,8 @@ export class WordActions {
     const { editor, sheet } = this;
     const check = (/** @type {Record<string, string>} */ values) =>
       checkColumns({ Form: values[field] || (mayBeEmpty ? "_" : "") }, {}, sheet, editor.data);
-    editor.openDialog(
-      form(title, { [field]: value }, (values) => editor.closing(() => done(values[field]))(), { check }),
+    editor.dialogs.open(
+      form(title, { [field]: value }, (values) => editor.dialogs.closing(() => done(values[field]))(), { check }),
     );
   }
 
@@ -61,7 +61,9 @@ export class WordActions {
     };
     const check = (/** @type {Record<string, string>} */ values) => checkColumns(values, fields, sheet, editor.data);
     const options = { check, suggest: suggestions(editor.data.tagset) };
-    editor.openDialog(form("Fix the word", fields, (values) => editor.closing(() => done(values))(), options));
+    editor.dialogs.open(
+      form("Fix the word", fields, (values) => editor.dialogs.closing(() => done(values))(), options),
+    );
   }
 
   /** @param {Record<string, string>} before @param {Record<string, string>} after @param {Repeatable} repeat */
