@@ -58,6 +58,7 @@ class Visitor:
 
     def _receive(self, seconds):
         message = ForwardMsg.FromString(self.socket.recv(seconds))
+        assert not message.metadata.cacheable, "a miss in the browser's cache of messages would end its connection"
         if message.HasField("navigation"):
             self.page = message.navigation.page_script_hash
         if message.HasField("stop_auto_rerun"):

@@ -45,25 +45,36 @@ if (!("g2gMarkAddress" in window)) {
 
   // The second half of a double click, or of a doubled Enter, would meet whatever the first half put in its place.
   const DOUBLE_MS = 500;
-  let last = { place: "", time: 0 };
-
-  /** @param {Event} event @param {string} place @param {string} guarded */
-  const once = (event, place, guarded) => {
-    const isDouble = event instanceof MouseEvent && event.detail > 1; // by the system's own, perhaps slower, measure
-    const again = !!last.place && (isDouble || (place === last.place && event.timeStamp - last.time < DOUBLE_MS));
-    last = { place, time: event.timeStamp };
-    if (again && event.target instanceof Element && event.target.closest(guarded)) {
-      event.preventDefault();
-      event.stopImmediatePropagation();
-    }
-  };
-  // Someone who has changed a field meanwhile means to press again, however quick they were.
-  for (const type of ["input", "change"]) addEventListener(type, () => (last = { place: "", time: 0 }), true);
   const BUTTONS = ".stButton, .stFormSubmitButton, .stDownloadButton";
-  addEventListener("click", (event) => event.detail && once(event, `${event.x} ${event.y}`, BUTTONS), true);
-  addEventListener(
-    "keydown",
-    (event) => once(event, event.key, event.key === "Enter" ? `${BUTTONS}, .stForm input` : ":not(*)"),
-    true,
-  );
+  /** @type {{ place: string, time: number, onButton: boolean } | null} */
+  let last = null;
+
+  /** @param {Event} event @param {string} selector */
+  const meets = (event, selector) => event.target instanceof Element && !!event.target.closest(selector);
+  /** @param {Event} event @param {string} place */
+  const repeats = (event, place) => place === last?.place && event.timeStamp - last.time < DOUBLE_MS;
+  /** @param {Event} event */
+  const swallow = (event) => {
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  };
+
+  /** @param {Event} event */
+  const guardClick = (event) => {
+    if (!(event instanceof MouseEvent) || (event.type === "click" && !event.detail)) return; // by key
+    const place = `${Math.floor(event.x)} ${Math.floor(event.y)}`;
+    const isSecond = last && (event.detail > 1 || repeats(event, place)); // the system's measure may be slower
+    const onButton = meets(event, BUTTONS) || !!(isSecond && last?.onButton);
+    if (isSecond && onButton) swallow(event);
+    if (event.type === "click") last = { place, time: event.timeStamp, onButton };
+  };
+  /** @param {KeyboardEvent} event */
+  const guardEnter = (event) => {
+    if (event.key === "Enter" && repeats(event, "Enter") && meets(event, `${BUTTONS}, .stForm input`)) swallow(event);
+    last = { place: event.key, time: event.timeStamp, onButton: false };
+  };
+  for (const type of ["pointerdown", "mousedown", "click"]) addEventListener(type, guardClick, true);
+  addEventListener("keydown", guardEnter, true);
+  // Someone who has changed a field meanwhile means to press again, however quick they were.
+  for (const type of ["input", "change"]) addEventListener(type, () => (last = null), true);
 }

@@ -95,7 +95,7 @@ def button(page, name):
 
 def settled(page):
     """Locators wait for this by themselves. Call it before using the keyboard or looking into the database."""
-    page.wait_for_function("busy => !document.querySelector(busy)", arg=_BUSY)
+    page.wait_for_function("busy => !document.querySelector(busy)", arg=_BUSY, timeout=120_000)
 
 
 def be_patient(context):

@@ -14,6 +14,14 @@ from tests.edits.changing import longer
 from tests.samples import demo, without_graphs
 
 
+def second_half(target):
+    """The second click of a slow double click, which meets what has taken the place of the button."""
+    target.hover()
+    target.page.wait_for_timeout(550)
+    target.page.mouse.down(click_count=2)
+    target.page.mouse.up(click_count=2)
+
+
 def test_adding_releasing_undoing_and_exporting_in_another_format(server, trained, page, tmp_path):
     write(without_graphs(demo()[100:103]), tmp_path / "more.conllu.gz")
     page.goto(f"{server.url}/data")
@@ -31,6 +39,10 @@ def test_adding_releasing_undoing_and_exporting_in_another_format(server, traine
     expect(panel.get_by_text("names.txt")).to_be_visible()
     button(page, "Add to this project").click()
     says(page, "choose “Plain text” as “Format”")
+    skip = panel.get_by_role("checkbox", name="Leave broken sentences out")
+    button(page, "Dismiss").click()
+    second_half(panel.get_by_text("Leave broken sentences out"))
+    expect(skip).not_to_be_checked()
     choose(panel.get_by_role("combobox", name="Format"), "Plain text", typed=True)
     button(page, "Add to this project").click()
     expect(panel.get_by_text("beginning with “Ann , Oslo”")).to_be_visible(timeout=60_000)
@@ -49,6 +61,7 @@ def test_adding_releasing_undoing_and_exporting_in_another_format(server, traine
         assert len(listed(trained)) == 1
         double_click(button(page, answer))
         expect(button(page, "Add to this project")).to_be_visible()
+    button(page, "All changes to many sentences").click()  # the next press both closes this and counts
     page.get_by_role("button", name="Undo the last source update (103 sentences)").click()
     page.get_by_role("button", name="Yes, undo").click()
     expect(page.get_by_text("The source is as it was")).to_be_visible()

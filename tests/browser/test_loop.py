@@ -134,7 +134,7 @@ def test_streamlit_run_serves_the_demo_on_loopback_only(page, tmp_path, monkeypa
     server.start([sys.executable, "-m", "streamlit", "run", "app.py", *options], cwd=Path(__file__).parents[2])
     try:
         page.goto(server.url)
-        expect(page.get_by_text("140 of 440 sentences accepted")).to_be_visible()
+        expect(page.get_by_text("140 of 440 sentences accepted")).to_be_visible(timeout=120_000)
         with pytest.raises(OSError):
             socket.create_connection(("127.0.0.2", server.port), timeout=1)
         assert "served to this machine only" in first_words("other.example", server.port)

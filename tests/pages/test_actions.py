@@ -66,6 +66,16 @@ def test_no_page_downloads_or_calls_the_core_past_the_check_of_rights(path):
             assert not core & {one.id for one in ast.walk(node) if isinstance(one, ast.Name)}
 
 
+def test_no_popover_reruns_its_page():
+    """A click on a button outside closes it, and that run would stop the button's own: the press would be lost."""
+    trees = [ast.parse(path.read_text("utf-8")) for path in (APP_FOLDER / "pages").rglob("*.py")]
+    calls = [node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Call)]
+    popovers = [call for call in calls if getattr(call.func, "attr", "") == "popover"]
+    assert popovers and not [
+        ast.unparse(call) for call in popovers if "on_change" in {one.arg for one in call.keywords}
+    ]
+
+
 def test_an_error_names_no_folder_of_the_server():
     assert explained(G2GError(f"{projects_folder() / 'mine'} already exists.")) == "mine already exists."
     assert "secret" not in explained(PermissionError(13, "Permission denied", "/srv/secret"))

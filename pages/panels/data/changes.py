@@ -50,10 +50,8 @@ def offer_undo(project: Project, *, of_files: bool) -> None:
     if own and not own[0].obstacle and project.person.may(own[0].role):
         last = own[0].record
         _undo_button(project, own[0], f"Undo the last {own[0].kind} ({counted(last.sentences, 'sentence')})")
-    panel = st.popover("All changes to many sentences", key="bulk changes", on_change="rerun")
-    if panel.open:
-        with panel, st.container(width=640):
-            _show_list(project, changes)
+    with st.popover("All changes to many sentences", key="bulk changes"), st.container(width=640):
+        _show_list(project, changes)
 
 
 def _show_list(project: Project, changes: list[Listed]) -> None:

@@ -131,14 +131,11 @@ def offer_way_on(project: Project, sentence_id: int) -> None:
 
 
 def taken_out_panel(project: Project) -> None:
-    if not (count := lineage.counts(project)["removal"]):
+    if not (taken_out := lineage.taken_out(project)):
         return
-    panel = st.popover("Sentences taken out of the corpus", key="taken out", on_change="rerun")
-    if not panel.open:
-        return
-    with panel, st.container(width=640):
-        st.caption(f"{count:,} in all, newest first.")
-        for entry, resegmentation in page_of(lineage.taken_out(project), _LISTED_AT_A_TIME, "taken out"):
+    with st.popover("Sentences taken out of the corpus", key="taken out"), st.container(width=640):
+        st.caption(f"{len(taken_out):,} in all, newest first.")
+        for entry, resegmentation in page_of(taken_out, _LISTED_AT_A_TIME, "taken out"):
             words, button = st.columns([4, 1], vertical_alignment="center")
             said = f"{resegmentation.reason} ({resegmentation.made.author}, {when(resegmentation.made.created)})"
             words.text(f"{entry.name}: {entry.pair.sentence.text}\n{said}")
