@@ -11,7 +11,8 @@ from tests.samples import demo, without_graphs
 def test_a_first_project_from_a_spreadsheet_gets_suggestions(serve, page, tmp_path, monkeypatch):
     monkeypatch.setenv("G2G_HOME", str(tmp_path / "home"))
     write(without_graphs(demo()[:12]), tmp_path / "source.conllu")
-    (tmp_path / "roles.csv").write_text("Label;Definition\r\nLINK;Joins the first two words\r\n", "utf-8-sig")
+    sheet = "Layer;Label;Definition\r\nold;JOIN;\r\nnew;LINK;Joins the first two words\r\n"
+    (tmp_path / "roles.csv").write_text(sheet, "utf-8-sig")
     server = serve()
 
     def upload(label, name):
@@ -35,6 +36,9 @@ def test_a_first_project_from_a_spreadsheet_gets_suggestions(serve, page, tmp_pa
     upload("a guideline of your own", "roles.csv")
     page.get_by_text("More options").click()
     page.get_by_text("No arcs", exact=True).click()
+    button(page, "Make the project").click()
+    says(page, "roles.csv has several lists")
+    page.get_by_role("radiogroup", name="Which of these are your labels?").get_by_text("new", exact=True).click()
     button(page, "Make the project").click()
     says(page, "Say whether the target is a tree or a graph")
     choose(page.get_by_role("combobox", name="The target is"), "A graph: several heads")
