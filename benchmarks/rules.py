@@ -71,8 +71,8 @@ def compare_rounds(folder: Path, corpus: Sequence[Sentence], work: Path) -> None
         if totals:
             print(f"g2g rules: {g2g('rules', copy, work / 'fifty.grs', '--yes', home=work).cpu_seconds:.1f} s")
         view = CorpusView(Project(copy))
-        view.entries()
-        training, reading = g2g("train", copy, home=work).cpu_seconds, seconds(view.entries)
+        list(view.entries())  # they are read only when asked for
+        training, reading = g2g("train", copy, home=work).cpu_seconds, seconds(partial(list, view.entries()))
         made = sum(outcome.made for outcome in outcomes(view.project.rules.rules, view.entries()).values())
         totals.append(training + reading)
         print(f"{name}: a warm round {training:.1f} s, reading its graphs {reading:.1f} s; rules made {made:,} arcs")
