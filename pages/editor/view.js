@@ -98,16 +98,13 @@ export class View {
 
   /** @param {string} text @param {string} shownKey @param {string} key @param {import("./dom.js").Attributes} attributes */
   command(text, shownKey, key = shownKey.toLowerCase(), attributes = {}) {
-    return button(
-      text,
-      shownKey,
-      (event) => this.editor.keyboard.run(key, DECIDING.includes(key) && event.detail > 0),
-      {
-        title: describeKey(key),
-        ...attributes,
-        "data-repeats": REPEATING.includes(key),
-      },
-    );
+    const run = (/** @type {MouseEvent} */ event) =>
+      this.editor.keyboard.run(key, DECIDING.includes(key) && event.detail > 0);
+    return button(text, shownKey, run, {
+      title: describeKey(key),
+      ...attributes,
+      "data-repeats": REPEATING.includes(key),
+    });
   }
 
   /** The parts that depend on the server. */
