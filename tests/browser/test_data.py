@@ -61,11 +61,12 @@ def test_adding_releasing_undoing_and_exporting_in_another_format(server, traine
         assert len(listed(trained)) == 1
         double_click(button(page, answer))
         expect(button(page, "Add to this project")).to_be_visible()
-    expect(button(page, "Undo the last source update (103 sentences)")).to_be_visible()
     button(page, "All changes to many sentences").click()
     button(page, "Undo change 2").click()
     expect(page.get_by_role("dialog").filter(has_text="Are you sure?")).to_be_visible()
     expect(page.get_by_test_id("stPopoverBody")).to_be_hidden()
+    button(page, "Cancel").click()
+    page.get_by_role("button", name="Undo the last source update (103 sentences)").click()
     page.get_by_role("button", name="Yes, undo").click()
     expect(page.get_by_text("The source is as it was")).to_be_visible()
 
